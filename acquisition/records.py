@@ -1,0 +1,112 @@
+"""What a run holds, as readers see it. Arrays are loaded apart from these, through `Run`."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+# A stored sweep has the first two, or any single one.
+QUANTITY_UNITS = {
+    "resistance_ohm": "ohm",
+    "reactance_ohm": "ohm",
+    "conductance_s": "S",
+    "susceptance_s": "S",
+    "magnitude_ohm": "ohm",
+}
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """One saved impedance sweep. `sequence` is unique in the run and rises in the order of saving."""
+
+    sequence: int
+    sensor: str
+    step: str
+    repeat: int
+    time_utc: str | None
+    temperature_c: float | None
+    quantities: tuple[str, ...]
+    # The step whose sweeps of this sensor are this sweep's baseline. Sweeps are comparable only when both
+    # `sensor` and `baseline_step` agree: a replaced patch, or a load that is held, starts another series.
+    baseline_step: str
+    source: dict[str, Any] = field(repr=False)
+
+    @property
+    def series(self) -> tuple[str, str]:
+        return self.sensor, self.baseline_step
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.step == self.baseline_step
+
+
+@dataclass(frozen=True)
+class Spectra:
+    """The values of some sweeps of one sensor, [sweep, point]. Invalid points are NaN."""
+
+    frequency_hz: NDArray[np.float64]
+    # None where the sweeps hold a single real quantity.
+    impedance_ohm: NDArray[np.complex128] | None
+    # What indices and models work on: R, or the single quantity that was imported.
+    values: NDArray[np.float64]
+    quantity: str
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One vibration record: channels sampled together. Samples lost to an overrun are NaN."""
+
+    sequence: int
+    step: str
+    repeat: int
+    time_utc: str | None
+    temperature_c: float | None
+    channels: tuple[str, ...]
+    units: tuple[str, ...]
+    sample_rate_hz: float
+    sample_count: int
+    # (first sample, count) of each stretch of NaN. The count is an estimate from the clock.
+    gaps: tuple[tuple[int, int], ...]
+    clipped: tuple[str, ...]
+    # As for sweeps: records taken under a held load are compared only with one another.
+    baseline_step: str
+    source: dict[str, Any] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Step:
+    """A step that has begun. `reached_load_kn` is only ever what someone entered or imported."""
+
+    name: str
+    planned_load_kn: float | None = None
+    reached_load_kn: float | None = None
+    temperature_c: float | None = None
+    notes: str = ""
+    state: str | None = None
+    held: bool = False
+    time_utc: str | None = None
+
+
+@dataclass(frozen=True)
+class Sensor:
+    """A PZT patch or an accelerometer."""
+
+    name: str
+    position_m: float | None = None
+    retired: bool = False
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One line of the run's log. `text` says it in plain words; `details` has the values."""
+
+    sequence: int
+    time_utc: str
+    action: str
+    text: str
+    details: dict[str, Any] = field(repr=False)
+
+
+# "incomplete" covers a run that is being measured, was stopped, crashed, or was copied before its end.
+RunState = Literal["incomplete", "finished"]
