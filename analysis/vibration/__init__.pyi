@@ -1,0 +1,3 @@
+from .results import ChannelResult, ModeTrack, RecordingResult, StepResult, VibrationStudy
+
+__all__ = ["ChannelResult", "ModeTrack", "RecordingResult", "StepResult", "VibrationStudy"]
