@@ -1,0 +1,5 @@
+"""Vibrating structures, and an NI DAQ module that measures them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

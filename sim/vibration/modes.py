@@ -1,0 +1,45 @@
+"""Natural modes of a simply supported beam, from Euler-Bernoulli elements with consistent mass."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+# Element matrices for the unknowns (deflection, rotation × element length) at each end.
+_STIFFNESS = np.array([[12, 6, -12, 6], [6, 4, -6, 2], [-12, -6, 12, -6], [6, 2, -6, 4]])
+_MASS = np.array([[156, 22, 54, -13], [22, 4, 13, -3], [54, 13, 156, -22], [-13, -3, -22, 4]]) / 420
+
+
+@dataclass(frozen=True)
+class Modes:
+    length_m: float
+    frequency_hz: NDArray[np.float64]
+    # [unknown, mode], scaled to unit modal mass.
+    vectors: NDArray[np.float64]
+
+    def shapes_at(self, positions_m: ArrayLike) -> NDArray[np.float64]:
+        """Deflection [position, mode], by the elements' own cubic interpolation."""
+        elements = len(self.vectors) // 2 - 1
+        along = np.atleast_1d(positions_m) / self.length_m * elements
+        element = np.minimum(along.astype(int), elements - 1)
+        x = along - element
+        weights = [1 - 3 * x**2 + 2 * x**3, x * (1 - x) ** 2, 3 * x**2 - 2 * x**3, x**2 * (x - 1)]
+        return np.einsum("kp,pkm->pm", weights, self.vectors[2 * element[:, None] + np.arange(4)])
+
+
+def beam_modes(length_m: float, rigidity_n_m2: NDArray[np.float64], mass_kg_per_m: float) -> Modes:
+    """All modes, lowest first. `rigidity_n_m2` is EI for each of the equally long elements."""
+    element_m = length_m / len(rigidity_n_m2)
+    size = 2 * len(rigidity_n_m2) + 2
+    stiffness, mass = np.zeros((2, size, size))
+    for element, rigidity in enumerate(rigidity_n_m2):
+        ends = slice(2 * element, 2 * element + 4)
+        stiffness[ends, ends] += _STIFFNESS * rigidity / element_m**3
+        mass[ends, ends] += _MASS * mass_kg_per_m * element_m
+
+    free = np.delete(np.arange(size), [0, size - 2])
+    whiten = np.linalg.inv(np.linalg.cholesky(mass[np.ix_(free, free)]))
+    squared_rad_s, rotated = np.linalg.eigh(whiten @ stiffness[np.ix_(free, free)] @ whiten.T)
+    vectors = np.zeros((size, len(free)))
+    vectors[free] = whiten.T @ rotated
+    return Modes(length_m, np.sqrt(squared_rad_s) / (2 * np.pi), vectors)
