@@ -1,0 +1,82 @@
+"""One sensor's trained map, in the form that places a sweep with numpy alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...acquisition import InputError, Spectra
+from ..autoencoders import Coder, Floats, Span
+
+# A sweep with a smaller share of valid points says too little to be placed.
+_LEAST_VALID = 0.5
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The mean of a sensor's baseline sweeps, NaN where none of them is valid."""
+
+    frequency_hz: Floats
+    quantity: str
+    values: Floats
+
+    def deviations(self, spectra: Spectra) -> tuple[Floats, np.ndarray]:
+        """Sweeps less the baseline, in percent of its length, and whether each is valid enough to use."""
+        if spectra.quantity != self.quantity or not same_grid(spectra.frequency_hz, self.frequency_hz):
+            raise InputError(
+                f"The model is for {_describe(self.quantity, self.frequency_hz)}, but these sweeps hold "
+                f"{_describe(spectra.quantity, spectra.frequency_hz)}. Analyze them without it."
+            )
+        known = np.isfinite(self.values)
+        baseline = self.values[known]
+        deviations = (spectra.values[:, known] - baseline) * (100 / (np.linalg.norm(baseline) or 1.0))
+        return deviations, fill_gaps(deviations)
+
+
+@dataclass(frozen=True)
+class MapModel:
+    baseline: Baseline
+    span: Span
+    coder: Coder
+    # Take each member's codes to the shared map: `(codes - origins) @ rotations`, [member, ...].
+    origins: Floats
+    rotations: Floats
+
+    def to_map(self, codes: Floats) -> Floats:
+        return (codes - self.origins) @ self.rotations * self.span.scale
+
+    def locate(self, deviations: Floats) -> tuple[Floats, Floats, Floats]:
+        """The latent points [sweep, 3], each member's drift [member, sweep], and the unexplained part [sweep].
+
+        A model projects away any direction that it has not seen, and new damage is such a direction. So
+        drift adds what the model cannot reconstruct, inside its span and outside, to the latent distance.
+        """
+        coordinates = self.span.project(deviations)
+        outside = np.linalg.norm(deviations - self.span.restore(coordinates), axis=1)
+        codes = self.coder.encoder(coordinates)
+        inside = np.linalg.norm(self.coder.decoder(codes) - coordinates, axis=2) * self.span.scale
+        unexplained = np.hypot(inside, outside)
+        points = self.to_map(codes)
+        return (
+            points.mean(axis=0),
+            np.hypot(np.linalg.norm(points, axis=2), unexplained),
+            unexplained.mean(axis=0),
+        )
+
+
+def same_grid(first_hz: Floats, second_hz: Floats) -> bool:
+    return first_hz.shape == second_hz.shape and np.allclose(first_hz, second_hz, rtol=1e-6, atol=0)
+
+
+def fill_gaps(rows: Floats) -> np.ndarray:
+    """Bridges invalid points in place, and says which rows had enough valid ones. The others become zeros."""
+    valid = np.isfinite(rows)
+    usable = valid.sum(axis=1) >= max(1, _LEAST_VALID * rows.shape[1])
+    rows[~usable] = 0
+    for row in np.flatnonzero(usable & ~valid.all(axis=1)):
+        good, bad = np.flatnonzero(valid[row]), np.flatnonzero(~valid[row])
+        rows[row, bad] = np.interp(bad, good, rows[row, good])
+    return usable
+
+
+def _describe(quantity: str, frequency_hz: Floats) -> str:
+    return f"{quantity} at {len(frequency_hz)} points from {frequency_hz[0]:g} to {frequency_hz[-1]:g} Hz"

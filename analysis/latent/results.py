@@ -1,0 +1,116 @@
+"""What the latent analysis finds. Drawing these, or placing a new sweep, needs numpy alone."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...acquisition import Spectra
+from ..autoencoders import Floats
+from .ellipses import ellipse_outline
+from .model import MapModel
+
+Integers = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Indicators:
+    """The paper's indicators for one sensor, [step]: means over seeds, each from 0 to 1 within the sensor.
+
+    A spread is the standard deviation between the seeds.
+    """
+
+    density: Floats
+    density_spread: Floats
+    # The 95 % confidence interval of the mean.
+    density_low: Floats
+    density_high: Floats
+    hull_volume: Floats
+    hull_spread: Floats
+    # With the step before; NaN at the first.
+    ellipse_overlap: Floats
+    overlap_spread: Floats
+    # [matrix_steps, matrix_steps], which index the steps: all of them, or an even choice in a long run.
+    overlap_matrix: Floats
+    matrix_steps: Integers
+    # The three read together: how many point to a change, 0 to 3, and which, in words.
+    signs: Integers
+    readings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a sweep falls on an existing map."""
+
+    latent: tuple[float, float, float]
+    drift: float
+    # None if it is near no known state.
+    cluster: int | None
+
+
+@dataclass(frozen=True)
+class SeriesMap:
+    """One sensor's sweeps that share a baseline, in that sensor's own latent space.
+
+    The baseline is at the origin. Lengths are in percent of the baseline spectrum's size.
+    """
+
+    sensor: str
+    baseline_step: str
+    # The sensor's name, with the baseline's where the sensor has several.
+    label: str
+    # The steps at which it has a usable sweep, in order.
+    steps: tuple[str, ...]
+    # From here, [sweep], in order of step and repeat. Sweeps with almost no valid points are left out.
+    sequences: Integers
+    step_index: Integers
+    latent: Floats
+    drift: Floats
+    drift_spread: Floats
+    # States are numbered in order of appearance; the baseline is 0.
+    cluster: Integers
+    # The furthest that a baseline sweep lies from the mean of the others. None without repeats.
+    baseline_drift: float | None
+    # Encoded synthetic spectra, [step, sample, 3]. They are not measurements.
+    clouds: Floats = field(repr=False)
+    indicators: Indicators = field(repr=False)
+    model: MapModel = field(repr=False)
+    # Where each state is, [cluster, 3], and how near a sweep must be to join it.
+    cluster_centres: Floats = field(repr=False)
+    cluster_radius: float
+
+    def step_means(self, values: Floats) -> Floats:
+        """Averages `latent`, `drift` or any other [sweep, ...] array over repeats, giving [step, ...]."""
+        starts = np.searchsorted(self.step_index, np.arange(len(self.steps)))
+        return (np.add.reduceat(values, starts).T / np.bincount(self.step_index)).T
+
+    def ellipse(self, step_index: int) -> Floats:
+        """The closed 95 % outline of a step's cloud on the first two axes, [vertex, 2]."""
+        return ellipse_outline(self.clouds[step_index])
+
+    def place(self, spectra: Spectra) -> list[Placement | None]:
+        """Puts sweeps on this map without refitting it. None for one with almost no valid points."""
+        deviations, usable = self.model.baseline.deviations(spectra)
+        latent, drifts, unexplained = self.model.locate(deviations)
+        placements: list[Placement | None] = []
+        for point, drift, beside, valid in zip(latent, drifts.mean(axis=0), unexplained, usable, strict=True):
+            distances = np.hypot(np.linalg.norm(self.cluster_centres - point, axis=1), beside)
+            cluster = int(distances.argmin()) if distances.min() <= self.cluster_radius else None
+            placements.append(Placement(tuple(point.tolist()), float(drift), cluster) if valid else None)
+        return placements
+
+
+@dataclass(frozen=True)
+class JointMap:
+    """All sensors in one latent space, from min-max scaled spectra. Its axes have no unit."""
+
+    # From here, [sweep]. A long run is thinned evenly.
+    sequences: Integers
+    sensors: tuple[str, ...]
+    steps: tuple[str, ...]
+    latent: Floats
+    # Encoded synthetic spectra, [group, sample, 3], and the (sensor, step) of each group.
+    clouds: Floats = field(repr=False)
+    groups: tuple[tuple[str, str], ...]
+    # Sensors with another frequency grid or quantity than the majority.
+    left_out: tuple[str, ...]
