@@ -1,0 +1,150 @@
+"""The FRP-strengthened concrete beam with its patches, leads and laboratory."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import damage
+from .patch import REFERENCE_C, Patch, random_patch
+
+PAPER_LOADS_KN = (0, 6, 14, 16, 25.6, 26.3, 31.3, 32, 38, 44, 47.9, 53.4, 63.8, 70, 85.5, 92, 94)
+# Evenly spaced from the strip's left end: the paper's text gives no positions.
+PAPER_POSITIONS_M = (0.075, 0.235, 0.395, 0.555, 0.715, 0.875, 1.035, 1.195, 1.355)
+RMS_NOISE = 1e-3
+GAIN_SCATTER = 1e-4
+CONTACT_SCATTER_OHM = 2e-3
+LEAD_OHM, LEAD_H, LEAD_F = 0.8, 1e-6, 150e-12
+# Tension in the strip raises its resonances; this is the rise under the failure load.
+STRESS_STIFFENING = 0.003
+_PATCH, _DEFECTS, _AMBIENT, _ALTERATION = range(4)
+
+
+@dataclass(frozen=True)
+class FrpBeam:
+    """A seeded specimen with no memory: its state follows from the highest load that it has carried.
+
+    Cracking starts at 14 % of `failure_load_kn` (the paper's third load) and debonding at 53 %.
+    `noise` scales the noise and the leads' parasitics; 0 removes both.
+    """
+
+    seed: int = 0
+    positions_m: tuple[float, ...] = PAPER_POSITIONS_M
+    noise: float = 1.0
+    temperature_swing_k: float = 3.0
+    failure_load_kn: float = PAPER_LOADS_KN[-1]
+    length_m: float = damage.SPECIMEN_LENGTH_M
+    debond_origin_share: float = damage.DEBOND_ORIGIN_M / damage.SPECIMEN_LENGTH_M
+    _altered: dict[int, Patch] = field(default_factory=dict, repr=False, compare=False)
+
+    @property
+    def debond_origin_m(self) -> float:
+        return self.debond_origin_share * self.length_m
+
+    def patch_kind(self, patch_index: int) -> str:
+        if patch_index in (0, len(self.positions_m) - 1):
+            return "P-876.A15"
+        return "P-876.A11" if patch_index % 2 else "P-876.SP1"
+
+    def impedance_ohm(
+        self,
+        patch_index: int,
+        frequency_hz: ArrayLike,
+        peak_load_kn: float = 0,
+        temperature_c: float = REFERENCE_C,
+        held_load_kn: float = 0,
+    ) -> np.ndarray:
+        """The truth at the patch's own terminals."""
+        peak, held = (
+            max(peak_load_kn, held_load_kn) / self.failure_load_kn,
+            held_load_kn / self.failure_load_kn,
+        )
+        position = self.positions_m[patch_index] / self.length_m
+        patch, exposure = self._patches[patch_index]
+        patch = exposure.apply(self._altered.get(patch_index, patch), self._defects.shift(peak, held))
+        if self._defects.is_loose_at(position, peak):
+            patch = damage.on_loose_strip(patch)
+        patch = replace(
+            patch, mode_hz=patch.mode_hz * (1 + STRESS_STIFFENING * held * damage.moment(position))
+        )
+        return patch.at_temperature(temperature_c).impedance_ohm(
+            np.atleast_1d(np.asarray(frequency_hz, float))
+        )
+
+    def measure(
+        self,
+        patch_index: int,
+        frequency_hz: ArrayLike,
+        peak_load_kn: float,
+        temperature_c: float,
+        rng: np.random.Generator,
+        held_load_kn: float = 0,
+    ) -> np.ndarray:
+        """One sweep as an analyzer sees it: through the leads, with noise."""
+        truth_ohm = self.impedance_ohm(patch_index, frequency_hz, peak_load_kn, temperature_c, held_load_kn)
+        return self.with_noise(self.through_leads(truth_ohm, np.asarray(frequency_hz, float), rng), rng)
+
+    def through_leads(
+        self, load_ohm: np.ndarray, frequency_hz: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Adds the cables and the relay. Contact resistance and gain differ a little at each connection."""
+        j_omega = 2j * np.pi * frequency_hz
+        series_ohm = LEAD_OHM + rng.normal(0, CONTACT_SCATTER_OHM) + j_omega * LEAD_H
+        seen_ohm = self.noise * series_ohm + load_ohm / (1 + self.noise * j_omega * LEAD_F * load_ohm)
+        return seen_ohm * (1 + self.noise * rng.normal(0, GAIN_SCATTER))
+
+    def with_noise(self, impedance_ohm: np.ndarray, rng: np.random.Generator, scale: float = 1) -> np.ndarray:
+        unit_noise = rng.standard_normal(2 * impedance_ohm.size).view(complex) / np.sqrt(2)
+        return impedance_ohm * (1 + self.noise * scale * RMS_NOISE * unit_noise)
+
+    def ambient_c(self, step_index: int, repeat: int) -> float:
+        """Steps are hours or days apart and differ by up to the swing; repeats of a step differ far less."""
+        level, phase = self._rng(_AMBIENT, step_index).uniform(-1, 1, 2)
+        wander = np.sin(np.pi * phase + 0.3 * repeat)
+        return float(REFERENCE_C + self.temperature_swing_k * (0.85 * level + 0.15 * wander))
+
+    def altered(
+        self,
+        patch_index: int,
+        *,
+        shift_percent: float = 0,
+        uneven: bool = True,
+        broken_share: float = 0,
+        debonded_share: float = 0,
+        seed: int = 0,
+    ) -> "FrpBeam":
+        """A copy in which one patch has a known change, whatever the load.
+
+        Its resonances fall by `shift_percent` on average: all alike, or unevenly (by 0 to twice that, drawn
+        from `seed`). A broken patch has lost that share of its area, a debonded one that share of its bond.
+        """
+        patch = self._altered.get(patch_index, self._patches[patch_index][0])
+        weight = (
+            2 * np.sin(self._rng(_ALTERATION, patch_index, seed).uniform(0, np.pi, patch.mode_hz.size)) ** 2
+        )
+        patch = replace(
+            patch,
+            mode_hz=patch.mode_hz * (1 - shift_percent / 100 * (weight / weight.mean() if uneven else 1)),
+            capacitance_f=patch.capacitance_f * (1 - broken_share),
+            mode_compliance=patch.mode_compliance * (1 - broken_share),
+            coupling=patch.coupling * (1 - debonded_share),
+        )
+        return replace(self, _altered={**self._altered, patch_index: patch})
+
+    def _rng(self, *stream: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, *stream])
+
+    @cached_property
+    def _defects(self) -> damage.Defects:
+        return damage.random_defects(self.debond_origin_share, self._rng(_DEFECTS))
+
+    @cached_property
+    def _patches(self) -> list[tuple[Patch, damage.Exposure]]:
+        patches = []
+        for index, position_m in enumerate(self.positions_m):
+            rng = self._rng(_PATCH, index)
+            patch = random_patch(self.patch_kind(index), rng)
+            distance_m = np.abs(self._defects.position * self.length_m - position_m)
+            patches.append((patch, damage.random_exposure(patch, distance_m, rng)))
+        return patches
