@@ -1,0 +1,1 @@
+from .errors import InstrumentError as InstrumentError
