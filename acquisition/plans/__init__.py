@@ -1,0 +1,24 @@
+"""The plan: what to measure, with what, at which loads."""
+
+from .changes import compare_plans
+from .model import Plan, PlannedStep
+from .reading import accelerometers_of, load_plan, parse_plan, read_plan_text
+from .schedule import Stage, expected_durations, sentence_of_durations, spoken_duration, stage_of, stages_of
+from .template import plan_template
+
+__all__ = [
+    "Plan",
+    "PlannedStep",
+    "Stage",
+    "accelerometers_of",
+    "compare_plans",
+    "expected_durations",
+    "load_plan",
+    "parse_plan",
+    "plan_template",
+    "read_plan_text",
+    "sentence_of_durations",
+    "spoken_duration",
+    "stage_of",
+    "stages_of",
+]

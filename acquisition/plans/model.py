@@ -1,0 +1,231 @@
+"""The keys of a plan and the values that each may take."""
+
+from collections import Counter
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+MAX_POINTS = 200_001
+MAX_STEPS = 100_000
+MAX_SENSORS = 120
+
+
+def _one_line(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError(
+            r"has a line break or control character. Put a Windows path in single quotes: 'D:\backup'"
+        )
+    return text
+
+
+def _not_a_switch(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+Text = Annotated[str, AfterValidator(_one_line)]
+Name = Annotated[Text, Field(min_length=1, max_length=64)]
+Number = Annotated[float, BeforeValidator(_not_a_switch)]
+Positive = Annotated[Number, Field(gt=0)]
+NotNegative = Annotated[Number, Field(ge=0)]
+Repeats = Annotated[int, Field(ge=1, le=1000)]
+_AnyCase = BeforeValidator(lambda value: str(value).strip().lower())
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        str_strip_whitespace=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_in_any_case(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        _refuse_twins("the key", list(table))
+        return {key.lower(): value for key, value in table.items()}
+
+
+class Connection(Section):
+    model: Name
+    resource: Annotated[Text, Field(min_length=1)]
+    prologix: Text | None = None
+
+
+class Switch(Connection):
+    open_channel: int | None = None
+    short_channel: int | None = None
+
+    @model_validator(mode="after")
+    def _both_or_neither(self) -> Self:
+        if (self.open_channel is None) != (self.short_channel is None):
+            raise ValueError("give both open_channel and short_channel, or neither")
+        return self
+
+
+class SweepSettings(Section):
+    start_hz: Positive
+    stop_hz: Positive
+    step_hz: Positive | None = None
+    points: Annotated[int, Field(ge=2, le=MAX_POINTS)] | None = None
+    spacing: Annotated[Literal["linear", "log"], _AnyCase] = "linear"
+    level_v: Positive = 1.0
+    precision: Annotated[int, Field(ge=1, le=5)] = 2
+    baseline_repeats: Repeats = 10
+    repeats: Repeats = 1
+    max_open_nf: Positive = 1.0
+
+    @model_validator(mode="after")
+    def _is_a_grid(self) -> Self:
+        if self.stop_hz <= self.start_hz:
+            raise ValueError("stop_hz must be above start_hz")
+        if (self.step_hz is None) == (self.points is None):
+            raise ValueError("give either step_hz or points")
+        if self.step_hz is not None:
+            if self.spacing == "log":
+                raise ValueError("a log sweep takes points, not step_hz")
+            intervals = (self.stop_hz - self.start_hz) / self.step_hz
+            if intervals >= MAX_POINTS:
+                raise ValueError(f"step_hz gives more than the limit of {MAX_POINTS} points")
+            if round(intervals) < 1 or abs(intervals - round(intervals)) > 1e-6:
+                raise ValueError("step_hz does not divide the span from start_hz to stop_hz")
+        return self
+
+    @property
+    def frequency_hz(self) -> NDArray[np.float64]:
+        points = self.points or round((self.stop_hz - self.start_hz) / (self.step_hz or 1)) + 1
+        return (np.geomspace if self.spacing == "log" else np.linspace)(self.start_hz, self.stop_hz, points)
+
+
+class Patch(Section):
+    name: Name
+    position_m: Number | None = None
+    channel: int | None = None
+    capacitance_nf: Positive | None = None
+
+
+class Daq(Section):
+    module: Annotated[
+        Literal["9215", "9234"], BeforeValidator(lambda value: str(value).upper().strip("NI- "))
+    ]
+    sample_rate_hz: Positive
+    duration_s: Annotated[Positive, Field(le=86_400)]
+    excitation: Annotated[Literal["ambient", "shaker", "hammer"], _AnyCase] = "ambient"
+    trigger_g: Positive | None = None
+    baseline_repeats: Repeats = 10
+    repeats: Repeats = 1
+
+    @model_validator(mode="after")
+    def _hammer_has_a_trigger(self) -> Self:
+        if (self.excitation == "hammer") != (self.trigger_g is not None):
+            raise ValueError('excitation = "hammer" and trigger_g go together')
+        return self
+
+
+class AccelerometerChannel(Section):
+    name: Name
+    channel: Name
+    sensitivity_mv_per_g: Positive
+    gain: Positive = 1.0
+    position_m: Number | None = None
+
+
+class PlannedStep(Section):
+    name: Name
+    load_kn: Number | None = None
+    cycles: Annotated[int, Field(ge=1)] = 3
+    unload: bool = True
+    state: Name | None = None
+    impedance: bool = True
+    vibration: bool = True
+    repeats: Repeats | None = None
+    recordings: Repeats | None = None
+    every_min: Positive | None = None
+    count: Annotated[int, Field(ge=1, le=MAX_STEPS)] | None = None
+
+    @model_validator(mode="after")
+    def _timed_has_a_count(self) -> Self:
+        if (self.every_min is None) != (self.count is None):
+            raise ValueError("every_min and count go together")
+        return self
+
+    @property
+    def stage_names(self) -> list[str]:
+        return (
+            [f"{self.name}-{number:04d}" for number in range(1, self.count + 1)]
+            if self.count
+            else [self.name]
+        )
+
+
+class Simulation(Section):
+    specimen: Annotated[Literal["frp-beam", "span", "numerical-beam"], _AnyCase] = "frp-beam"
+    seed: Annotated[int, Field(ge=0)] = 0
+    noise: NotNegative = 1.0
+    realtime: bool = False
+    faults: dict[str, Annotated[Number, Field(ge=0, le=1)]] = {}
+
+
+class Plan(Section):
+    title: Text = ""
+    specimen_length_m: Positive | None = None
+    mirror: Text | None = None
+    analyzer: Connection | None = None
+    switch: Switch | None = None
+    sweep: SweepSettings | None = None
+    sensors: Annotated[tuple[Patch, ...], Field(max_length=MAX_SENSORS)] = ()
+    daq: Daq | None = None
+    accelerometers: Annotated[tuple[AccelerometerChannel, ...], Field(max_length=MAX_SENSORS)] = ()
+    steps: tuple[PlannedStep, ...]
+    simulation: Simulation = Simulation()
+
+    @model_validator(mode="after")
+    def _parts_fit_together(self) -> Self:
+        for keys in (("sensors", "analyzer", "sweep"), ("accelerometers", "daq")):
+            missing = [key for key in keys if not getattr(self, key)]
+            if 0 < len(missing) < len(keys):
+                raise ValueError(f"{missing[0]}: is missing; {', '.join(keys)} go together")
+        if not (self.sensors or self.accelerometers):
+            raise ValueError("sensors: the plan has neither sensors nor accelerometers")
+        if not 0 < sum(step.count or 1 for step in self.steps) <= MAX_STEPS:
+            raise ValueError(f"steps: a plan has from 1 to {MAX_STEPS} steps, timed ones included")
+        for number, step in enumerate(self.steps, 1):
+            if not ((step.impedance and self.sensors) or (step.vibration and self.accelerometers)):
+                raise ValueError(f"steps[{number}]: measures neither impedance nor vibration")
+        _refuse_twins("steps: the name", [step.name for step in self.steps])
+        _refuse_twins("steps: the name", [name for step in self.steps for name in step.stage_names])
+        _refuse_twins("sensors: the name", [sensor.name for sensor in (*self.sensors, *self.accelerometers)])
+        _refuse_twins("accelerometers: the channel", [sensor.channel for sensor in self.accelerometers])
+        _refuse_twins("sensors: the channel", [str(channel) for channel in self.switch_channels])
+        for key in ("sensors", "accelerometers"):
+            for number, sensor in enumerate(getattr(self, key), 1):
+                if self.switch and sensor.channel is None:
+                    raise ValueError(f"{key}[{number}].channel: is missing, and the plan has a switch")
+                if self.specimen_length_m and not 0 <= (sensor.position_m or 0) <= self.specimen_length_m:
+                    raise ValueError(f"{key}[{number}].position_m: lies outside 0 to specimen_length_m")
+        return self
+
+    @property
+    def switch_channels(self) -> list[int]:
+        if not self.switch:
+            return []
+        channels = [
+            *(sensor.channel for sensor in self.sensors),
+            self.switch.open_channel,
+            self.switch.short_channel,
+        ]
+        return [channel for channel in channels if channel is not None]
+
+
+def _refuse_twins(what: str, names: list[str]) -> None:
+    counts = Counter(name.casefold() for name in names)
+    for name in names:
+        if counts[name.casefold()] > 1:
+            raise ValueError(f"{what} {name!r} is used twice")

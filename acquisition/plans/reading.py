@@ -1,0 +1,103 @@
+"""Reads a plan, and names each mistake in it with its key."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ...instruments import analyzer_class, switch_class
+from ...instruments.daq import Accelerometer, NiDaq
+from ..errors import InputError
+from ..exchange.text import read_text
+from .model import Plan, Section
+
+MAX_PLAN_BYTES = 2_000_000
+_TOML_HINT = r"Text goes in straight quotes, numbers take a decimal point, and Windows paths single quotes: 'D:\backup'."
+
+
+def load_plan(path: str | PathLike[str]) -> Plan:
+    return parse_plan(read_plan_text(Path(path)), str(path))
+
+
+def read_plan_text(path: Path) -> str:
+    if not path.is_file():
+        raise InputError(f"There is no plan at {path}. `loadstep init {path.name}` writes one.")
+    if path.stat().st_size > MAX_PLAN_BYTES:
+        raise InputError(
+            f"{path} is larger than a plan may be ({MAX_PLAN_BYTES // 10**6} MB). Is it the right file?"
+        )
+    return read_text(path)
+
+
+def parse_plan(text: str, origin: str = "the plan") -> Plan:
+    lines = text.splitlines()
+    try:
+        plan = Plan.model_validate(tomllib.loads("\n".join(lines)))
+    except tomllib.TOMLDecodeError as error:
+        found = re.search(r"at line (\d+)", str(error))
+        line = lines[int(found[1]) - 1 if found else -1].strip()[:200]
+        raise InputError(f"{origin}: {error}:\n  {line}\n{_TOML_HINT}") from None
+    except ValidationError as error:
+        mistakes = [_describe(mistake) for mistake in error.errors()[:20]]
+    else:
+        mistakes = _beyond_the_instruments(plan)
+        if not mistakes:
+            return plan
+    raise InputError("\n  ".join([f"Please correct {origin}:", *mistakes]))
+
+
+def accelerometers_of(plan: Plan) -> list[Accelerometer]:
+    return [Accelerometer(a.name, a.channel, a.sensitivity_mv_per_g, a.gain) for a in plan.accelerometers]
+
+
+def _describe(mistake: Any) -> str:
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in mistake["loc"]).lstrip(
+        "."
+    )
+    match mistake["type"]:
+        case "extra_forbidden":
+            near = difflib.get_close_matches(mistake["loc"][-1], _keys_below(Section), n=1)
+            if near == [mistake["loc"][-1]]:
+                return f"{key}: belongs to another section. Check the [heading] above it"
+            return f"{key}: is not a known key" + (f". Did you mean {near[0]}?" if near else "")
+        case "missing":
+            return f"{key}: is missing"
+        case "value_error":
+            return f"{key}: {mistake['ctx']['error']}".removeprefix(": ")
+        case _:
+            return f"{key}: {mistake['msg'].removeprefix('Input ')}, not {str(mistake['input'])[:60]!r}"
+
+
+def _keys_below(section: type[Section]) -> set[str]:
+    return set(section.model_fields).union(*map(_keys_below, section.__subclasses__()))
+
+
+def _beyond_the_instruments(plan: Plan) -> list[str]:
+    mistakes = []
+
+    def attempt(key: str, check: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            return check(*arguments)
+        except ValueError as error:
+            mistakes.append(f"{key}: {error}")
+
+    if (
+        plan.analyzer
+        and plan.sweep
+        and (analyzer := attempt("analyzer.model", analyzer_class, plan.analyzer.model))
+    ):
+        attempt(
+            "sweep", analyzer.check_sweep, plan.sweep.frequency_hz, plan.sweep.level_v, plan.sweep.precision
+        )
+    if plan.switch:
+        attempt("switch.model", switch_class, plan.switch.model)
+    if plan.daq:
+        attempt(
+            "daq", NiDaq.check_settings, plan.daq.module, accelerometers_of(plan), plan.daq.sample_rate_hz
+        )
+    return mistakes

@@ -1,0 +1,153 @@
+"""What passes between the runner and its operator, the same at the terminal and in the window."""
+
+import math
+import re
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..errors import InputError
+
+
+@dataclass(frozen=True)
+class Field:
+    key: str
+    label: str
+    # "sensor" and "step" are text that names one of the run's; a window can offer a list.
+    kind: Literal["text", "number", "sensor", "step"] = "text"
+    required: bool = False
+
+
+@dataclass(frozen=True)
+class Choice:
+    key: str
+    label: str
+    fields: tuple[Field, ...] = ()
+
+    def parse(self, typed: Mapping[str, str]) -> dict[str, str | float | None]:
+        """Each field's value, None where it was left empty."""
+        values: dict[str, str | float | None] = {}
+        for item in self.fields:
+            text = typed.get(item.key, "").strip()
+            if item.required and not text:
+                raise InputError(f"{item.label}: please fill this in.")
+            values[item.key] = _number(item, text) if text and item.kind == "number" else text or None
+        return values
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A question that the runner waits on. Its first choice is the usual one."""
+
+    kind: Literal["resume", "start", "load", "leads", "hammer", "baseline", "alarm", "fault", "finish"]
+    text: str
+    choices: tuple[Choice, ...]
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+
+@dataclass(frozen=True)
+class Request:
+    """One of ACTIONS or, with `prompt_id`, the answer to that prompt. Values are the text as typed."""
+
+    action: str
+    values: dict[str, str] = field(default_factory=dict)
+    prompt_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Status:
+    state: Literal["starting", "measuring", "waiting", "paused", "prompting", "writing"] = "starting"
+    step: str | None = None
+    sensor: str | None = None
+    repeat: int | None = None
+    # What is going on, in plain words.
+    activity: str = ""
+    # Measurements of the present step, and steps of the whole test.
+    step_done: int = 0
+    step_total: int = 0
+    steps_done: int = 0
+    steps_total: int = 0
+    step_left_s: float | None = None
+    test_left_s: float | None = None
+    prompt: Prompt | None = None
+    # The last warning or refusal. The count rises with each, so a repeated text is seen to be new.
+    notice: str = ""
+    notice_count: int = 0
+
+
+def _number(item: Field, text: str) -> float:
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
+        raise InputError(
+            f"{item.label}: {text} could mean {text.replace(',', '')} or {text.replace(',', '.')}. Type one."
+        )
+    try:
+        number = float(text.replace(",", "."))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise InputError(f"{item.label}: {text!r} is not a number.")
+    return number
+
+
+REACHED = Field("reached_load_kn", "Load reached (kN)", "number")
+TEMPERATURE = Field("temperature_c", "Temperature (°C)", "number")
+NOTES = Field("notes", "Notes")
+_SENSOR = Field("sensor", "Sensor", "sensor", required=True)
+
+# What the operator may ask for at any time.
+ACTIONS = {
+    choice.key: choice
+    for choice in (
+        Choice("pause", "Pause after this measurement"),
+        Choice("resume", "Resume"),
+        Choice("stop", "Stop for now"),
+        Choice("note", "Add a note", (Field("notes", "Note", required=True),)),
+        Choice(
+            "retake",
+            "Retake in this step",
+            (
+                Field("sensor", "Sensor (empty for all)", "sensor"),
+                Field("repeat", "Repeat (empty for all)", "number"),
+            ),
+        ),
+        Choice("skip", "Skip this sensor in this step"),
+        Choice(
+            "add",
+            "Add an unplanned step",
+            (
+                Field("name", "Name", required=True),
+                Field("load_kn", "Planned load (kN)", "number"),
+                Field("hold", "Hold the load while measuring? (yes or no; empty for no)"),
+            ),
+        ),
+        Choice(
+            "end",
+            "End the test: the specimen failed",
+            (Field("failure_load_kn", "Failure load (kN)", "number"), NOTES),
+        ),
+        Choice("retire", "Retire a dead sensor", (_SENSOR,)),
+        Choice(
+            "baseline",
+            "Start a new baseline",
+            (Field("sensor", "Sensor, or patches, accelerometers or all", "sensor", required=True),),
+        ),
+        Choice(
+            "correct", "Correct a step", (Field("step", "Step", "step", required=True), REACHED, TEMPERATURE)
+        ),
+        Choice(
+            "swap",
+            "Swap two sensors' labels",
+            (
+                _SENSOR,
+                Field("other", "Other sensor", "sensor", True),
+                Field("step", "Step (empty for all)", "step"),
+            ),
+        ),
+        Choice(
+            "accept",
+            "Accept sweeps that were set aside",
+            (_SENSOR, Field("step", "Step (empty for all)", "step")),
+        ),
+    )
+}

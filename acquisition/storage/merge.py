@@ -1,0 +1,189 @@
+"""Writes a run's records as one ordinary HDF5 file. docs/file-format.md describes the result."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import h5py
+import numpy as np
+
+from ..records import QUANTITY_UNITS
+from .durable import DeferredErrorFile
+from .ledger import Ledger, gaps_between
+from .parts import HDF5_1_8, Arrays, Header, checksum
+from .runfile import FORMAT_VERSION, Locations
+
+_INCOMPLETE = (
+    "incomplete: the test had not ended when this file was written; later records are in its .parts folder"
+)
+
+Load = Callable[[Header], Arrays]
+
+
+def write_run_file(target: DeferredErrorFile, ledger: Ledger, last_sequence: int, load: Load) -> Locations:
+    def load_unless_failed(header: Header) -> Arrays:
+        target.raise_error()
+        return load(header)
+
+    with h5py.File(target, "w", libver=HDF5_1_8) as file:
+        file.attrs.update(
+            format="loadstep",
+            format_version=FORMAT_VERSION,
+            run_id=ledger.about["run_id"],
+            title=_storable(ledger.about["title"]),
+            simulated=int(ledger.about["simulated"]),
+            complete=int(ledger.finished),
+            status="complete" if ledger.finished else _INCOMPLETE,
+            versions=json.dumps(ledger.about["versions"]),
+            last_sequence=last_sequence,
+        )
+        locations = _write_sweeps(file, ledger, load_unless_failed)
+        locations |= _write_recordings(file, ledger, load_unless_failed)
+        _write_tables(file, ledger, locations)
+    target.raise_error()
+    return locations
+
+
+def group_name(name: str) -> str:
+    """A user's name as one HDF5 link: never a path, and never the same for two names."""
+    return re.sub(r"[%/\x00-\x1f]|^\.", lambda match: f"%{ord(match[0]):02X}", name)
+
+
+def _write_sweeps(file: h5py.File, ledger: Ledger, load: Load) -> Locations:
+    current = {sweep.sequence: sweep for sweep in ledger.sweeps.values()}
+    by_group: dict[str, list[Header]] = {}
+    for header in ledger.headers.values():
+        if header["kind"] == "sweep":
+            root = "impedance" if header["sequence"] in current else "superseded/impedance"
+            by_group.setdefault(f"{root}/{group_name(ledger.sensor_of(header))}", []).append(header)
+        elif header["kind"] == "fixture":
+            by_group.setdefault(f"fixture/{header['sensor']}", []).append(header)
+
+    locations = {}
+    file.create_group("impedance", track_order=True)
+    for path, headers in by_group.items():
+        headers.sort(key=lambda header: (ledger.step_order.get(header["step"], 0), header["repeat"]))
+        group = file.require_group(path)
+        name = ledger.sensor_of(headers[0])
+        group.attrs["name"] = _storable(name)
+        if name in ledger.sensors and ledger.sensors[name].position_m is not None:
+            group.attrs["position_m"] = ledger.sensors[name].position_m
+        frequency_hz = load(headers[0])["frequency_hz"]
+        _column(group, "frequency_hz", frequency_hz, "Hz")
+        datasets = {
+            quantity: _empty(
+                group, quantity, (len(headers), frequency_hz.size), "<f8", QUANTITY_UNITS[quantity]
+            )
+            for quantity in headers[0]["quantities"]
+        }
+        rows_at_once = max(1, 2**19 // frequency_hz.size)
+        for start in range(0, len(headers), rows_at_once):
+            batch = [load(header) for header in headers[start : start + rows_at_once]]
+            for quantity, dataset in datasets.items():
+                dataset[start : start + len(batch)] = np.stack([arrays[quantity] for arrays in batch])
+        locations |= {header["sequence"]: (path, row) for row, header in enumerate(headers)}
+
+        sweeps = [current.get(header["sequence"]) for header in headers]
+        _column(group, "step", [header["step"] for header in headers])
+        _column(group, "repeat", [header["repeat"] for header in headers], "1", "<i8")
+        _column(group, "sequence", [header["sequence"] for header in headers], "1", "<i8")
+        _column(group, "time_utc", [header["time_utc"] for header in headers])
+        _column(group, "source", [json.dumps(header["source"]) for header in headers])
+        if path.startswith("impedance/"):
+            _column(group, "temperature_c", [sweep and sweep.temperature_c for sweep in sweeps], "degC")
+            _column(group, "baseline_step", [sweep and sweep.baseline_step for sweep in sweeps])
+        elif path.startswith("superseded/"):
+            _column(group, "reason", [header["set_aside"] or "retaken" for header in headers])
+    return locations
+
+
+def _write_recordings(file: h5py.File, ledger: Ledger, load: Load) -> Locations:
+    current = {recording.sequence: recording for recording in ledger.recordings.values()}
+    locations = {}
+    for sequence, blocks in ledger.blocks.items():
+        if not blocks:
+            continue
+        header, recording = ledger.headers.get(sequence), current.get(sequence)
+        path = f"superseded/vibration/{sequence}"
+        sample_count = blocks[-1]["start"] + blocks[-1]["count"]
+        if recording:
+            path = f"vibration/{group_name(recording.step)}/{recording.repeat}"
+            path += f"_{sequence}" if path in file else ""
+            sample_count = recording.sample_count
+        group = file.create_group(path)
+        units = header["units"] if header else []
+        dtype = np.result_type(*{block["dtype"] for block in blocks})
+        shape = (blocks[0]["channel_count"], sample_count)
+        samples = _empty(group, "samples", shape, dtype, ", ".join(dict.fromkeys(units)) or "unknown")
+        for block in blocks:
+            samples[:, block["start"] : block["start"] + block["count"]] = load(block)["samples"]
+            locations[block["sequence"]] = (path, 0)
+        gaps = gaps_between(blocks, sample_count)
+        for start, count in gaps:
+            samples[:, start : start + count] = np.nan
+        _column(group, "gaps", np.reshape(gaps, (-1, 2)), "sample", "<i8")
+        if header:
+            _column(group, "channel", header["channels"])
+            _column(group, "unit", units)
+            group.attrs.update(
+                step=_storable(header["step"]),
+                repeat=header["repeat"],
+                sample_rate_hz=header["sample_rate_hz"],
+                time_utc=header["time_utc"] or "",
+                source=json.dumps(header["source"]),
+            )
+        if recording:
+            _column(group, "clipped", [name in recording.clipped for name in recording.channels], "1", "u1")
+    return locations
+
+
+def _write_tables(file: h5py.File, ledger: Ledger, locations: Locations) -> None:
+    if "toml" in ledger.about:
+        file.create_dataset("plan", data=_storable(ledger.about["toml"])).attrs["units"] = "text"
+
+    steps = file.create_group("steps")
+    for name, units in [
+        ("name", "text"),
+        ("planned_load_kn", "kN"),
+        ("reached_load_kn", "kN"),
+        ("temperature_c", "degC"),
+        ("notes", "text"),
+        ("state", "text"),
+        ("time_utc", "text"),
+    ]:
+        _column(steps, name, [getattr(step, name) for step in ledger.steps.values()], units)
+    _column(steps, "held", [step.held for step in ledger.steps.values()], "1", "u1")
+
+    log = file.create_group("log")
+    for name in ("time_utc", "action", "text"):
+        _column(log, name, [getattr(entry, name) for entry in ledger.log])
+
+    records = file.create_group("records")
+    lines = [json.dumps(header) for header in ledger.headers.values()]
+    places = [locations.get(sequence, ("", 0)) for sequence in ledger.headers]
+    records.attrs["crc32"] = checksum(line.encode("ascii") for line in lines)
+    _column(records, "header", lines)
+    _column(records, "group", [group for group, _ in places])
+    _column(records, "row", [row for _, row in places], "1", "<i8")
+
+
+def _empty(group: h5py.Group, name: str, shape: tuple[int, ...], dtype: Any, units: str) -> h5py.Dataset:
+    dataset = group.create_dataset(name, shape, dtype)
+    dataset.attrs["units"] = _storable(units)
+    return dataset
+
+
+def _column(
+    group: h5py.Group, name: str, values: Sequence[Any] | Any, units: str = "text", dtype: str = "<f8"
+) -> None:
+    if units == "text":
+        data = np.array([_storable(value or "") for value in values], h5py.string_dtype())
+    else:
+        data = np.array(values, dtype)
+    group.create_dataset(name, data=data).attrs["units"] = units
+
+
+def _storable(text: str) -> str:
+    # An HDF5 string ends at a NUL. The exact text stays in /records.
+    return text.replace("\0", " ").encode("utf-8", "replace").decode("utf-8")

@@ -1,0 +1,60 @@
+"""Keeps a copy of a run on a second disk. The copy is itself a run that opens and resumes."""
+
+import shutil
+from pathlib import Path
+
+from ..errors import InputError
+from .durable import replacing
+from .parts import part_path, parts_folder, sequences_in
+from .run import read_store
+from .writer import RunWriter
+
+
+class Mirror:
+    def __init__(self, writer: RunWriter, folder: Path) -> None:
+        self._writer = writer
+        self._source = writer.run.path
+        self.path = (self._source.parent / folder).resolve() / self._source.name
+        if self.path == self._source:
+            raise InputError("mirror: this is the run's own folder. Name a folder on another disk.")
+        self._copied_through: int | None = None
+        self._file_copied_ns = 0
+
+    def check(self) -> None:
+        """Refuses to overwrite anything but an earlier state of this same run."""
+        theirs, ours = read_store(self.path), self._writer.ledger.headers
+        newest = next(reversed(theirs.ledger.headers.values()), None)
+        if newest and ours.get(newest["sequence"], {}).get("saved_ns") != newest["saved_ns"]:
+            raise InputError(
+                f"mirror: {self.path} holds another run, or records that {self._source} lacks. "
+                "Move it away, or name another folder."
+            )
+        self._copied_through = theirs.last_sequence
+
+    def update(self) -> None:
+        source, target = parts_folder(self._source), parts_folder(self.path)
+        if self._copied_through is None or not (self.path.exists() and target.exists()):
+            self.check()
+            self._file_copied_ns = 0
+        target.mkdir(parents=True, exist_ok=True)
+        merged_ns = self._source.stat().st_mtime_ns
+        if merged_ns != self._file_copied_ns:
+            _copy(self._source, self.path)
+            self._file_copied_ns = merged_ns
+        if self._writer.ledger.finished and self._writer.is_merged:
+            for sequence in sequences_in(target):
+                if sequence in self._writer.ledger.headers:
+                    part_path(target, sequence).unlink()
+            if not any(target.iterdir()):
+                target.rmdir()
+            return
+        newest = next(reversed(self._writer.ledger.headers))
+        for sequence in range((self._copied_through or 0) + 1, newest + 1):
+            if part_path(source, sequence).exists():
+                _copy(part_path(source, sequence), part_path(target, sequence))
+            self._copied_through = sequence
+
+
+def _copy(source: Path, target: Path) -> None:
+    with source.open("rb") as original, replacing(target) as copy:
+        shutil.copyfileobj(original, copy, 2**22)

@@ -1,0 +1,87 @@
+"""A part: one record as a small HDF5 file that is never changed once it has its name.
+
+The file's user block holds a checksum and the record's header, with the offset of each array. So a part opens
+in any HDF5 tool, while Loadstep verifies and reads it without handing damaged bytes to the HDF5 library.
+"""
+
+import json
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+Header = dict[str, Any]
+Arrays = dict[str, NDArray[Any]]
+
+HDF5_1_8 = ("earliest", "v108")
+_CHECKSUM_LINE = b"Loadstep part %08x\n"
+_CHECKSUM_BYTES = len(_CHECKSUM_LINE % 0)
+
+
+class DamagedRecordError(Exception):
+    """The stored bytes of a record are missing or do not match their checksum."""
+
+    def __init__(self, sequence: int) -> None:
+        super().__init__(f"record {sequence} is damaged or missing")
+        self.sequence = sequence
+
+
+def parts_folder(run_path: Path) -> Path:
+    return run_path.with_name(run_path.name + ".parts")
+
+
+def part_path(folder: Path, sequence: int) -> Path:
+    return folder / f"{sequence:09d}.h5"
+
+
+def sequences_in(folder: Path) -> list[int]:
+    try:
+        return sorted(
+            int(path.stem) for path in folder.iterdir() if path.suffix == ".h5" and path.stem.isdecimal()
+        )
+    except FileNotFoundError:
+        return []
+
+
+def checksum(buffers: Iterable[Any]) -> int:
+    crc = 0
+    for buffer in buffers:
+        crc = zlib.crc32(buffer, crc)
+    return crc
+
+
+def encode_part(header: Header, arrays: Arrays) -> bytes:
+    with h5py.File.in_memory(libver=HDF5_1_8) as file:
+        layout = {
+            name: (file.create_dataset(name, data=array).id.get_offset(), array.dtype.str, array.shape)
+            for name, array in arrays.items()
+        }
+        file.flush()
+        image = file.id.get_file_image()
+    line = json.dumps([header, layout], allow_nan=False).encode("ascii") + b"\n"
+    body = line.ljust(_user_block_bytes(len(line)) - _CHECKSUM_BYTES) + image
+    return _CHECKSUM_LINE % zlib.crc32(body) + body
+
+
+def read_part(folder: Path, sequence: int) -> tuple[Header, Arrays]:
+    data = part_path(folder, sequence).read_bytes()
+    if data[:_CHECKSUM_BYTES] != _CHECKSUM_LINE % zlib.crc32(memoryview(data)[_CHECKSUM_BYTES:]):
+        raise DamagedRecordError(sequence)
+    line = data[_CHECKSUM_BYTES : data.index(b"\n", _CHECKSUM_BYTES) + 1]
+    header, layout = json.loads(line)
+    if header["sequence"] != sequence:
+        raise DamagedRecordError(sequence)
+    image_start = _user_block_bytes(len(line))
+    return header, {
+        name: np.ndarray(shape, dtype, data, image_start + offset)
+        for name, (offset, dtype, shape) in layout.items()
+    }
+
+
+def _user_block_bytes(line_bytes: int) -> int:
+    # HDF5 looks for its signature at 512 bytes and at each doubling of that.
+    return max(512, 1 << (_CHECKSUM_BYTES + line_bytes - 1).bit_length())

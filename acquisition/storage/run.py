@@ -1,0 +1,201 @@
+"""Reads a finished, running or crashed run."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..records import Entry, Recording, RunState, Sensor, Spectra, Step, Sweep
+from .parts import Arrays, DamagedRecordError, Header
+from .store import Store
+
+if TYPE_CHECKING:
+    from ..plans import Plan
+
+
+class Run:
+    """What a run held at the last `refresh`. It keeps no file open and no arrays in memory."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._ledger = store.ledger
+        self._lists: dict[str, tuple[int, list[Any]]] = {}
+        self.path = store.path
+
+    def refresh(self) -> bool:
+        """Takes in what was saved since the last call, and says whether there was any."""
+        before = self._store.last_sequence
+        self._store.catch_up()
+        return self._store.last_sequence != before
+
+    @property
+    def run_id(self) -> str:
+        return self._ledger.about["run_id"]
+
+    @property
+    def title(self) -> str:
+        return self._ledger.about["title"]
+
+    @property
+    def simulated(self) -> bool:
+        return self._ledger.about["simulated"]
+
+    @property
+    def state(self) -> RunState:
+        return "finished" if self._ledger.finished else "incomplete"
+
+    @property
+    def fingerprint(self) -> str:
+        # The time tells apart two copies of a run that were continued separately.
+        newest = next(reversed(self._ledger.headers.values()))
+        return f"{self.run_id}-{self._store.last_sequence}-{len(self._ledger.headers)}-{newest['saved_ns']}"
+
+    @property
+    def problems(self) -> list[str]:
+        """Damage to the stored data, in plain words."""
+        found = [entry.text for entry in self._ledger.log if entry.action == "lost"]
+        found += [
+            f"Record {sequence} is damaged or missing and is left out." for sequence in self._store.unreadable
+        ]
+        if self._store.file_fault:
+            found.append(f"{self.path.name} cannot be read, so the run was read from its parts.")
+        return found
+
+    @property
+    def plan(self) -> "Plan | None":
+        """The plan as last run; None for an imported run."""
+        from ..plans import Plan
+
+        stored = self._ledger.about.get("plan")
+        return Plan.model_validate(stored) if stored else None
+
+    @property
+    def specimen_length_m(self) -> float | None:
+        return self._ledger.about.get("plan", {}).get("specimen_length_m")
+
+    @property
+    def sensors(self) -> list[Sensor]:
+        return self._listed("sensors")
+
+    @property
+    def accelerometers(self) -> list[Sensor]:
+        return self._listed("accelerometers")
+
+    @property
+    def steps(self) -> list[Step]:
+        return self._listed("steps")
+
+    @property
+    def sweeps(self) -> list[Sweep]:
+        """The current sweeps, in the order of saving."""
+        return self._listed("sweeps")
+
+    @property
+    def recordings(self) -> list[Recording]:
+        return self._listed("recordings")
+
+    @property
+    def log(self) -> list[Entry]:
+        return self._listed("log")
+
+    def spectra(self, sweeps: Sequence[Sweep], corrected: bool = True) -> Spectra:
+        """The values of one sensor's sweeps, corrected for the leads where the run has an open and a short."""
+        headers = [self._header(sweep.sequence) for sweep in sweeps]
+        if len({(header["grid"], *header["quantities"]) for header in headers}) != 1:
+            raise ValueError("spectra() needs one or more sweeps with the same frequencies and quantities")
+        quantities = headers[0]["quantities"]
+        is_complex = len(quantities) == 2
+        values = np.empty((len(headers), headers[0]["points"]), complex if is_complex else float)
+        with self._loading() as load:
+            frequency_hz = load(headers[0])["frequency_hz"].copy()
+            for row, header in zip(values, headers, strict=True):
+                arrays = load(header)
+                row.real = arrays[quantities[0]]
+                if is_complex:
+                    row.imag = arrays[quantities[1]]
+            if is_complex and corrected and self._ledger.fixtures:
+                for row, sweep, header in zip(values, sweeps, headers, strict=True):
+                    self._correct_for_leads(row, sweep.baseline_step, header["grid"], load)
+        return Spectra(
+            frequency_hz, values if is_complex else None, np.ascontiguousarray(values.real), quantities[0]
+        )
+
+    def samples(self, recording: Recording, start: int = 0, stop: int | None = None) -> NDArray[np.floating]:
+        """[channel, sample], with NaN in the gaps."""
+        start, stop, _ = slice(start, stop).indices(recording.sample_count)
+        blocks = self._ledger.blocks.get(recording.sequence, [])
+        dtype = np.result_type(np.float32, *{block["dtype"] for block in blocks})
+        samples = np.full((len(recording.channels), max(stop - start, 0)), np.nan, dtype)
+        with self._loading() as load:
+            for block in blocks:
+                first, last = max(start, block["start"]), min(stop, block["start"] + block["count"])
+                if first < last:
+                    wanted = slice(first - block["start"], last - block["start"])
+                    samples[:, first - start : last - start] = load(block)["samples"][:, wanted]
+        return samples
+
+    def _correct_for_leads(
+        self, impedance_ohm: NDArray[Any], baseline_step: str, grid: int, load: Callable[[Header], Arrays]
+    ) -> None:
+        # A series keeps the open and short that were taken with its baseline, so its sweeps stay comparable.
+        pair = [self._ledger.fixtures.get((baseline_step, name)) for name in ("open", "short")]
+        loaded = [load(header) for header in pair if header and header["grid"] == grid]
+        if len(loaded) == 2:
+            open_ohm, short_ohm = (
+                arrays["resistance_ohm"] + 1j * arrays["reactance_ohm"] for arrays in loaded
+            )
+            # An open or short past the analyzer's range is as good as an ideal one.
+            short_ohm = np.nan_to_num(short_ohm)
+            with np.errstate(invalid="ignore", divide="ignore"):
+                stray_s = np.nan_to_num(1 / (open_ohm - short_ohm))
+                impedance_ohm -= short_ohm
+                impedance_ohm /= 1 - impedance_ohm * stray_s
+
+    def _header(self, sequence: int) -> Header:
+        if sequence not in self._ledger.headers:
+            raise InputError(f"{self.path} no longer holds record {sequence}.")
+        return self._ledger.headers[sequence]
+
+    def _listed(self, name: str) -> list[Any]:
+        sequence, items = self._lists.get(name, (None, []))
+        if sequence != self._store.last_sequence:
+            source = getattr(self._ledger, name)
+            items = list(source.values() if isinstance(source, dict) else source)
+            self._lists[name] = (self._store.last_sequence, items)
+        return items
+
+    @contextlib.contextmanager
+    def _loading(self) -> Iterator[Callable[[Header], Arrays]]:
+        try:
+            with self._store.loading() as load:
+                yield load
+        except DamagedRecordError as error:
+            raise InputError(
+                f"In {self.path}, {error}. Use the run's copy on the second disk if it has one, or "
+                f"`loadstep amend {self.path.name} --verify` to go on without that record."
+            ) from error
+
+
+def read_store(path: Path) -> Store:
+    """Everything at `path`. The store is empty if there is nothing, and never hides a file that is not a run."""
+    store = Store(path)
+    store.catch_up()
+    if "run_id" not in store.ledger.about and (store.file_fault or store.last_sequence >= 0):
+        cause = store.file_fault or "its first record is damaged or missing"
+        raise InputError(f"{path} is not a Loadstep run, or is damaged ({cause}). It was left as it is.")
+    return store
+
+
+def open_run(path: str | PathLike[str]) -> Run:
+    """Opens a finished, running or crashed run for reading."""
+    store = read_store(Path(path).resolve())
+    if store.last_sequence < 0:
+        raise InputError(
+            f"There is no run at {path}. Check the name, or make one with `loadstep run` or `loadstep import`."
+        )
+    return Run(store)

@@ -1,0 +1,96 @@
+"""Reads records back from a run file. `merge` writes it."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import h5py
+
+from ..errors import InputError
+from .parts import Arrays, DamagedRecordError, Header, checksum
+
+FORMAT_VERSION = 1
+
+# Where each record's arrays are: its group, and its row there.
+Locations = dict[int, tuple[str, int]]
+
+
+class NewerFormatError(InputError):
+    pass
+
+
+@dataclass(frozen=True)
+class Index:
+    """The records of one merge. A later merge of the same run always has a higher `last_sequence`."""
+
+    run_id: str
+    last_sequence: int
+    headers: list[Header]
+    locations: Locations
+
+
+class RunFile:
+    """Open only for the length of one read, since on Windows an open file cannot be replaced."""
+
+    def __init__(self, path: Path, source: Any = None) -> None:
+        self._path = path
+        self._file: Any = h5py.File(source, "r") if source else h5py.File(path, "r", locking=False)
+        self._datasets: dict[tuple[str, str], Any] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def index(self, known: Index | None = None) -> Index:
+        attributes = self._file.attrs
+        if attributes["format_version"] > FORMAT_VERSION:
+            raise NewerFormatError(
+                f"{self._path} was written by a newer Loadstep. Upgrade Loadstep to open it."
+            )
+        run_id, last_sequence = attributes["run_id"], int(attributes["last_sequence"])
+        if known and (known.run_id, known.last_sequence) == (run_id, last_sequence):
+            return known
+        records = self._file["records"]
+        lines = records["header"][:].tolist()
+        if checksum(lines) != records.attrs["crc32"]:
+            raise OSError("its list of records fails the checksum")
+        headers = json.loads(b"[" + b",".join(lines) + b"]")
+        places = zip(headers, records["group"].asstr()[:], records["row"][:].tolist(), strict=True)
+        return Index(
+            run_id, last_sequence, headers, {h["sequence"]: (group, row) for h, group, row in places}
+        )
+
+    def arrays(self, header: Header, locations: Locations) -> Arrays:
+        try:
+            group, row = locations[header["sequence"]]
+            if header["kind"] == "block":
+                columns = slice(header["start"], header["start"] + header["count"])
+                arrays = {
+                    "samples": self._dataset(group, "samples")[:, columns].astype(header["dtype"], copy=False)
+                }
+            else:
+                arrays = {name: self._dataset(group, name)[row] for name in header["quantities"]}
+        except (KeyError, IndexError) as error:
+            raise DamagedRecordError(header["sequence"]) from error
+        if checksum(arrays.values()) != header["crc32"]:
+            raise DamagedRecordError(header["sequence"])
+        if "grid" in header:
+            arrays["frequency_hz"] = self._frequency_hz(group, header)
+        return arrays
+
+    def _dataset(self, group: str, name: str) -> Any:
+        if (group, name) not in self._datasets:
+            self._datasets[group, name] = self._file[group][name]
+        return self._datasets[group, name]
+
+    def _frequency_hz(self, group: str, header: Header) -> Any:
+        key = (group, "frequency_hz")
+        if key not in self._datasets:
+            frequency_hz = self._file[group]["frequency_hz"][:]
+            if checksum([frequency_hz]) != header["grid"]:
+                raise DamagedRecordError(header["sequence"])
+            self._datasets[key] = frequency_hz
+        return self._datasets[key]

@@ -1,0 +1,102 @@
+"""Finds a run's records, in its file or among its parts, without sharing any lock with the writer."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from ..errors import InputError
+from .ledger import Ledger
+from .parts import Arrays, DamagedRecordError, Header, part_path, parts_folder, read_part, sequences_in
+from .runfile import Index, NewerFormatError, RunFile
+
+# What h5py raises for a file that is cut short, garbled, or somebody else's.
+_UNREADABLE = (OSError, KeyError, ValueError, RuntimeError)
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.folders = [parts_folder(path)]
+        self.ledger = Ledger()
+        self.last_sequence = -1
+        self.index: Index | None = None
+        # Records that were found damaged and that the log does not mention yet.
+        self.unreadable: list[int] = []
+        self.file_fault: str | None = None
+        self._file_signature: tuple[int, int, int] | None = None
+
+    def take(self, header: Header) -> None:
+        self.ledger.take(header)
+        self.last_sequence = header["sequence"]
+        if header.get("action") == "lost" and header["details"]["record"] in self.unreadable:
+            self.unreadable.remove(header["details"]["record"])
+
+    def catch_up(self) -> None:
+        folder = self.folders[0]
+        # Only the first look lists the folder; after it, parts can only come one by one.
+        listed = max(sequences_in(folder), default=-1) if self.last_sequence < 0 else -1
+        self._take_run_file()
+        while (sequence := self.last_sequence + 1) <= listed or part_path(folder, sequence).exists():
+            try:
+                header, _ = read_part(folder, sequence)
+            except (FileNotFoundError, DamagedRecordError):
+                # The writer deletes parts once the run file holds them.
+                self._take_run_file()
+                if self.last_sequence < sequence:
+                    self.unreadable.append(sequence)
+                    self.last_sequence = sequence
+            else:
+                self._check_same_run(header["run_id"])
+                self.take(header)
+        self._take_run_file()
+
+    @contextlib.contextmanager
+    def loading(self) -> Iterator[Callable[[Header], Arrays]]:
+        """Yields a function that gives a record's verified arrays, from its part or else from the run file."""
+        with contextlib.ExitStack() as stack:
+            opened: list[tuple[RunFile, Index]] = []
+
+            def load(header: Header) -> Arrays:
+                sequence = header["sequence"]
+                for folder in self.folders:
+                    with contextlib.suppress(FileNotFoundError, DamagedRecordError):
+                        return read_part(folder, sequence)[1]
+                if not opened or opened[-1][1].last_sequence < sequence:
+                    try:
+                        file = stack.enter_context(RunFile(self.path))
+                    except FileNotFoundError as error:
+                        raise DamagedRecordError(sequence) from error
+                    opened.append((file, file.index(self.index)))
+                file, index = opened[-1]
+                return file.arrays(header, index.locations)
+
+            yield load
+
+    def _take_run_file(self) -> None:
+        try:
+            status = self.path.stat()
+            signature = (status.st_ino, status.st_size, status.st_mtime_ns)
+            if signature == self._file_signature:
+                return
+            with RunFile(self.path) as file:
+                index = file.index(self.index)
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        except NewerFormatError:
+            raise
+        except _UNREADABLE as error:
+            self.file_fault = str(error)
+            return
+        self._check_same_run(index.run_id)
+        self.index, self._file_signature, self.file_fault = index, signature, None
+        for header in index.headers:
+            if header["sequence"] > self.last_sequence:
+                self.take(header)
+        self.last_sequence = max(self.last_sequence, index.last_sequence)
+
+    def _check_same_run(self, run_id: str) -> None:
+        if self.ledger.about.get("run_id", run_id) != run_id:
+            raise InputError(
+                f"{self.path} and the folder {self.folders[0].name} beside it belong to different runs. "
+                "Move one of them to another folder."
+            )

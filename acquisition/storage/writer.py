@@ -1,0 +1,402 @@
+"""Adds records to a run. One writer at a time; nothing that was saved is ever changed."""
+
+import contextlib
+import errno
+import itertools
+import platform
+import shutil
+import time
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import filelock
+import h5py
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..errors import InputError, StorageError
+from ..records import QUANTITY_UNITS
+from .durable import replacing, sync_folder
+from .merge import write_run_file
+from .parts import Arrays, DamagedRecordError, Header, checksum, encode_part, part_path, sequences_in
+from .run import Run, read_store
+from .runfile import RunFile
+from .store import Store
+
+_MAX_BLOCK_VALUES = 2**22
+
+
+class RunWriter:
+    """Each method returns once its record is on the disk, or raises StorageError and leaves no trace of it."""
+
+    def __init__(self, store: Store, staged: bool) -> None:
+        self._store = store
+        self._staged = staged
+        self.ledger = store.ledger
+        self.run = Run(store)
+        # Asked after each failed attempt to save, while the record is still in memory.
+        self.should_retry: Callable[[StorageError, int], bool] | None = None
+        self.array_bytes = sum(header.get("bytes", 0) for header in store.ledger.headers.values())
+
+    def log(self, action: str, text: str, **details: Any) -> int:
+        return self.append("entry", time_utc=now_utc(), action=action, text=text, details=details)
+
+    def describe_sensor(
+        self, name: str, position_m: float | None = None, accelerometer: bool = False
+    ) -> None:
+        place = "" if position_m is None else f" at {position_m:g} m"
+        self.log(
+            "sensor", f"Sensor {name}{place}.", name=name, position_m=position_m, accelerometer=accelerometer
+        )
+
+    def begin_step(self, name: str, **details: Any) -> None:
+        """`details` are fields of `Step`, and `new_baseline`, the sensors whose comparisons start afresh here."""
+        if name in self.ledger.steps:
+            raise InputError(f"The run already has a step named {name!r}.")
+        self.log(
+            "step",
+            describe_step(f"Step {name} began", details),
+            **{"name": name, "time_utc": now_utc(), **details},
+        )
+
+    def add_sweep(
+        self,
+        sensor: str,
+        step: str,
+        repeat: int,
+        frequency_hz: ArrayLike,
+        quantities: Mapping[str, ArrayLike],
+        *,
+        temperature_c: float | None = None,
+        time_utc: str | None = None,
+        source: Mapping[str, Any] | None = None,
+        set_aside: str | None = None,
+        fixture: bool = False,
+    ) -> int:
+        """Supersedes any sweep of the same sensor, step and repeat, unless it is `set_aside` for some reason."""
+        grid_hz = np.ascontiguousarray(frequency_hz, "<f8")
+        arrays = {
+            name: np.ascontiguousarray(quantities[name], "<f8")
+            for name in QUANTITY_UNITS
+            if name in quantities
+        }
+        names = list(arrays)
+        if len(names) != len(quantities) or (
+            len(names) != 1 and names != ["resistance_ohm", "reactance_ohm"]
+        ):
+            raise ValueError(f"A sweep holds R and X, or one of {', '.join(QUANTITY_UNITS)}")
+        if (
+            grid_hz.ndim != 1
+            or not grid_hz.size
+            or any(array.shape != grid_hz.shape for array in arrays.values())
+        ):
+            raise ValueError("A sweep needs one value for each frequency")
+        layout = (checksum([grid_hz]), names)
+        if not fixture and self.ledger.layouts.get(sensor, layout) != layout:
+            raise InputError(
+                f"This sweep of sensor {sensor} has other frequencies or quantities than its earlier ones."
+            )
+        return self.append(
+            "fixture" if fixture else "sweep",
+            arrays,
+            grid_hz,
+            sensor=sensor,
+            step=step,
+            repeat=int(repeat),
+            time_utc=time_utc,
+            temperature_c=temperature_c,
+            source=dict(source or {}),
+            set_aside=set_aside,
+            quantities=names,
+            grid=layout[0],
+            points=grid_hz.size,
+        )
+
+    @contextlib.contextmanager
+    def recording(
+        self,
+        step: str,
+        repeat: int,
+        channels: Sequence[str],
+        units: Sequence[str],
+        sample_rate_hz: float,
+        *,
+        temperature_c: float | None = None,
+        time_utc: str | None = None,
+        source: Mapping[str, Any] | None = None,
+    ) -> Iterator["RecordingWriter"]:
+        """The recording counts once the block ends without an error. An interrupted one is kept as superseded."""
+        sequence = self.append(
+            "recording",
+            step=step,
+            repeat=int(repeat),
+            channels=list(channels),
+            units=list(units),
+            sample_rate_hz=float(sample_rate_hz),
+            temperature_c=temperature_c,
+            time_utc=time_utc,
+            source=dict(source or {}),
+        )
+        record = RecordingWriter(self, sequence, len(channels))
+        yield record
+        clipped = [name for name in channels if name in record.clipped_channels]
+        self.append("recorded", recording=sequence, sample_count=record.sample_count, clipped=clipped)
+
+    def append(self, kind: str, arrays: Arrays | None = None, grid_hz: Any = None, **fields: Any) -> int:
+        sequence = self._store.last_sequence + 1
+        run_id = self.ledger.about.get("run_id") or fields["details"]["run_id"]
+        header: Header = {
+            "sequence": sequence,
+            "kind": kind,
+            "run_id": run_id,
+            "saved_ns": time.time_ns(),
+            **fields,
+        }
+        if arrays:
+            header |= {
+                "crc32": checksum(arrays.values()),
+                "bytes": sum(array.nbytes for array in arrays.values()),
+            }
+        data = encode_part(header, (arrays or {}) | ({} if grid_hz is None else {"frequency_hz": grid_hz}))
+        path = part_path(self._store.folders[-1], sequence)
+        for attempt in itertools.count(1):
+            try:
+                self._write_part(path, data)
+                break
+            except StorageError as error:
+                if not (self.should_retry and self.should_retry(error, attempt)):
+                    raise
+        self._store.take(header)
+        self.array_bytes += header.get("bytes", 0)
+        return sequence
+
+    def _write_part(self, path: Path, data: bytes) -> None:
+        with _named_fault(path.parent):
+            if self._staged:
+                path.write_bytes(data)
+            else:
+                with replacing(path) as file:
+                    file.write(data)
+
+    @property
+    def is_merged(self) -> bool:
+        index = self._store.index
+        return index is not None and index.last_sequence == self._store.last_sequence
+
+    def merge(self) -> None:
+        """Replaces the run file by one that holds every record, after reading all of it back."""
+        path = self._store.path
+        while True:
+            try:
+                with _named_fault(path):
+                    self._merge_into(path)
+                break
+            except DamagedRecordError as error:
+                self.log_loss(error.sequence)
+        self._store.catch_up()
+
+    def _merge_into(self, path: Path) -> None:
+        if shutil.disk_usage(path.parent).free < 1.05 * self.array_bytes:
+            raise OSError(errno.ENOSPC, "no room")
+        store = self._store
+        # The order matters on Windows: the old file must be closed before the new one takes its name.
+        with replacing(path) as target:
+            with store.loading() as load:
+                write_run_file(target, self.ledger, store.last_sequence, load)
+            with RunFile(path, target) as written:
+                index = written.index()
+                try:
+                    for header in self.ledger.headers.values():
+                        if "crc32" in header:
+                            written.arrays(header, index.locations)
+                except DamagedRecordError as error:
+                    raise OSError(errno.EIO, "the file did not read back as it was written") from error
+            if store.file_fault and path.exists():
+                shutil.copyfile(path, path.with_name(f"{path.name}.damaged-{store.last_sequence}"))
+        store.index = index
+
+    def log_loss(self, sequence: int) -> None:
+        header = self.ledger.headers.get(sequence, {})
+        what = f"Record {sequence}"
+        if header.get("kind") == "sweep":
+            what += (
+                f" (sensor {self.ledger.sensor_of(header)}, step {header['step']}, repeat {header['repeat']})"
+            )
+        self.log("lost", f"{what} is damaged or missing and is left out.", record=sequence)
+
+    def delete_parts(self) -> None:
+        """Deletes the parts that the run file holds. Damaged ones stay, for whoever wants to look inside."""
+        if self.is_merged:
+            folder = self._store.folders[0]
+            # Newest first, so that what a crash leaves behind is still an unbroken start of the run.
+            with contextlib.suppress(OSError):
+                for sequence in reversed(sequences_in(folder)):
+                    if sequence in self.ledger.headers:
+                        part_path(folder, sequence).unlink()
+                for leftover in folder.glob("*.tmp"):
+                    leftover.unlink()
+                folder.rmdir()
+
+
+class RecordingWriter:
+    def __init__(self, writer: RunWriter, sequence: int, channel_count: int) -> None:
+        self._writer = writer
+        self._sequence = sequence
+        self._channel_count = channel_count
+        self.sample_count = 0
+        self.clipped_channels: set[str] = set()
+
+    def add(self, block: ArrayLike) -> None:
+        """Saves [channel, sample]. Single precision stays single; anything else is stored as double."""
+        samples = np.asarray(block)
+        if samples.ndim != 2 or len(samples) != self._channel_count:
+            raise ValueError(f"A block must be [channel, sample] with {self._channel_count} channels")
+        dtype = "<f4" if samples.dtype == np.float32 else "<f8"
+        width = max(1, _MAX_BLOCK_VALUES // self._channel_count)
+        for start in range(0, samples.shape[1], width):
+            piece = np.ascontiguousarray(samples[:, start : start + width], dtype)
+            self._writer.append(
+                "block",
+                {"samples": piece},
+                recording=self._sequence,
+                start=self.sample_count,
+                count=piece.shape[1],
+                channel_count=self._channel_count,
+                dtype=dtype,
+            )
+            self.sample_count += piece.shape[1]
+
+    def gap(self, count: int) -> None:
+        self.sample_count += int(count)
+
+    def clipped(self, channel: str) -> None:
+        self.clipped_channels.add(channel)
+
+
+@contextlib.contextmanager
+def open_writer(
+    path: str | PathLike[str], *, title: str = "", simulated: bool | None = False
+) -> Iterator[RunWriter]:
+    """Starts or continues a run, saving each record durably. `simulated=None` is for adding no measurements."""
+    with _locked(Path(path).resolve(), simulated) as store:
+        with _named_fault(store.folders[0]):
+            store.folders[0].mkdir(exist_ok=True)
+        sync_folder(store.path.parent)
+        writer = _started(store, title, bool(simulated), staged=False)
+        try:
+            yield writer
+        finally:
+            if writer.ledger.finished:
+                writer.delete_parts()
+
+
+@contextlib.contextmanager
+def extend_run(path: str | PathLike[str], *, title: str = "", simulated: bool = False) -> Iterator[RunWriter]:
+    """Makes a run or adds to one, all or nothing."""
+    with _locked(Path(path).resolve(), simulated) as store:
+        is_new = store.last_sequence < 0
+        staging = store.path.with_name(store.path.name + ".staging")
+        shutil.rmtree(staging, ignore_errors=True)
+        with _named_fault(staging):
+            staging.mkdir()
+        store.folders.append(staging)
+        try:
+            writer = _started(store, title, simulated, staged=True)
+            yield writer
+            if is_new:
+                writer.log("finished", "The run was written.")
+            writer.merge()
+            if writer.ledger.finished:
+                writer.delete_parts()
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+
+
+def is_being_written(path: Path) -> bool:
+    try:
+        with _lock(path).acquire(blocking=False):
+            return False
+    except filelock.Timeout:
+        return True
+
+
+def now_utc() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def describe_step(opening: str, details: Mapping[str, Any]) -> str:
+    wording = {
+        "planned_load_kn": "planned {:g} kN",
+        "reached_load_kn": "reached {:g} kN",
+        "temperature_c": "{:g} °C",
+        "notes": "note: {}",
+    }
+    facts = [form.format(details[key]) for key, form in wording.items() if details.get(key) not in (None, "")]
+    return f"{opening}: {', '.join(facts)}" if facts else f"{opening}."
+
+
+def _lock(path: Path) -> filelock.BaseFileLock:
+    return filelock.FileLock(path.with_name(path.name + ".lock"))
+
+
+@contextlib.contextmanager
+def _locked(path: Path, simulated: bool | None) -> Iterator[Store]:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file for the run, such as {path / 'run.h5'}.")
+    try:
+        # The wait outlasts a window's look at the lock.
+        held = _lock(path).acquire(timeout=1)
+    except filelock.Timeout:
+        raise InputError(
+            f"Another Loadstep is writing {path}. Stop that one, or watch with `loadstep view`."
+        ) from None
+    with held:
+        store = read_store(path)
+        stored = store.ledger.about.get("simulated", simulated)
+        if simulated is not None and stored != simulated:
+            kinds = ("simulated", "real") if stored else ("real", "simulated")
+            raise InputError(
+                "{} holds {} data, and {} data never joins it. Use another file.".format(path, *kinds)
+            )
+        yield store
+
+
+def _started(store: Store, title: str, simulated: bool, staged: bool) -> RunWriter:
+    writer = RunWriter(store, staged)
+    if store.last_sequence < 0:
+        text = "The run was created, with simulated data." if simulated else "The run was created."
+        details = {"run_id": uuid.uuid4().hex, "title": title, "simulated": simulated, "versions": versions()}
+        writer.log("created", text, **details)
+    for sequence in list(store.unreadable):
+        writer.log_loss(sequence)
+    return writer
+
+
+def versions() -> dict[str, str]:
+    packages = {name: version(name) for name in ("loadstep", "numpy", "h5py", "pyvisa", "nidaqmx")}
+    return packages | {
+        "hdf5": h5py.version.hdf5_version,
+        "python": platform.python_version(),
+        "os": platform.system(),
+    }
+
+
+@contextlib.contextmanager
+def _named_fault(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+            cause = "the disk is full. Free some space"
+        elif isinstance(error, FileNotFoundError):
+            cause = "its folder has gone. Reconnect the disk or put the folder back"
+        elif isinstance(error, PermissionError):
+            cause = "another program holds it, or it is read-only. Close any viewer that has it open"
+        else:
+            cause = f"{error.strerror or error}. Check the disk"
+        raise StorageError(f"Cannot write {path}: {cause}. Everything saved so far is intact.") from error
