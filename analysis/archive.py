@@ -4,6 +4,7 @@ import dataclasses
 import importlib
 import json
 import uuid
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import safetensors.numpy
 from ..acquisition import InputError
 
 _PACKAGE = __name__.partition(".")[0]
-_TREE = "tree"
+_TREE, _CHECKSUM = "tree", "checksum"
 
 
 def save_archive(path: Path | str, value: Any) -> None:
@@ -21,6 +22,7 @@ def save_archive(path: Path | str, value: Any) -> None:
     arrays: dict[str, np.ndarray] = {}
     tree = json.dumps(_flatten(value, arrays))
     arrays[_TREE] = np.frombuffer(tree.encode(), np.uint8)
+    arrays[_CHECKSUM] = _checksum(arrays)
     path = Path(path)
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
@@ -34,6 +36,8 @@ def load_archive(path: Path | str) -> Any:
     content = Path(path).read_bytes()
     try:
         arrays = safetensors.numpy.load(content)
+        if not np.array_equal(arrays.pop(_CHECKSUM), _checksum(arrays)):
+            raise ValueError("it is damaged")
         return _rebuild(json.loads(arrays[_TREE].tobytes()), arrays)
     except (
         safetensors.SafetensorError,
@@ -46,6 +50,10 @@ def load_archive(path: Path | str) -> Any:
         raise InputError(
             f"{path} is not a model saved by this version of Loadstep ({error}). Fit and save it again."
         ) from error
+
+
+def _checksum(arrays: dict[str, np.ndarray]) -> np.ndarray:
+    return np.array([zlib.crc32(arrays[name].tobytes()) for name in sorted(arrays)], np.int64)
 
 
 def _flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:

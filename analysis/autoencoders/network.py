@@ -37,3 +37,9 @@ class Coder:
     decoder: Network
     # The training loss, [epoch].
     losses: Floats
+
+
+def draw_codes(posteriors: Floats, noise: Floats) -> Floats:
+    """Codes from a variational encoder's output and standard normal `noise`."""
+    means, log_variances = np.split(posteriors, 2, axis=-1)
+    return means + np.exp(0.5 * log_variances) * noise

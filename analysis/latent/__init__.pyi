@@ -1,3 +1,22 @@
+from .alignment import align_joint, align_map
+from .ellipses import ellipse_outline
+from .fitting import fit_map
+from .indicators import read_indicators
+from .joint import fit_joint, min_max_scale
+from .model import in_chunks
 from .results import Indicators, JointMap, Placement, SeriesMap
 
-__all__ = ["Indicators", "JointMap", "Placement", "SeriesMap"]
+__all__ = [
+    "Indicators",
+    "JointMap",
+    "Placement",
+    "SeriesMap",
+    "align_joint",
+    "align_map",
+    "ellipse_outline",
+    "fit_joint",
+    "fit_map",
+    "in_chunks",
+    "min_max_scale",
+    "read_indicators",
+]

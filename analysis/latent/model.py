@@ -1,6 +1,8 @@
 """One sensor's trained map, in the form that places a sweep with numpy alone."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from ..autoencoders import Coder, Floats, Span
 
 # A sweep with a smaller share of valid points says too little to be placed.
 _LEAST_VALID = 0.5
+_SWEEPS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class MapModel:
         return (codes - self.origins) @ self.rotations * self.span.scale
 
     def locate(self, deviations: Floats) -> tuple[Floats, Floats, Floats]:
-        """The latent points [sweep, 3], each member's drift [member, sweep], and the unexplained part [sweep].
+        """Latent points [sweep, 3], each seed's drift [member, sweep], and the unexplained part [sweep].
 
         A model projects away any direction that it has not seen, and new damage is such a direction. So
         drift adds what the model cannot reconstruct, inside its span and outside, to the latent distance.
@@ -76,6 +79,11 @@ def fill_gaps(rows: Floats) -> np.ndarray:
         good, bad = np.flatnonzero(valid[row]), np.flatnonzero(~valid[row])
         rows[row, bad] = np.interp(bad, good, rows[row, good])
     return usable
+
+
+def in_chunks(sweeps: Any) -> Iterator[Any]:
+    """Slices of a list or an array, small enough to work on whatever the length of the run."""
+    return (sweeps[start : start + _SWEEPS_AT_ONCE] for start in range(0, len(sweeps), _SWEEPS_AT_ONCE))
 
 
 def _describe(quantity: str, frequency_hz: Floats) -> str:

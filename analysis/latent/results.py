@@ -11,6 +11,7 @@ from .ellipses import ellipse_outline
 from .model import MapModel
 
 Integers = NDArray[np.int64]
+SYNTHETIC_PER_STEP = 200
 
 
 @dataclass(frozen=True)

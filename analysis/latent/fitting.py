@@ -1,0 +1,138 @@
+"""Fits one sensor's map: autoencoders, synthetic spectra from variational ones, and the indicators."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...acquisition import Run, Sweep
+from ..autoencoders import Floats, Recipe, fit_span, train
+from .alignment import best_rotation
+from .clusters import find_states, state_radius
+from .indicators import read_indicators, seed_spread
+from .model import Baseline, MapModel, in_chunks
+from .results import Integers, SeriesMap
+from .synthetic import cloud_to_draw, fit_generator, synthetic_clouds
+
+SEEDS = 8
+AUTOENCODER = Recipe(3, (32,), epochs=250, learning_rate=2e-2, decoder_hidden=(32, 64), distance_weight=3.0)
+# However long a run is, a map is trained on no more sweeps than this.
+_TRAINING_SWEEPS = 63
+_POINTS_TO_CHOOSE_BY = 512
+_BAND_POINTS = 100
+# Of white noise with unit variance: 6 times the median of a chi-squared variable.
+_MEDIAN_SQUARED_SECOND_DIFFERENCE = 6 * 0.455
+
+
+def fit_map(run: Run, sweeps: Sequence[Sweep], seed: int) -> SeriesMap | None:
+    """`sweeps` are one series, in order of step and repeat. None if its baseline has no usable sweep."""
+    baseline = _mean_baseline(run, [sweep for sweep in sweeps if sweep.is_baseline])
+    if baseline is None:
+        return None
+    deviations, sweeps = _read_deviations(run, sweeps, baseline)
+    is_baseline = np.array([sweep.is_baseline for sweep in sweeps])
+    if not is_baseline.any():
+        return None
+    steps = {step: index for index, step in enumerate(dict.fromkeys(sweep.step for sweep in sweeps))}
+    step_index = np.array([steps[sweep.step] for sweep in sweeps])
+
+    training = deviations[_most_different(deviations)]
+    autoencoder_seed, generator_seed, noise_seed = np.random.SeedSequence(seed).generate_state(3).tolist()
+    model = _fit_model(baseline, training, autoencoder_seed)
+    located = [model.locate(chunk) for chunk in in_chunks(deviations)]
+    latent = np.concatenate([points for points, _, _ in located])
+    drifts = np.concatenate([drifts for _, drifts, _ in located], axis=1)
+    drift = drifts.mean(axis=0)
+    repeats = int(is_baseline.sum())
+    # A sweep is n / (n - 1) times as far from the mean of the others as from the mean of all.
+    baseline_drift = float(drift[is_baseline].max() * repeats / (repeats - 1)) if repeats > 1 else None
+    scatter = _white_noise(training) if baseline_drift is None else baseline_drift
+
+    generator = fit_generator(model.span, training, scatter, generator_seed, SEEDS)
+    clouds = synthetic_clouds(model, generator, deviations, step_index, scatter, noise_seed)
+    radius = state_radius(scatter, drift)
+    states, centres = find_states(latent, is_baseline, radius)
+    return SeriesMap(
+        sensor=sweeps[0].sensor,
+        baseline_step=sweeps[0].baseline_step,
+        label=sweeps[0].sensor,
+        steps=tuple(steps),
+        sequences=np.array([sweep.sequence for sweep in sweeps]),
+        step_index=step_index,
+        latent=latent,
+        drift=drift,
+        drift_spread=seed_spread(drifts),
+        cluster=states,
+        baseline_drift=baseline_drift,
+        clouds=cloud_to_draw(clouds),
+        indicators=read_indicators(clouds),
+        model=model,
+        cluster_centres=centres,
+        cluster_radius=radius,
+    )
+
+
+def _mean_baseline(run: Run, sweeps: Sequence[Sweep]) -> Baseline | None:
+    totals, counts, spectra = 0.0, 0, None
+    for chunk in in_chunks(sweeps):
+        spectra = run.spectra(chunk)
+        valid = np.isfinite(spectra.values)
+        totals, counts = totals + spectra.values.sum(axis=0, where=valid), counts + valid.sum(axis=0)
+    if spectra is None or not np.any(counts):
+        return None
+    return Baseline(spectra.frequency_hz, spectra.quantity, totals / np.where(counts, counts, np.nan))
+
+
+def _read_deviations(run: Run, sweeps: Sequence[Sweep], baseline: Baseline) -> tuple[Floats, list[Sweep]]:
+    """Of the usable sweeps, in single precision: a long run then takes a sixth of the memory."""
+    deviations = np.empty((len(sweeps), np.isfinite(baseline.values).sum()), np.float32)
+    kept: list[Sweep] = []
+    for chunk in in_chunks(sweeps):
+        rows, usable = baseline.deviations(run.spectra(chunk))
+        deviations[len(kept) : len(kept) + usable.sum()] = rows[usable]
+        kept += [sweep for sweep, valid in zip(chunk, usable, strict=True) if valid]
+    return deviations[: len(kept)], kept
+
+
+def _most_different(deviations: Floats) -> Integers:
+    """Picks each next sweep furthest from those picked, so that one odd sweep among thousands is learnt."""
+    if len(deviations) <= _TRAINING_SWEEPS:
+        return np.arange(len(deviations))
+    sketch = np.ascontiguousarray(deviations[:, :: max(1, deviations.shape[1] // _POINTS_TO_CHOOSE_BY)])
+    nearest = np.linalg.norm(sketch, axis=1)
+    picked = []
+    for _ in range(_TRAINING_SWEEPS):
+        picked.append(nearest.argmax())
+        nearest = np.minimum(nearest, np.linalg.norm(sketch - sketch[picked[-1]], axis=1))
+    return np.unique(picked)
+
+
+def _fit_model(baseline: Baseline, training: Floats, seed: int) -> MapModel:
+    # The baseline's mean is the origin. Its copies make distances from it, the drifts, count the most.
+    rows = np.vstack([np.zeros(training.shape[1]), training])
+    span = fit_span(rows)
+    coordinates = span.project(rows)
+    coder = train(np.vstack([coordinates, coordinates[[0] * (len(training) // 2)]]), AUTOENCODER, seed, SEEDS)
+    codes = coder.encoder(coordinates)
+    origins = codes[:, :1]
+    points = codes - origins
+    # The seeds' maps are laid on one another, then turned so that the first two axes show the most.
+    rotations = best_rotation(points, points[0])
+    mean = (points @ rotations).mean(axis=0)
+    axes = np.linalg.eigh(mean.T @ mean)[1][:, ::-1]
+    turned = mean @ axes
+    axes = axes * np.where(turned.max(axis=0) >= -turned.min(axis=0), 1, -1)
+    span = replace(span, basis=span.basis.astype(np.float32))
+    return MapModel(baseline, span, coder, origins, rotations @ axes)
+
+
+def _white_noise(deviations: Floats) -> float:
+    """Without repeats: the drift that noise alone gives, from the point-to-point roughness of the sweeps."""
+    changed = deviations[deviations.any(axis=1)]
+    if not len(changed) or changed.shape[1] < 3:
+        return 0.0
+    # Medians pass over resonances, and bands follow a noise level that varies with frequency.
+    squares = np.diff(changed, n=2) ** 2
+    bands = np.array_split(squares, max(1, squares.shape[1] // _BAND_POINTS), axis=1)
+    energies = sum(np.median(band, axis=1) * band.shape[1] for band in bands)
+    return float(np.sqrt(np.min(energies) / _MEDIAN_SQUARED_SECOND_DIFFERENCE))

@@ -1,0 +1,83 @@
+"""The paper's own view: one autoencoder and one variational autoencoder for all sensors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...acquisition import Run, Sweep
+from ..autoencoders import Autoencoder, Floats, VariationalAutoencoder, draw_codes
+from .indicators import evenly
+from .model import fill_gaps, same_grid
+from .results import SYNTHETIC_PER_STEP, JointMap
+
+_MOST_SWEEPS = 256
+
+
+def min_max_scale(spectra: Floats) -> Floats:
+    """Each row from 0 to 1. A flat one becomes zeros."""
+    lifted = spectra - spectra.min(axis=1, keepdims=True)
+    highest = lifted.max(axis=1, keepdims=True)
+    return lifted / np.where(highest > 0, highest, 1)
+
+
+def fit_joint(
+    run: Run, series: Sequence[Sequence[Sweep]], seed: int, preset: str = "fast", device: str = "cpu"
+) -> JointMap | None:
+    """Takes the largest group of series with one grid and quantity. None unless it has two sensors."""
+    firsts = [run.spectra(sweeps[:1]) for sweeps in series]
+    groups = [
+        [
+            sweeps
+            for sweeps, other in zip(series, firsts, strict=True)
+            if other.quantity == first.quantity and same_grid(other.frequency_hz, first.frequency_hz)
+        ]
+        for first in firsts
+    ]
+    group = max(groups, key=lambda found: len({sweeps[0].sensor for sweeps in found}), default=[])
+    share = max(2, _MOST_SWEEPS // max(len(group), 1))
+    group = [[sweeps[index] for index in evenly(len(sweeps), share)] for sweeps in group]
+    if len({sweeps[0].sensor for sweeps in group}) < 2:
+        return None
+    values = np.vstack([run.spectra(sweeps).values for sweeps in group])
+    usable = fill_gaps(values)
+    chosen = [sweep for sweeps in group for sweep in sweeps]
+    chosen = [sweep for sweep, valid in zip(chosen, usable, strict=True) if valid]
+    if not chosen:
+        return None
+    rows = min_max_scale(values[usable])
+
+    fast = preset == "fast"
+    settings = {"preset": preset, "device": device, "random_state": seed, "epochs": 200 if fast else None}
+    autoencoder = Autoencoder(
+        **settings, hidden=(64,) if fast else None, distance_weight=1.0 if fast else None
+    )
+    generator = VariationalAutoencoder(**settings, reconstruction_weight=2000.0 if fast else None)
+    latent = autoencoder.fit_transform(rows)
+    generator.fit(rows)
+
+    members: dict[tuple[str, str], list[int]] = {}
+    for row, sweep in enumerate(chosen):
+        members.setdefault((sweep.sensor, sweep.step), []).append(row)
+    sources = np.array([np.resize(found, SYNTHETIC_PER_STEP) for found in members.values()])
+    shown = {sweep.sensor for sweep in chosen}
+    return JointMap(
+        sequences=np.array([sweep.sequence for sweep in chosen]),
+        sensors=tuple(sweep.sensor for sweep in chosen),
+        steps=tuple(sweep.step for sweep in chosen),
+        latent=latent,
+        clouds=_synthetic_clouds(autoencoder, generator, rows, sources, seed),
+        groups=tuple(members),
+        left_out=tuple(dict.fromkeys(sweeps[0].sensor for sweeps in series if sweeps[0].sensor not in shown)),
+    )
+
+
+def _synthetic_clouds(
+    autoencoder: Autoencoder, generator: VariationalAutoencoder, rows: Floats, sources: np.ndarray, seed: int
+) -> Floats:
+    """Both models learnt the same rows and so have the same span: synthetic spectra pass within it."""
+    posteriors = generator.coder_.encoder(rows if generator.span_ is None else generator.span_.project(rows))[
+        0
+    ]
+    noise = np.random.default_rng(seed).standard_normal((*sources.shape, generator.n_components_))
+    codes = draw_codes(posteriors[sources], noise).astype(np.float32)
+    return np.concatenate([autoencoder.coder_.encoder(generator.coder_.decoder(group)) for group in codes])
