@@ -13,6 +13,7 @@ _MASS = np.array([[156, 22, 54, -13], [22, 4, 13, -3], [54, 13, 156, -22], [-13,
 @dataclass(frozen=True)
 class Modes:
     length_m: float
+    mass_kg: float
     frequency_hz: NDArray[np.float64]
     # [unknown, mode], scaled to unit modal mass.
     vectors: NDArray[np.float64]
@@ -27,8 +28,13 @@ class Modes:
         return np.einsum("kp,pkm->pm", weights, self.vectors[2 * element[:, None] + np.arange(4)])
 
 
-def beam_modes(length_m: float, rigidity_n_m2: NDArray[np.float64], mass_kg_per_m: float) -> Modes:
-    """All modes, lowest first. `rigidity_n_m2` is EI for each of the equally long elements."""
+def beam_modes(
+    length_m: float,
+    rigidity_n_m2: NDArray[np.float64],
+    mass_kg_per_m: float,
+    bearing_n_per_m: float | None = None,
+) -> Modes:
+    """All modes, lowest first, on rigid or elastic bearings. `rigidity_n_m2` is each equal element's EI."""
     element_m = length_m / len(rigidity_n_m2)
     size = 2 * len(rigidity_n_m2) + 2
     stiffness, mass = np.zeros((2, size, size))
@@ -37,9 +43,13 @@ def beam_modes(length_m: float, rigidity_n_m2: NDArray[np.float64], mass_kg_per_
         stiffness[ends, ends] += _STIFFNESS * rigidity / element_m**3
         mass[ends, ends] += _MASS * mass_kg_per_m * element_m
 
-    free = np.delete(np.arange(size), [0, size - 2])
+    free, bearings = np.arange(size), [0, size - 2]
+    if bearing_n_per_m is None:
+        free = np.delete(free, bearings)
+    else:
+        stiffness[bearings, bearings] += bearing_n_per_m
     whiten = np.linalg.inv(np.linalg.cholesky(mass[np.ix_(free, free)]))
     squared_rad_s, rotated = np.linalg.eigh(whiten @ stiffness[np.ix_(free, free)] @ whiten.T)
     vectors = np.zeros((size, len(free)))
     vectors[free] = whiten.T @ rotated
-    return Modes(length_m, np.sqrt(squared_rad_s) / (2 * np.pi), vectors)
+    return Modes(length_m, length_m * mass_kg_per_m, np.sqrt(squared_rad_s) / (2 * np.pi), vectors)

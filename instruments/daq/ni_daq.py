@@ -1,0 +1,147 @@
+"""Alias-free acceleration from NI modules, streamed in blocks."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from ..errors import InstrumentError
+from .blocks import Block, from_trigger, take
+from .decimation import PASSBAND, Decimator
+from .modules import Accelerometer, check_settings, find_module
+
+if TYPE_CHECKING:
+    from .task import InputTask
+
+_CLIPPING_SHARE_OF_RANGE = 0.99
+_MOST_OVERRUNS_IN_A_ROW = 10
+
+
+class NiDaq:
+    """Accelerometers on modules of one type, sampled together.
+
+    Entering powers the sensors and waits for them to settle. Every failure is an InstrumentError, after
+    which the next `record` sets everything up again.
+    """
+
+    # Read back from the module, so they exist once it has been opened.
+    sample_rate_hz: float
+    settings: dict[str, Any]
+
+    check_settings = staticmethod(check_settings)
+
+    @staticmethod
+    def settling_s(module: str) -> float:
+        """How long opening takes."""
+        return find_module(module).settling_s
+
+    def __init__(
+        self, module: str, accelerometers: Sequence[Accelerometer], sample_rate_hz: float = 512.0
+    ) -> None:
+        check_settings(module, accelerometers, sample_rate_hz)
+        self.accelerometers = tuple(accelerometers)
+        self._module = find_module(module)
+        self._clock_hz, self._factor = self._module.clock_for(sample_rate_hz)
+        self._task: InputTask | None = None
+
+    def __enter__(self) -> Self:
+        self._open()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        task, self._task = self._task, None
+        if task:
+            task.close()
+
+    def record(
+        self, duration_s: float, trigger_g: float | None = None, on_wait: Callable[[], object] | None = None
+    ) -> Iterator[Block]:
+        """Yields `duration_s` of measured samples, from now or from just before a blow of `trigger_g`.
+
+        `on_wait` is called about once a second until the blow, and may raise to give up.
+        """
+        if not 0 < duration_s < math.inf:
+            raise ValueError(f"A recording needs a duration above zero, not {duration_s:g} s.")
+        if trigger_g is not None and not trigger_g > 0:
+            raise ValueError(f"The trigger level must be above zero, not {trigger_g:g} g.")
+        task = self._task or self._open()
+        count = max(1, round(duration_s * self.sample_rate_hz))
+        blocks = self._stream(task)
+        if trigger_g is not None:
+            blocks = from_trigger(blocks, trigger_g, count, self.sample_rate_hz, on_wait or (lambda: None))
+        yield from take(blocks, count, self.sample_rate_hz)
+        # Not in a `finally`: an abandoned generator, collected late, would stop the recording after it.
+        task.stop()
+
+    def _open(self) -> "InputTask":
+        from .task import InputTask  # Checking a plan should not wait for NI's package to load.
+
+        task = self._task = InputTask(self._module, self.accelerometers, self._clock_hz)
+        self.sample_rate_hz = task.rate_hz / self._factor
+        filtered = self._factor > 1 or self._module.delta_sigma
+        self.settings = {
+            "module": self._module.model,
+            "devices": task.devices,
+            "simulated": any(device["simulated"] for device in task.devices),
+            "accelerometers": [asdict(sensor) for sensor in self.accelerometers],
+            "range_v": self._module.range_v,
+            "iepe_current_a": self._module.iepe_current_a,
+            "acquisition_rate_hz": task.rate_hz,
+            "decimation": self._factor,
+            "sample_rate_hz": self.sample_rate_hz,
+            "passband_hz": PASSBAND * self.sample_rate_hz if filtered else None,
+        }
+        try:
+            unsettled, blocks = self._module.settling_s * self.sample_rate_hz, self._stream(task)
+            while unsettled > 0:
+                unsettled -= next(blocks).samples_g.shape[1]
+            task.stop()
+        except BaseException:
+            self.close()
+            raise
+        return task
+
+    def _stream(self, task: "InputTask") -> Iterator[Block]:
+        """Endless blocks. After an overrun the task and the filter start afresh, so nothing spans a gap."""
+        read_count = round(self.sample_rate_hz) * self._factor
+        names = [sensor.name for sensor in self.accelerometers]
+        range_g = np.array([self._module.range_v / sensor.volts_per_g for sensor in self.accelerometers])
+        overruns, delivered_until_s = 0, None
+        try:
+            while overruns < _MOST_OVERRUNS_IN_A_ROW:
+                task.restart()
+                decimator = Decimator(self._factor, len(names))
+                first_sample_s = time.monotonic() + decimator.run_in / self.sample_rate_hz
+                lost = delivered = 0
+                if delivered_until_s is not None:
+                    by_clock = round((first_sample_s - delivered_until_s) * self.sample_rate_hz)
+                    # Whatever the clock says, the read that failed is gone.
+                    lost = max(by_clock, read_count // self._factor + decimator.run_in)
+
+                while (raw_g := task.read_g(read_count)) is not None:
+                    # Of all the raw samples behind this block, because filtering rounds a clipped peak off.
+                    peak_g = np.maximum(
+                        *(np.abs(g).max(axis=1, initial=0) for g in (decimator.pending, raw_g))
+                    )
+                    samples_g = decimator.push(raw_g)
+                    if not samples_g.size:
+                        continue
+                    clipped = np.flatnonzero(peak_g >= _CLIPPING_SHARE_OF_RANGE * range_g)
+                    yield Block(samples_g, lost, tuple(names[channel] for channel in clipped))
+                    delivered += samples_g.shape[1]
+                    delivered_until_s = first_sample_s + delivered / self.sample_rate_hz
+                    lost = overruns = 0
+                overruns += 1
+            raise InstrumentError(
+                f"The DAQ overran {overruns} times in a row: the computer cannot keep up. "
+                "Close other programs, plug the chassis in without a hub, or lower the sample rate."
+            )
+        except InstrumentError:
+            self.close()
+            raise

@@ -1,0 +1,135 @@
+"""Every call into NI-DAQmx, with its errors put into an operator's words."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+import nidaqmx
+import numpy as np
+from nidaqmx.constants import AcquisitionType, Coupling, TaskMode
+from nidaqmx.error_codes import DAQmxErrors as Code
+from nidaqmx.errors import DaqError, DaqNotFoundError, DaqNotSupportedError, Error
+from nidaqmx.stream_readers import AnalogMultiChannelReader
+from nidaqmx.system import Device, System
+from numpy.typing import NDArray
+
+from ..errors import InstrumentError
+from .modules import Accelerometer, Module
+
+# How long the program may stall, on a slow disk for example, before samples are lost.
+_BUFFER_S = 20.0
+_READ_MARGIN_S = 5.0
+_OVERRUNS = {Code.SAMPLES_NO_LONGER_AVAILABLE, Code.INPUT_FIFO_OVERFLOW, Code.INPUT_FIFO_OVERFLOW_2}
+_ADVICE = {
+    # Pulling the cable also shows as a routing error or an aborted transfer, depending on the moment.
+    (Code.DEVICE_REMOVED, Code.DEV_CANNOT_BE_ACCESSED, -88705, -88708, -88709, -88710, -50405): (
+        "The DAQ is unplugged or has lost power. Check its cable and supply, then try again."
+    ),
+    (Code.PAL_RESOURCE_RESERVED, Code.RESOURCE_ALREADY_RESERVED): (
+        "Another program is using the DAQ. Close it (NI MAX test panels too), then try again."
+    ),
+    (Code.SAMPLES_NOT_YET_AVAILABLE,): (
+        "The DAQ stopped sending samples. Check its cable and supply, then try again."
+    ),
+}
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (DaqNotFoundError, DaqNotSupportedError) as error:
+        raise InstrumentError(
+            "The NI-DAQmx driver is not installed. Get it from ni.com/downloads or run "
+            "`python -m nidaqmx installdriver`, then restart. It exists for Windows and Linux only."
+        ) from error
+    except Error as error:
+        code = error.error_code if isinstance(error, DaqError) else None
+        known = (f"{text} (NI-DAQmx error {code})" for codes, text in _ADVICE.items() if code in codes)
+        other = f"The DAQ failed. Run its self-test in NI MAX. NI-DAQmx says: {' '.join(str(error).split())}"
+        raise InstrumentError(next(known, other)) from error
+
+
+def _identify(name: str, module: Module) -> dict[str, Any]:
+    present = System.local().devices.device_names
+    if name.lower() not in map(str.lower, present):
+        raise InstrumentError(
+            f"The DAQ module {name!r} is unplugged, or has another name; NI-DAQmx sees "
+            f"{', '.join(present) or 'no device'}. Check its cable, or correct the channel in the plan."
+        )
+    device = Device(name)
+    if module.model not in device.product_type:
+        raise InstrumentError(
+            f"{name} is an {device.product_type}, not an NI {module.model}. Correct the plan's module."
+        )
+    return {
+        "name": name,
+        "product_type": device.product_type,
+        "serial_number": f"{device.serial_num:08X}",
+        "simulated": bool(device.is_simulated),
+    }
+
+
+class InputTask:
+    """A continuous acquisition in g. It holds the modules, and powers the sensors, until it is closed."""
+
+    def __init__(self, module: Module, accelerometers: Sequence[Accelerometer], rate_hz: float) -> None:
+        with _explained(), ExitStack() as unless_ready:
+            names = dict.fromkeys(sensor.device for sensor in accelerometers)
+            self.devices = [_identify(name, module) for name in names]
+            self._task = nidaqmx.Task()
+            unless_ready.callback(self.close)
+            self._g_per_unit = np.array([[self._add(sensor, module)] for sensor in accelerometers])
+            self._task.timing.cfg_samp_clk_timing(rate_hz, sample_mode=AcquisitionType.CONTINUOUS)
+            self.rate_hz: float = self._task.timing.samp_clk_rate
+            self._task.in_stream.input_buf_size = round(_BUFFER_S * self.rate_hz)
+            # Stopping returns a task to the state it started from, so the IEPE current now stays on.
+            self._task.control(TaskMode.TASK_COMMIT)
+            self._reader = AnalogMultiChannelReader(self._task.in_stream)
+            unless_ready.pop_all()
+
+    def _add(self, sensor: Accelerometer, module: Module) -> float:
+        """Adds the channel, and returns what turns its readings into g."""
+        channels = self._task.ai_channels
+        if not module.iepe_current_a:
+            channels.add_ai_voltage_chan(sensor.channel, min_val=-module.range_v, max_val=module.range_v)
+            return 1 / sensor.volts_per_g
+        # Just inside the range, which the driver checks after multiplying back to volts.
+        range_g = 0.999 * module.range_v / sensor.volts_per_g
+        channel = channels.add_ai_accel_chan(
+            sensor.channel,
+            min_val=-range_g,
+            max_val=range_g,
+            sensitivity=1000 * sensor.volts_per_g,
+            current_excit_val=module.iepe_current_a,
+        )
+        channel.ai_coupling = Coupling.AC
+        return 1.0
+
+    def restart(self) -> None:
+        self.stop()
+        with _explained():
+            self._task.start()
+
+    def read_g(self, count: int) -> NDArray[np.float64] | None:
+        """The next samples, [channel, sample], or None if they were overwritten: then `restart`."""
+        samples = np.empty((len(self._g_per_unit), count))
+        with _explained():
+            try:
+                self._reader.read_many_sample(samples, count, timeout=count / self.rate_hz + _READ_MARGIN_S)
+            except DaqError as error:
+                if error.error_code in _OVERRUNS:
+                    return None
+                raise
+        samples *= self._g_per_unit
+        return samples
+
+    def stop(self) -> None:
+        # What fails here concerns samples that nobody wants, and a lasting fault shows at the next start.
+        with suppress(DaqError):
+            self._task.stop()
+
+    def close(self) -> None:
+        # An unplugged module complains as it is released, which must not hide the error that came first.
+        with suppress(DaqError):
+            self._task.close()
