@@ -1,5 +1,5 @@
 """Whether, where and how surely the structure changed."""
 
-from .results import Band, BaselineReview, SensorRank, StepVerdict, SweepVerdict, Verdicts
+import lazy_loader
 
-__all__ = ["Band", "BaselineReview", "SensorRank", "StepVerdict", "SweepVerdict", "Verdicts"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

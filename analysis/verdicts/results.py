@@ -33,8 +33,8 @@ class SweepVerdict:
     score: float | None = None
     alarm: bool | None = None
     no_verdict: str | None = None
-    # What is left after temperature and noise are taken out, in per cent of the baseline's resonant
-    # pattern. Unlike the score it does not depend on how quiet a baseline was, so it ranks sensors.
+    # What is left after temperature and noise are taken out, as the shift of resonances that would be as
+    # large. Unlike the score it does not depend on how quiet a baseline was, so it ranks sensors.
     change_percent: float | None = None
     # The same three against this sensor's last sweep of the step before.
     previous_step: str | None = None

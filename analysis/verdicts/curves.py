@@ -1,0 +1,125 @@
+"""A sweep as a smooth curve over log frequency, which can be slid along that axis and averaged into bins."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Reals = NDArray[np.float64]
+# Complex for a sweep of R and X, real for a sweep of one quantity.
+Values = NDArray[Any]
+
+FEWEST_BINS = 16
+# What is left of the variance of white noise after `Bins.average` has blended neighbouring bins.
+BLENDED_NOISE = 3 / 8
+_MOST_BINS = 3000
+
+
+def signature(frequency_hz: Reals, values: Values, quantity: str) -> Values:
+    """Take out the capacitor's own trend, which leaves a level with the resonances on it.
+
+    Complex values are impedances, and become the apparent capacitance Y / jω. In that form the patch's
+    dielectric and the structure add up, so warming the one leaves the other alone.
+    """
+    omega = 2 * np.pi * frequency_hz
+    with np.errstate(all="ignore"):
+        if np.iscomplexobj(values):
+            return 1 / (1j * omega * values)
+        return values / omega if quantity.endswith("_s") else values * omega
+
+
+def power(values: Values) -> Reals:
+    return (values * values.conj()).real
+
+
+def running_mean(values: Reals, reach: int) -> Reals:
+    """The mean of the valid values within `reach` places; zero where there is none."""
+    valid = np.isfinite(values)
+    kernel = np.ones(2 * reach + 1)
+    total, count = (np.convolve(part, kernel)[reach:-reach] for part in (np.where(valid, values, 0), valid))
+    return total / np.maximum(count, 1)
+
+
+class Curve:
+    """Piecewise cubic through the valid points of a sweep, on any ascending grid."""
+
+    def __init__(self, log_hz: Reals, values: Values) -> None:
+        self.log_hz = log_hz
+        self.valid = np.isfinite(values)
+        self._nodes = log_hz[self.valid]
+        self._differences = [values[self.valid]]
+        for order in (1, 2, 3):
+            span = self._nodes[order:] - self._nodes[:-order]
+            self._differences.append(np.diff(self._differences[-1]) * (1 / span))
+
+    def at(self, shift: float) -> Values:
+        """The curve on its own grid, with a rise of all frequencies by the fraction `shift` undone."""
+        target = self.log_hz + shift
+        place = np.interp(target, self._nodes, np.arange(self._nodes.size))
+        first = np.clip(place.astype(np.intp) - 1, 0, self._nodes.size - 4)
+        values = self._differences[3][first]
+        for order in (2, 1, 0):
+            values = values * (target - self._nodes[first + order]) + self._differences[order][first]
+        return values
+
+    def covers(self, shift: float) -> Reals:
+        """1 where `at` rests on measured points, 0 in a gap or past an end."""
+        target = self.log_hz + shift
+        inside = np.interp(target, self.log_hz, self.valid)
+        return np.where((target >= self._nodes[0]) & (target <= self._nodes[-1]), inside, 0.0)
+
+    @cached_property
+    def roughness(self) -> Reals:
+        """Variance from point to point: noise, quantisation, and peaks too narrow for the grid."""
+        rough = np.zeros(self.log_hz.size)
+        rough[self.valid] = np.pad(power(np.diff(self._differences[0], 4)) / 70, 2, mode="edge")
+        # Fewer points leave more noise in a bin.
+        return rough / self.valid.mean() ** 2
+
+
+class Bins:
+    """Runs of neighbouring points, each `width` wide in log frequency or else a single point."""
+
+    def __init__(self, log_hz: Reals, width: float) -> None:
+        self._starts = np.flatnonzero(np.diff((log_hz - log_hz[0]) // width, prepend=-1))
+        self.counts = np.diff(self._starts, append=log_hz.size)
+        self.log_hz = _blend(self.mean(log_hz))
+        self.point_spacing = self.mean(np.gradient(log_hz))
+
+    def mean(self, values: Values) -> Values:
+        return np.add.reduceat(values, self._starts) * (1 / self.counts)
+
+    def average(self, curve: Curve, shift: float = 0.0) -> Values:
+        """Bin means, blended with their neighbours' so that interpolation hardly changes their noise."""
+        means = self.mean(curve.at(shift))
+        means[self.mean(curve.covers(shift)) < 0.4] = np.nan
+        return _blend(means)
+
+    def slope(self, values: Values) -> Values:
+        """The derivative of binned values by log frequency."""
+        curve, step = Curve(self.log_hz, values), 1e-7
+        return np.where(curve.valid, (curve.at(step) - curve.at(-step)) / (2 * step), np.nan)
+
+
+def _blend(values: Values) -> Values:
+    blended = values.copy()
+    blended[1:-1] = 0.5 * values[1:-1] + 0.25 * (values[:-2] + values[2:])
+    return blended
+
+
+def choose_bins(curve: Curve) -> Bins:
+    """The widest bins that still resolve this curve's resonances: wider bins hold less noise."""
+    extent = np.ptp(curve.log_hz)
+    values = np.where(curve.covers(0) > 0, curve.at(0), np.nan)
+    best, least = Bins(curve.log_hz, extent / _MOST_BINS), np.inf
+    for count in np.geomspace(_MOST_BINS, 120, 10):
+        bins = Bins(curve.log_hz, extent / count)
+        bends = np.diff(bins.mean(values), 2)
+        # About 3.3 for noise and for unresolved peaks; it dips between the two.
+        jaggedness = np.nansum(np.abs(np.diff(bends))) ** 2 / max(np.nansum(np.abs(bends)) ** 2, 1e-300)
+        if jaggedness < max(least, 1.0):
+            best, least = bins, min(least, jaggedness)
+        elif least < 2.5 and jaggedness > 1.15 * least:
+            break
+    return best
