@@ -77,7 +77,11 @@ class NiDaq:
             blocks = from_trigger(blocks, trigger_g, count, self.sample_rate_hz, on_wait or (lambda: None))
         yield from take(blocks, count, self.sample_rate_hz)
         # Not in a `finally`: an abandoned generator, collected late, would stop the recording after it.
-        task.stop()
+        try:
+            task.stop()
+        except InstrumentError:
+            # The recording is whole, but the sensors may have lost power: the next one opens afresh.
+            self.close()
 
     def _open(self) -> "InputTask":
         from .task import InputTask  # Checking a plan should not wait for NI's package to load.

@@ -50,6 +50,16 @@ def _explained() -> Iterator[None]:
         raise InstrumentError(next(known, other)) from error
 
 
+@contextmanager
+def _tolerating_overrun() -> Iterator[None]:
+    with _explained():
+        try:
+            yield
+        except DaqError as error:
+            if error.error_code not in _OVERRUNS:
+                raise
+
+
 def _identify(name: str, module: Module) -> dict[str, Any]:
     present = System.local().devices.device_names
     if name.lower() not in map(str.lower, present):
@@ -114,19 +124,14 @@ class InputTask:
     def read_g(self, count: int) -> NDArray[np.float64] | None:
         """The next samples, [channel, sample], or None if they were overwritten: then `restart`."""
         samples = np.empty((len(self._g_per_unit), count))
-        with _explained():
-            try:
-                self._reader.read_many_sample(samples, count, timeout=count / self.rate_hz + _READ_MARGIN_S)
-            except DaqError as error:
-                if error.error_code in _OVERRUNS:
-                    return None
-                raise
-        samples *= self._g_per_unit
-        return samples
+        with _tolerating_overrun():
+            self._reader.read_many_sample(samples, count, timeout=count / self.rate_hz + _READ_MARGIN_S)
+            samples *= self._g_per_unit
+            return samples
+        return None
 
     def stop(self) -> None:
-        # What fails here concerns samples that nobody wants, and a lasting fault shows at the next start.
-        with suppress(DaqError):
+        with _tolerating_overrun():
             self._task.stop()
 
     def close(self) -> None:

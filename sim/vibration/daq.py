@@ -25,7 +25,7 @@ class SimulatedDaq:
 
     `wiring` gives each channel's volts per g, in the order of the model's positions. `faults` gives the
     probability that each fault strikes within seconds of a task starting. `tones` adds interference, as
-    {hertz: amplitude in g}.
+    {hertz: amplitude in g}. `blow_g` is how hard the hammer strikes, as the first mode's amplitude.
     """
 
     def __init__(
@@ -37,6 +37,7 @@ class SimulatedDaq:
         realtime: bool = False,
         faults: Mapping[str, float] | None = None,
         noise_stream: int = 0,
+        blow_g: float = 1.0,
         tones: Mapping[float, float] | None = None,
         chassis_clock_hz: float = 80e6,
         reports_simulated: bool = True,
@@ -51,7 +52,8 @@ class SimulatedDaq:
         self.wiring = {channel.lower(): volts_per_g for channel, volts_per_g in wiring.items()}
         self.devices = list(dict.fromkeys(channel.split("/")[0] for channel in wiring))
         self.excitation, self.realtime, self.tones = excitation, realtime, dict(tones or {})
-        self.chassis_clock_hz, self.reports_simulated = chassis_clock_hz, reports_simulated
+        self.blow_g, self.chassis_clock_hz = blow_g, chassis_clock_hz
+        self.reports_simulated = reports_simulated
         self.unplugged = False
         self._faults, self._noise_stream = dict(faults or {}), noise_stream
         self._fault_rng = np.random.default_rng([model.seed, noise_stream])
@@ -107,7 +109,7 @@ class SimulatedDaq:
         }
         rng = np.random.default_rng([self.model.seed, self._noise_stream, *self._stage_key, self._starts])
         steps = self.module.motion_steps_per_sample(rate_hz)
-        motion = Motion(self.model, self._modes, self.excitation, rate_hz * steps, rng)
+        motion = Motion(self.model, self._modes, self.excitation, self.blow_g, rate_hz * steps, rng)
         return Acquisition(self, motion, channels, powered, rate_hz, powered_s, rng)
 
     def strike_due_faults(self, acquisition: "Acquisition", count: int) -> None:

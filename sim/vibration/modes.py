@@ -30,7 +30,7 @@ class Modes:
 
 def beam_modes(
     length_m: float,
-    rigidity_n_m2: NDArray[np.float64],
+    rigidity_n_m2: NDArray[np.floating],
     mass_kg_per_m: float,
     bearing_n_per_m: float | None = None,
 ) -> Modes:

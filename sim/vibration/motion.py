@@ -10,10 +10,9 @@ from .structures import Structure
 EXCITATIONS = ("ambient", "shaker", "hammer")
 
 _G_M_S2 = 9.80665
-# Forces scale with the structure: RMS force over weight, and impulse over mass.
+# Random forces scale with the structure: RMS force over weight.
 _AMBIENT_SHARE_OF_WEIGHT = 1e-3
 _SHAKER_SHARE_OF_WEIGHT = 2e-2
-_BLOW_M_S = 1.2e-2
 _BLOW_AFTER_S = 3.0
 # Standard deviations from one recording to the next, as shares.
 _COMMON_FREQUENCY_SCATTER = 1e-3
@@ -31,11 +30,17 @@ class Motion:
     """One recording's worth of motion, with only the modes below half of `rate_hz`.
 
     Ambient forces act all along the beam, so each mode gets its own. A shaker drives them all with one.
-    The hammer strikes once, on top of ambient motion.
+    The hammer strikes once, on top of ambient motion, so that the first mode starts at about `blow_g`.
     """
 
     def __init__(
-        self, model: Structure, modes: Modes, excitation: str, rate_hz: float, rng: np.random.Generator
+        self,
+        model: Structure,
+        modes: Modes,
+        excitation: str,
+        blow_g: float,
+        rate_hz: float,
+        rng: np.random.Generator,
     ) -> None:
         self._rng, self._shaker = rng, excitation == "shaker"
         frequency_hz = modes.frequency_hz[:_MODES_KEPT] * rng.normal(1, _COMMON_FREQUENCY_SCATTER)
@@ -57,7 +62,11 @@ class Motion:
         # White noise this wide, uniformly distributed, has unit RMS once limited to the force's band.
         width = np.sqrt(12 * rate_hz / (np.pi * model.force_band_hz))
         self._random_force = level * share * modes.mass_kg * _G_M_S2 * width
-        self._blow = level * at_force * modes.mass_kg * _BLOW_M_S * rate_hz * (excitation == "hammer")
+        self._blow = np.zeros(kept)
+        if excitation == "hammer":
+            first_rad_s = 2 * np.pi * frequency_hz[0] / np.hypot(1, frequency_hz[0] / model.force_band_hz)
+            g_per_n_s = modes.shapes_at(model.length_m / 2)[0, 0] * at_force[0] * first_rad_s / _G_M_S2
+            self._blow = level * blow_g / g_per_n_s * at_force * rate_hz
 
         # The structure was moving before anyone looked.
         time_constant_s = 1 / (2 * np.pi * frequency_hz[0] * damping[0])
@@ -82,7 +91,7 @@ class Motion:
 
 def _mode_filter(
     frequency: float, damping: float, band: float
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
     """From white force to one mode's acceleration. Frequencies are in cycles a sample.
 
     Mapping the poles directly keeps frequency and damping exact at any rate; the gain is exact at resonance.

@@ -90,9 +90,9 @@ class NumericalBeam:
         transfer = scipy.fft.rfft(later_pulse, size)
         start_correction = (first_pulse - later_pulse)[:, skip:]
         signals = np.empty((len(force_n), *start_correction.shape))
-        for signal, force in zip(signals, force_n, strict=True):
+        for record, force in enumerate(force_n):
             convolved = scipy.fft.irfft(transfer * scipy.fft.rfft(force, size), size)
-            signal[:] = convolved[:, skip:length] + force[0] * start_correction
+            signals[record] = convolved[:, skip:length] + force[0] * start_correction
         return signals
 
     def _pulse_responses(self, length: int) -> NDArray[np.float64]:

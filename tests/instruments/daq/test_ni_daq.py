@@ -137,6 +137,15 @@ def test_unplugging_is_named_and_the_next_recording_reconnects(rig):
             assert np.abs(joined(daq.record(1))).max() < 0.1
 
 
+def test_unplugging_after_the_last_sample_spoils_nothing(rig):
+    sim, daq = rig()
+    with daq:
+        for block in daq.record(0.5):
+            assert block.samples_g.shape == (2, 256)
+            sim.unplugged = True
+        assert sim.open_tasks == 0
+
+
 def test_random_faults_give_a_whole_recording_or_a_named_error(rig):
     sim, daq = rig(faults={"daq_overrun": 0.3, "daq_unplugged": 0.15})
     outcomes = set()

@@ -149,6 +149,16 @@ def test_the_level_does_not_depend_on_the_sample_rate():
     assert levels[0] == pytest.approx(levels[1], rel=0.1)
 
 
+@pytest.mark.parametrize(("name", "middle_m"), [("frp-beam", 0.715), ("span", 17.85), ("numerical-beam", 6)])
+def test_the_hammer_strikes_about_as_hard_as_asked(name, middle_m):
+    with opened("9215", structure(name, positions_m=[middle_m]), excitation="hammer", blow_g=0.5) as task:
+        task.ai_channels.add_ai_voltage_chan("Mod1/ai0")
+        samples = read(task, 10_000, 40_000)
+    first_mode = scipy.signal.butter(4, 2 * structure(name).modes().frequency_hz[0], fs=10_000, output="sos")
+    assert np.abs(samples[:29_000]).max() < 0.1
+    assert scipy.signal.sosfilt(first_mode, samples).max() == pytest.approx(0.5, rel=0.5)
+
+
 def test_the_frp_beam_softens_from_the_third_load_onwards():
     frequencies_hz = np.array([structure("frp-beam").modes(load).frequency_hz[:2] for load in PAPER_LOADS_KN])
     assert np.array_equal(frequencies_hz[0], frequencies_hz[1])
