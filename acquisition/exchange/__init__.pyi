@@ -1,0 +1,19 @@
+from .filling import Imported
+from .impedance import FileSweep, read_impedance
+from .importing import import_files
+from .labels import Labels
+from .manifests import ReadOptions
+from .text import read_text
+from .vibration import Channel, read_vibration
+
+__all__ = [
+    "Channel",
+    "FileSweep",
+    "Imported",
+    "Labels",
+    "ReadOptions",
+    "import_files",
+    "read_impedance",
+    "read_text",
+    "read_vibration",
+]

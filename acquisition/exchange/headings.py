@@ -1,0 +1,54 @@
+"""Finds the rows that head a table, and takes a heading apart."""
+
+import re
+import unicodedata
+
+from .tables import Table, split_line
+
+_BRACKETS = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
+
+
+def heading_rows(table: Table, depth: int = 6) -> list[list[str]]:
+    """The last rows above the numbers, with a cell for each column."""
+    width = len(table.values)
+    return [(_realigned(row, table) + [""] * width)[:width] for row in table.header[-depth:]]
+
+
+def unit_candidates(heading: str) -> list[tuple[str, str]]:
+    """Each way to read the heading as (rest, unit): `R (ohm)`, `R/ohm`, `R in ohm`, `R_ohm`, `ohm`."""
+    heading = unicodedata.normalize("NFC", heading)
+    found = [
+        (f"{heading[: match.start()]} {heading[match.end() :]}".strip(), match[1].strip())
+        for match in reversed(list(_BRACKETS.finditer(heading)))
+    ]
+    found += [
+        (heading[: match.start()], heading[match.end() :])
+        for match in re.finditer(r"\s+in\s+|\s*[/_,:\s]\s*", heading)
+    ]
+    return [*found, ("", heading)]
+
+
+def bracketed(heading: str) -> list[str]:
+    return [text.strip() for text in _BRACKETS.findall(heading)]
+
+
+def parse_names(text: str) -> list[str]:
+    """A list typed in an option or a manifest cell."""
+    return split_line(text, ";" if ";" in text else ",")
+
+
+def _realigned(row: list[str], table: Table) -> list[str]:
+    """Headings are often commented out, or separated otherwise than the numbers."""
+    row = [re.sub(r"^(#|!|%|//)+\s*(?=\S)", "", row[0]), *row[1:]]
+    width = len(table.values)
+    is_spaced = table.dialect.separator == " "
+    if table.sheet or width == 1 or (len(row) > 1 and not is_spaced):
+        return row
+    line = " ".join(row[1:] if row[0] in ("#", "!", "%", "//") else row)
+    splits = [split_line(line, mark) for mark in ",;\t"] + [re.split(r"\s+(?![\s(\[/])(?<!/ )", line)]
+    return next((cells for cells in splits if len(cells) == width), row if len(row) == width else [line])
+
+
+def setting(table: Table, name: str) -> list[str]:
+    """The cells after `name` in the header, such as LabVIEW's Y_Unit_Label."""
+    return next((row[1:] for row in reversed(table.header) if row[0].lower() == name), [])

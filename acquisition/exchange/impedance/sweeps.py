@@ -1,0 +1,177 @@
+"""Cuts tables into sweeps."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...errors import InputError
+from ..labels import Labels, label_columns, label_runs
+from ..tables import Table, is_comment
+from .columns import Group, Hints, find_groups, missing_headings
+from .conversion import Values, stored_quantities
+
+# SCPI instruments write 9.9e37 for an overflow.
+_OVERFLOW = 9e37
+
+
+@dataclass(frozen=True)
+class FileSweep:
+    """One sweep as read from a file, in ascending frequency. Invalid points are NaN."""
+
+    frequency_hz: Values
+    # `resistance_ohm` and `reactance_ohm`, or the one quantity that the file has, such as `conductance_s`.
+    quantities: dict[str, Values]
+    # How the file was read, in plain words.
+    reading: str
+    # The heading above the sweep's columns, or else its sheet.
+    label: str = ""
+    labels: Labels = field(default_factory=Labels)
+
+    @property
+    def impedance_ohm(self) -> NDArray[np.complex128] | None:
+        if len(self.quantities) == 1:
+            return None
+        return self.quantities["resistance_ohm"] + 1j * self.quantities["reactance_ohm"]
+
+    @property
+    def values(self) -> Values:
+        """What is analysed: R, or the file's one quantity."""
+        return next(iter(self.quantities.values()))
+
+
+def sweeps_in(tables: list[Table], hints: Hints) -> list[FileSweep]:
+    sweeps: list[FileSweep] = []
+    joined, skipped = _joined(tables, hints)
+    for table, groups in joined:
+        names = label_columns(table)
+        for group in groups:
+            sweeps += _group_sweeps(table, group, names)
+    if len({table.sheet for table, _ in joined}) == 1:
+        sweeps = [replace(s, label="") if s.label == joined[0][0].sheet else s for s in sweeps]
+    notes = "".join(f"; left out the numbers at {table.place(table.lines[0])}" for table in skipped[:3])
+    return [replace(sweep, reading=sweep.reading + notes) for sweep in sweeps]
+
+
+def make_sweep(frequency_hz: Values, given: dict[str, Values], reading: str) -> FileSweep:
+    order = slice(None, None, -1 if frequency_hz[0] > frequency_hz[-1] else 1)
+    frequency_hz = np.ascontiguousarray(frequency_hz[order])
+    given = {name: np.where(np.abs(v) < _OVERFLOW, v, np.nan)[order] for name, v in given.items()}
+    if not 0 <= frequency_hz[0] <= frequency_hz[-1] < _OVERFLOW:
+        raise InputError(
+            f"its frequencies run from {frequency_hz[0]:g} to {frequency_hz[-1]:g} Hz. Correct them."
+        )
+    sweep = FileSweep(frequency_hz, stored_quantities(frequency_hz, given), reading)
+    invalid_count = np.count_nonzero(~np.isfinite(sweep.values))
+    if invalid_count == len(frequency_hz):
+        raise InputError("a sweep in it has no valid point. Check the file, or leave it out.")
+    return replace(sweep, reading=f"{reading}; {invalid_count} invalid points") if invalid_count else sweep
+
+
+def _joined(tables: list[Table], hints: Hints) -> tuple[list[tuple[Table, list[Group]]], list[Table]]:
+    """The tables that hold sweeps, joined again where a repeated header parted them, and the others."""
+    parts: list[tuple[list[Table], list[Group]]] = []
+    skipped = []
+    for table in tables:
+        before = parts[-1][0][0] if parts and parts[-1][0][0].sheet == table.sheet else None
+        is_alike = before is not None and len(before.values) == len(table.values)
+        if (
+            before
+            and is_alike
+            and all(row in before.header or is_comment(row) for row in table.header)
+            and (before.header[-1:] == table.header[-1:] or not find_groups(table, hints) or hints != Hints())
+        ):
+            parts[-1][0].append(table)
+        elif before and _is_summary(table, parts[-1][1]):
+            skipped.append(table)
+        elif groups := find_groups(table, hints):
+            _refuse_interruption(parts[-1] if is_alike else None, table, groups)
+            parts.append(([table], groups))
+        elif is_alike:
+            _refuse_interruption(parts[-1], table, parts[-1][1])
+            parts.append(([table], [replace(g, label=g.label or _title(table)) for g in parts[-1][1]]))
+        else:
+            skipped.append(table)
+    if not parts:
+        raise missing_headings(max(tables, key=lambda table: len(table.lines)))
+    return [(Table.stacked(pieces), groups) for pieces, groups in parts], skipped
+
+
+def _title(table: Table) -> str:
+    return " ".join(table.header[-1]).strip()
+
+
+def _is_summary(table: Table, groups: list[Group]) -> bool:
+    """Formulas under the data have no frequency."""
+    index = groups[0].frequency.index
+    return index < len(table.values) and len(table.lines) < 10 and bool(np.isnan(table.values[index]).all())
+
+
+def _refuse_interruption(
+    before: tuple[list[Table], list[Group]] | None, table: Table, groups: list[Group]
+) -> None:
+    """Text in the middle of a sweep, unless it repeats the headings, stands where a point should be."""
+    if not before or before[1][0].frequency.index != groups[0].frequency.index:
+        return
+    index = groups[0].frequency.index
+    steps = np.diff([*before[0][-1].values[index][-2:], *table.values[index][:2]])
+    if ((steps > 0).all() or (steps < 0).all()) and not any(
+        row in before[0][0].header for row in table.header
+    ):
+        raise InputError(
+            f"{table.place(before[0][-1].lines[-1] + 1)} interrupts a sweep with "
+            f"{', '.join(table.header[0])[:60]!r}. Correct or delete that line."
+        )
+
+
+def _group_sweeps(table: Table, group: Group, names: dict[str, int]) -> Iterator[FileSweep]:
+    frequency_hz = table.numbers(group.frequency.index) * group.frequency.factor
+    given = {column.quantity: table.numbers(column.index) * column.factor for column in group.columns}
+    reading = ", ".join(column.description for column in (group.frequency, *group.columns))
+    has_frequency = ~np.isnan(frequency_hz)
+    rows = np.flatnonzero(has_frequency)
+    if len(rows) < len(frequency_hz):
+        has_value = ~np.isnan(list(given.values())).all(axis=0)
+        orphans = np.flatnonzero(has_value & ~has_frequency)
+        if len(orphans) and orphans[0] < rows[-1]:
+            raise InputError(
+                f"{table.place(table.lines[orphans[0]])} has no frequency. Correct or delete it."
+            )
+        if len(orphans):
+            reading += f"; left out {table.place(table.lines[orphans[0]])} onward, with no frequency"
+    for labels, run in label_runs(table, names, rows):
+        for points in _monotonic_runs(table, frequency_hz, run):
+            present = {name: v[points] for name, v in given.items() if not np.isnan(v[points]).all()}
+            sweep = make_sweep(frequency_hz[points], present or {"R": np.full(len(points), np.nan)}, reading)
+            yield replace(sweep, label=group.label or table.sheet, labels=labels)
+
+
+def _monotonic_runs(table: Table, frequency_hz: Values, rows: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
+    """A sweep ends where the frequency starts again."""
+    values = frequency_hz[rows]
+    steps = np.diff(values)
+    direction = 1 if 2 * np.count_nonzero(steps > 0) >= np.count_nonzero(steps) else -1
+    starts = [0, *(np.flatnonzero(steps * direction <= 0) + 1).tolist(), len(rows)]
+    for start, stop in pairwise(starts):
+        place = table.place(table.lines[rows[start]])
+        # Each further sweep starts about where the first did. Anything else is a damaged or misplaced row.
+        if start and (values[start] - values[min(1, starts[1] - 1)]) * direction > 0:
+            raise InputError(
+                f"{place}: the frequency {values[start]:g} Hz follows {values[start - 1]:g} Hz, out of order. "
+                "Correct or delete one of the two rows."
+            )
+        if stop - start < 2:
+            raise InputError(f"{place} is a sweep of a single point. Correct or delete that row.")
+        yield rows[start:stop]
+
+
+def declared_points(table: Table) -> int | None:
+    """The count that the header promises, as in `NUMBER of POINTS: 201`."""
+    for row in table.header:
+        pattern = r"\W*(?:(?:number|no\.?|num) of )?(?:data |sweep )?points\W+(\d{1,9})\W*"
+        if match := re.fullmatch(pattern, " ".join(row), re.IGNORECASE):
+            return int(match[1])
+    return None

@@ -1,0 +1,117 @@
+"""Columns that say, row by row, which sensor and step the numbers belong to."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from .tables import Table
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+_Record = TypeVar("_Record", bound="DataclassInstance")
+_ALIASES = {
+    "filename": "file",
+    "file_name": "file",
+    "path": "file",
+    "load": "load_kn",
+    "temperature": "temperature_c",
+    "temp_c": "temperature_c",
+    "temperature_degc": "temperature_c",
+    "position": "position_m",
+    "load_step": "step",
+}
+FLAGS = ("held", "simulated", "new_baseline")
+_NAMES = ("sensor", "step", "repeat")
+_DETAILS = ("load_kn", "temperature_c", "state", "position_m", *FLAGS)
+# A spreadsheet takes a cell that starts with one of these for a formula.
+_FORMULA = r"'*[=+\-@\t\r]"
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Where a measurement belongs in a run. None is unknown."""
+
+    sensor: str | None = None
+    step: str | None = None
+    repeat: int | None = None
+    load_kn: float | None = None
+    temperature_c: float | None = None
+    state: str | None = None
+    position_m: float | None = None
+    held: bool | None = None
+    simulated: bool | None = None
+    # The patch was replaced, so this step is its baseline from here on.
+    new_baseline: bool | None = None
+
+
+def overlaid(below: _Record, above: _Record) -> _Record:
+    """`below`, with every field that `above` knows taken from there."""
+    return replace(below, **{key: value for key, value in vars(above).items() if value is not None})
+
+
+def column_key(heading: str) -> str:
+    """`Load (kN)` is `load_kn`."""
+    key = re.sub(r"[^a-z0-9]+", "_", heading.lower()).strip("_")
+    return _ALIASES.get(key, key)
+
+
+def defused(text: str) -> str:
+    """Text that no spreadsheet takes for a formula. `restored` undoes it."""
+    return f"'{text}" if re.match(_FORMULA, text) else text
+
+
+def restored(text: str) -> str:
+    return text[1:] if re.match(f"'{_FORMULA}", text) else text
+
+
+def flag(text: str, key: str) -> bool:
+    is_yes = text.lower() in ("yes", "y", "true", "1", "x")
+    if not is_yes and text.lower() not in ("no", "n", "false", "0", ""):
+        raise InputError(f"{key} is {text!r}. Write yes or no.")
+    return is_yes
+
+
+def label_columns(table: Table) -> dict[str, int]:
+    keys = [column_key(heading) for heading in table.header[-1]] if table.header else []
+    found = {key: index for index, key in enumerate(keys[: len(table.values)]) if key in _NAMES + _DETAILS}
+    # Instruments number their points under "Step" too.
+    column = table.words.get(found.get("step", -1))
+    if column is not None and len(column) > 1 and column[0] != column[1]:
+        del found["step"]
+    return found
+
+
+def label_runs(
+    table: Table, columns: dict[str, int], rows: NDArray[np.intp]
+) -> Iterator[tuple[Labels, NDArray[np.intp]]]:
+    """Cuts the rows wherever the sensor, step or repeat changes."""
+    changes = np.zeros(max(len(rows) - 1, 0), bool)
+    for index in (index for key, index in columns.items() if key in _NAMES):
+        cells = table.words[index][rows] if index in table.words else np.nan_to_num(table.values[index][rows])
+        changes |= cells[1:] != cells[:-1]
+    for start, stop in pairwise([0, *(np.flatnonzero(changes) + 1).tolist(), len(rows)]):
+        cells = {key: _label(table, key, index, rows[start]) for key, index in columns.items()}
+        yield Labels(**cells), rows[start:stop]
+
+
+def _label(table: Table, key: str, index: int, row: int) -> Any:
+    if key in ("sensor", "step", "state"):
+        return restored(table.words[index][row]) or None if index in table.words else None
+    if key in FLAGS:
+        return (
+            flag(table.words[index][row], key)
+            if index in table.words
+            else bool(table.values[index][row] == 1)
+        )
+    value = float(table.numbers(index)[row])
+    if not math.isfinite(value):
+        return None
+    return int(value) if key == "repeat" else value

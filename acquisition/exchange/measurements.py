@@ -1,0 +1,122 @@
+"""Reads one listed file, and settles the sensor and step of everything in it."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError
+from . import impedance, vibration
+from .files import listed
+from .headings import parse_names
+from .impedance import FileSweep
+from .labels import Labels, overlaid
+from .manifests import ReadOptions
+from .tables import read_tables
+from .vibration import Trace
+
+_REPEAT_LABEL = re.compile(
+    r"(sheet|tabelle|feuil|hoja|rep\w*|sweep|run|trial|test|meas\w*|scan|r|#)[\W_]*\d+", re.I
+)
+
+
+@contextmanager
+def open_measurements(
+    path: Path, labels: Labels, options: ReadOptions, warn: Callable[[str], None]
+) -> Iterator[tuple[list[FileSweep], list[Trace]]]:
+    """A file holds sweeps or traces, and its headings say which."""
+    hints = vibration.Hints(options.sample_rate_hz, options.unit, options.channels, options.columns)
+    if path.suffix.lower() in vibration.BINARY_SUFFIXES:
+        with vibration.open_traces(path, hints) as traces:
+            yield [], _labelled_traces(traces, labels, options)
+        return
+    tables = read_tables(path, options.sheet, options.decimal)
+    sweep_hints = impedance.Hints(options.columns, options.quantity, options.frequency_unit)
+    if not impedance.has_sweeps(tables, sweep_hints) and vibration.looks_like_time_history(tables, hints):
+        yield [], _labelled_traces(vibration.traces_in(tables, hints), labels, options)
+        return
+    sweeps = impedance.impedance_in(tables, sweep_hints)
+    del tables
+    if _ends_cut_short(sweeps):
+        warn(
+            f"{path.name}: its last sweep stops after {len(sweeps.pop().frequency_hz)} points and is left out."
+        )
+    yield _labelled_sweeps(sweeps, labels, options.sweep), []
+
+
+def _ends_cut_short(sweeps: list[FileSweep]) -> bool:
+    if len(sweeps) < 2 or sweeps[-1].labels.sensor != sweeps[-2].labels.sensor:
+        return False
+    whole_hz, last_hz = (sweep.frequency_hz for sweep in sweeps[-2:])
+    ends = (whole_hz[: len(last_hz)], whole_hz[-len(last_hz) :])
+    return len(last_hz) < len(whole_hz) and any(np.array_equal(end, last_hz) for end in ends)
+
+
+def _labelled_sweeps(sweeps: list[FileSweep], labels: Labels, wanted: str | None) -> list[FileSweep]:
+    """Columns or sheets that are named for states must not become repeats of one step."""
+    names = list(dict.fromkeys(sweep.label for sweep in sweeps))
+    if wanted and wanted.lower() != "all":
+        sweeps = _picked(sweeps, wanted)
+        if not sweeps:
+            choices = listed(filter(None, names), 30) or "a number from 1"
+            raise InputError(f"it has no sweep {wanted!r}. Choose from {choices}.")
+    elif labels.step and len(names) > 1 and not wanted:
+        is_counted = names in ([str(n + start) for n in range(len(names))] for start in (0, 1))
+        if not is_counted and not all(map(_REPEAT_LABEL.fullmatch, names)):
+            sweeps = [sweep for sweep in sweeps if labels.step.lower() == sweep.label.lower()]
+            if not sweeps:
+                raise InputError(
+                    f"it holds the sweeps {listed(names, 30)}, but has one step. Give no step to make a step of "
+                    "each, or choose with --sweep (manifest column sweep): a name, or all if they are repeats."
+                )
+    result = []
+    for sweep in sweeps:
+        settled = _settled(sweep.labels, labels, sweep.label)
+        if not settled.sensor:
+            raise InputError("its sensor is not named. Give --sensor, or fill the manifest's column sensor.")
+        result.append(replace(sweep, labels=settled))
+    return result
+
+
+def _picked(sweeps: list[FileSweep], wanted: str) -> list[FileSweep]:
+    by_name = [sweep for sweep in sweeps if sweep.label.lower() == wanted.lower()]
+    return by_name or [sweep for number, sweep in enumerate(sweeps, 1) if str(number) == wanted]
+
+
+def _settled(own: Labels, given: Labels, label: str) -> Labels:
+    """The file's own columns are the more particular, so they win."""
+    labels = overlaid(given, own) if own != Labels() else given
+    step = labels.step or label or labels.state
+    if not step:
+        raise InputError("its step is not named. Give --step, or fill the manifest's column step.")
+    return replace(labels, step=step)
+
+
+def _labelled_traces(traces: list[Trace], labels: Labels, options: ReadOptions) -> list[Trace]:
+    names = list(dict.fromkeys(trace.name for trace in traces))
+    sensors = parse_names(labels.sensor) if labels.sensor else []
+    if labels.sensor in names:
+        traces = [trace for trace in traces if trace.name == labels.sensor]
+    elif not options.channels:
+        traces = _accelerations(traces)
+    names = list(dict.fromkeys(trace.name for trace in traces))
+    if len(sensors) != len(names):
+        sensors = [f"{labels.sensor} {name}" if labels.sensor else name for name in names]
+    renamed = dict(zip(names, sensors, strict=True))
+    return [
+        replace(trace, name=renamed[trace.name], labels=_settled(trace.labels, labels, ""))
+        for trace in traces
+    ]
+
+
+def _accelerations(traces: list[Trace]) -> list[Trace]:
+    """Beside accelerations, a force or a drive voltage is not the structure's response."""
+    kept = [trace for trace in traces if vibration.to_stored_unit(trace.unit)[0] == "g"]
+    others = {trace.name: None for trace in traces if vibration.to_stored_unit(trace.unit)[0] != "g"}
+    if not kept or not others or any(trace.labels.repeat is not None for trace in traces):
+        return traces
+    note = f"; left out {listed(others)}, which are not accelerations (see --channels)"
+    return [replace(trace, reading=trace.reading + note) for trace in kept]

@@ -1,0 +1,16 @@
+"""Blocks of numbers, and the text above them, from delimited text and workbooks."""
+
+from .blocks import Table, is_comment
+from .dialect import Dialect, number_style, split_line
+from .reading import WORKBOOK_SUFFIXES, read_rows, read_tables
+
+__all__ = [
+    "WORKBOOK_SUFFIXES",
+    "Dialect",
+    "Table",
+    "is_comment",
+    "number_style",
+    "read_rows",
+    "read_tables",
+    "split_line",
+]

@@ -1,0 +1,215 @@
+"""Sorts rows into blocks of numbers and the text around them."""
+
+import math
+import re
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...errors import InputError
+from .dialect import Dialect
+
+# Workbooks give numbers as such; text files give only strings.
+Cell = str | float
+Row = tuple[int, Sequence[Cell]]
+
+MAX_TEXT_ROWS = 10_000
+_NAME_HEADING = re.compile(r"sensor|step|state|patch|specimen|condition|label|name", re.IGNORECASE)
+_CLOCK = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}\b|\d{1,2}:\d\d")
+_COMMENT = re.compile(r"[#!%]|//")
+
+
+@dataclass(frozen=True)
+class Table:
+    sheet: str
+    # The rows of text since the block before: titles, settings, headings and units.
+    header: list[list[str]]
+    # [column, row], NaN where a cell holds no number.
+    values: NDArray[np.float64]
+    lines: NDArray[np.int64]
+    # Columns of names or dates.
+    words: dict[int, NDArray[np.object_]]
+    # For each column, the line and text of the first cell that is not a number.
+    flaws: dict[int, tuple[int, str]]
+    dialect: Dialect
+    footer: list[list[str]] = field(default_factory=list)
+
+    @staticmethod
+    def stacked(pieces: Sequence["Table"]) -> "Table":
+        """Tables of one width, below one another, under the first one's header."""
+        first = pieces[0]
+        if len(pieces) == 1:
+            return first
+        return replace(
+            first,
+            values=np.concatenate([piece.values for piece in pieces], axis=1),
+            lines=np.concatenate([piece.lines for piece in pieces]),
+            words={
+                column: np.concatenate([piece.words[column] for piece in pieces])
+                for column in first.words
+                if all(column in piece.words for piece in pieces)
+            },
+            flaws={column: flaw for piece in pieces[::-1] for column, flaw in piece.flaws.items()},
+        )
+
+    @property
+    def filled_width(self) -> int:
+        """The number of columns, without empty ones at the right."""
+        filled = [*self.words, *np.flatnonzero(~np.isnan(self.values).all(axis=1)).tolist()]
+        return max(filled, default=-1) + 1
+
+    def place(self, line: int) -> str:
+        return f"sheet {self.sheet!r}, row {line}" if self.sheet else f"line {line}"
+
+    def numbers(self, column: int) -> NDArray[np.float64]:
+        """A column that is needed, so that text in it is an error."""
+        if column in self.flaws:
+            line, text = self.flaws[column]
+            raise InputError(
+                f"{self.place(line)}, column {column + 1}: {text[:40]!r} is not a number. Correct or empty "
+                "that cell."
+            )
+        return self.values[column]
+
+
+class Block:
+    """A table that is still being filled. Its first row settles which columns hold words."""
+
+    def __init__(self, sheet: str, header: list[list[str]], first: Sequence[Cell], dialect: Dialect) -> None:
+        self.sheet, self.header, self.dialect = sheet, header, dialect
+        self.width = len(first)
+        headings = header[-1] if header else []
+        self.words: dict[int, list[str]] = {
+            column: []
+            for column, cell in enumerate(first)
+            if (cell != "" and value_of(cell, dialect) is None)
+            or (column < len(headings) and _NAME_HEADING.fullmatch(headings[column]))
+        }
+        self._values, self._lines = array("d"), array("q")
+        self._flaws: dict[int, tuple[int, str]] = {}
+        self._span = 0
+        self._short_row: tuple[int, int, int] | None = None
+
+    def takes(self, cells: Sequence[Cell], numbers: Sequence[float | None]) -> bool:
+        for column, cell in enumerate(cells):
+            if cell != "" and column not in self.words:
+                return numbers[column] is not None
+        return False
+
+    def add(self, line: int, cells: Sequence[Cell], numbers: Sequence[float | None]) -> None:
+        self._check_width(line, numbers)
+        for column, words in self.words.items():
+            words.append(text_of(cells[column]) if column < len(cells) else "")
+        row = [math.nan] * self.width
+        for column, (cell, number) in enumerate(zip(cells[: self.width], numbers, strict=False)):
+            if number is not None:
+                row[column] = number
+            elif cell != "":
+                self._flaws.setdefault(column, (line, str(cell)))
+        self._values.extend(row)
+        self._lines.append(line)
+
+    def table(self) -> Table:
+        self._refuse_short_row()
+        values = np.frombuffer(self._values).reshape(-1, self.width).T
+        words = {column: np.array(texts, dtype=object) for column, texts in self.words.items()}
+        return Table(self.sheet, self.header, values, np.array(self._lines), words, self._flaws, self.dialect)
+
+    def _check_width(self, line: int, numbers: Sequence[float | None]) -> None:
+        """A column may end early, but a single row that differs from its neighbours is damaged."""
+        if self._short_row and self._short_row[1] != len(numbers):
+            self._refuse_short_row()
+        self._short_row = (line, len(numbers), self._span) if len(numbers) < self._span else None
+        self._span = len(numbers)
+        while self._span and numbers[self._span - 1] is None:
+            self._span -= 1
+        if self._span > self.width:
+            raise InputError(
+                f"line {line} has {self._span} values where the rows above have {self.width}. Correct that line."
+            )
+
+    def _refuse_short_row(self) -> None:
+        if self._short_row:
+            line, count, expected = self._short_row
+            raise InputError(
+                f"line {line} has {count} of {expected} values, so the file is cut or damaged. Copy it again, "
+                "or delete that line."
+            )
+
+
+def value_of(cell: Cell, dialect: Dialect) -> float | None:
+    if isinstance(cell, float):
+        return cell
+    return dialect.number(cell) if cell else None
+
+
+def text_of(cell: Cell) -> str:
+    return f"{cell:.15g}" if isinstance(cell, float) else cell
+
+
+def opens_block(cells: Sequence[Cell], numbers: Sequence[float | None], header: list[list[str]]) -> bool:
+    if not any(number is not None and math.isfinite(number) for number in numbers):
+        return False
+    column, first = next((column, cell) for column, cell in enumerate(cells) if cell != "")
+    if numbers[column] is not None or _CLOCK.match(str(first)):
+        return True
+    above = header[-1] if header else []
+    return len(above) == len(cells) > 2 and bool(_NAME_HEADING.fullmatch(above[column]))
+
+
+def find_tables(rows: Iterable[Row], dialect: Dialect, sheet: str = "") -> list[Table]:
+    tables: list[Table] = []
+    header: list[list[str]] = []
+    block: Block | None = None
+    for line, cells in rows:
+        if not any(cell != "" for cell in cells):
+            continue
+        numbers = [value_of(cell, dialect) for cell in cells]
+        if block and (block.takes(cells, numbers) or _is_garbled(cells, numbers)):
+            block.add(line, cells, numbers)
+        elif not block and opens_block(cells, numbers, header):
+            block = Block(sheet, header, cells, dialect)
+            block.add(line, cells, numbers)
+        else:
+            if block:
+                tables.append(block.table())
+                block, header = None, []
+            header.append([text_of(cell) for cell in cells])
+            if len(header) > MAX_TEXT_ROWS:
+                raise InputError(
+                    f"it has over {MAX_TEXT_ROWS:,} rows of text in a row. Is it the right file?"
+                )
+    if block:
+        tables.append(block.table())
+    elif tables:
+        tables[-1] = replace(tables[-1], footer=header)
+    return _without_numeric_titles(tables)
+
+
+def is_comment(row: Sequence[str]) -> bool:
+    return bool(_COMMENT.match(row[0]))
+
+
+def _is_garbled(cells: Sequence[Cell], numbers: Sequence[float | None]) -> bool:
+    """A row that starts like a number and goes on with numbers belongs to the block, damaged or not."""
+    return bool(re.match(r"[+-]?\.?\d", str(cells[0]))) and any(number is not None for number in numbers)
+
+
+def _without_numeric_titles(tables: list[Table]) -> list[Table]:
+    """A year or a serial number above the headings is part of the header."""
+    while len(tables) > 1 and len(tables[0].lines) <= 3 < len(tables[1].lines):
+        title, table = tables[:2]
+        if not any(_is_all_words(row, table.dialect) for row in table.header):
+            break
+        if any(row in title.header for row in table.header):
+            break
+        rows = [["" if math.isnan(value) else text_of(value) for value in row] for row in title.values.T]
+        tables[:2] = [replace(table, header=[*title.header, *rows, *table.header])]
+    return tables
+
+
+def _is_all_words(row: Sequence[str], dialect: Dialect) -> bool:
+    return all(value_of(cell, dialect) is None for cell in row)

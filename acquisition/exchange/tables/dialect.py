@@ -1,0 +1,103 @@
+"""How a text file separates its cells and writes its numbers."""
+
+import csv
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...errors import InputError
+
+_GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}({re.escape(mark)}\d{{3}})+") for mark in (".", ",")}
+_SPACED = re.compile(r"[+-]?\d{1,3}([ '’\u00a0\u202f]\d{3})+([.,]\d+)?")
+_NUMBER_LIKE = re.compile(r"[+\-−]?[\d.,]*\d[\d.,]*([eE][+-]?\d+)?")
+_INVALID = re.compile(
+    r"#?n/?a|null|none|-+|\?+|ol|ovf|over\w*|under\w*|#(num|value|div/0)!|-?1\.#\w+", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    # A space stands for any run of blanks.
+    separator: str = ","
+    decimal: str = "."
+    grouping: str = ""
+
+    def number(self, cell: str) -> float | None:
+        """The cell's value: NaN if it marks an invalid reading, None if it is blank or text."""
+        plain = cell
+        if self.grouping and self.grouping in cell:
+            if not _GROUPED[self.grouping].fullmatch(cell.partition(self.decimal)[0]):
+                return None
+            plain = cell.replace(self.grouping, "")
+        if self.decimal == ",":
+            if "." in plain:
+                return None
+            plain = plain.replace(",", ".")
+        try:
+            return None if "_" in plain else float(plain)
+        except ValueError:
+            if "−" in cell:
+                return self.number(cell.replace("−", "-"))
+            if _SPACED.fullmatch(cell):
+                return self.number(re.sub(r"[^\d.,+-]", "", cell))
+            return math.nan if _INVALID.fullmatch(cell) else None
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    if '"' in line:
+        spaced = line.replace("\t", " ").strip() if separator == " " else line
+        cells = next(csv.reader([spaced], delimiter=separator, skipinitialspace=True))
+    else:
+        cells = line.split(None if separator == " " else separator)
+    return [cell.strip() for cell in cells]
+
+
+def detect_dialect(lines: Sequence[str], decimal: str | None) -> Dialect:
+    """Judges from a sample of the file's lines."""
+    lines = [line for line in lines if _is_mostly_digits(line)] or lines
+    separator = _separator(lines, decimal)
+    cells = [cell for line in lines for cell in split_line(line, separator)]
+    return number_style(cells, decimal, separator)
+
+
+def number_style(cells: Sequence[str], decimal: str | None, separator: str = ",") -> Dialect:
+    if decimal not in (None, ".", ","):
+        raise InputError(f"The decimal mark is '.' or ',', not {decimal!r}.")
+    numbers = [cell for cell in cells if _NUMBER_LIKE.fullmatch(cell)]
+    if decimal is None:
+        point, comma = (sum(_proves_decimal(cell, mark) for cell in numbers) for mark in ".,")
+        doubtful = next((cell for cell in numbers if "," in cell), None)
+        if doubtful and not point and not comma:
+            raise InputError(
+                f"The comma in {doubtful!r} could mark decimals or thousands. Give the decimal mark with "
+                "--decimal (manifest column decimal)."
+            )
+        decimal = "," if comma > point else "."
+    other = "." if decimal == "," else ","
+    wholes = [cell.partition(decimal)[0] for cell in numbers if other in cell]
+    is_grouped = bool(wholes) and all(_GROUPED[other].fullmatch(whole) for whole in wholes)
+    return Dialect(separator, decimal, other if is_grouped else "")
+
+
+def _proves_decimal(cell: str, mark: str) -> bool:
+    is_last_mark = cell.rfind(mark) > cell.rfind("." if mark == "," else ",")
+    return is_last_mark and cell.count(mark) == 1 and not _GROUPED[mark].fullmatch(cell)
+
+
+def _is_mostly_digits(line: str) -> bool:
+    return len(re.findall(r"\d", line)) > len(re.findall(r"[^\W\d]", line))
+
+
+def _separator(lines: Sequence[str], decimal: str | None) -> str:
+    def score(separator: str) -> int:
+        cells = (cell for line in lines for cell in split_line(line, separator) if cell)
+        return sum(1 if _NUMBER_LIKE.fullmatch(cell) else -1 for cell in cells)
+
+    present = [mark for mark in "\t;|," if 2 * sum(mark in line for line in lines) > len(lines)]
+    if decimal == "," and present == [","] and not any('"' in line for line in lines):
+        return " "
+    if present == [","]:
+        return max(", ", key=score)
+    # A mark other than the comma is never part of a number, so it wins unless it only pads the cells.
+    return max(present, key=score) if len(present) > 1 else [*present, " "][0]

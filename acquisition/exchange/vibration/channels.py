@@ -1,0 +1,54 @@
+"""What every vibration reader gives."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..labels import Labels
+
+
+class Samples(Protocol):
+    """An array, or a channel that stays on disk until it is sliced."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: slice, /) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user says about a file that does not say it itself."""
+
+    sample_rate_hz: float | None = None
+    unit: str | None = None
+    channels: str | None = None
+    columns: str | None = None
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A channel as found in a file. Its rate is 0 while unknown."""
+
+    name: str
+    sample_rate_hz: float
+    unit: str
+    samples: Samples
+    reading: str
+    record: int = 0
+    time_utc: str | None = None
+    labels: Labels = field(default_factory=Labels)
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One time history, in the file's own unit. `unit` is empty where none is known."""
+
+    name: str
+    sample_rate_hz: float
+    unit: str
+    samples: NDArray[np.floating]
+    # How the file was read, in plain words.
+    reading: str
+    # Counts from 0 in a file that holds several records.
+    record: int

@@ -1,0 +1,134 @@
+"""TDMS and universal files."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...errors import InputError
+from ..files import check_size, library_errors
+from .channels import Trace
+from .rates import rate_from_interval, time_rate
+from .units import seconds_in
+
+MAX_UFF_MB = 500
+_TIME_RESPONSE, _TIME_AXIS = 1, 17
+_UFF_FUNCTIONS = {2: "an auto spectrum", 3: "a cross spectrum", 4: "a frequency response", 9: "a PSD"}
+
+
+@dataclass(frozen=True)
+class _OnDisk:
+    channel: Any
+
+    def __len__(self) -> int:
+        return len(self.channel)
+
+    def __getitem__(self, index: slice) -> Any:
+        with library_errors("TDMS"):
+            return self.channel[index]
+
+
+@contextmanager
+def open_tdms(path: Path) -> Iterator[list[Trace]]:
+    """The samples stay on disk, so a file may be larger than memory."""
+    from nptdms import TdmsFile
+    from nptdms.log import log_manager
+
+    # What it would log about a cut file is raised below.
+    log_manager.set_level(logging.CRITICAL)
+    with path.open("rb") as stream:
+        with library_errors("TDMS"):
+            file = TdmsFile.open(stream)
+            if file.file_status.incomplete_final_segment or file.file_status.channel_statuses:
+                raise InputError(
+                    "its last segment is incomplete, so it is cut or still being written. Copy it again, or "
+                    "repair it with LabVIEW's TDMS Defragment."
+                )
+            traces = [trace for group in file.groups() for trace in _group_traces(group)]
+        yield traces
+
+
+def _group_traces(group: Any) -> Iterator[Trace]:
+    channels = [channel for channel in group.channels() if len(channel) > 1]
+    clock = next(
+        (c for c in channels if c.dtype.kind == "M" or c.name.lower() in ("time", "t", "time (s)")), None
+    )
+    for channel in (c for c in channels if c is not clock and c.dtype.kind in "fiu"):
+        about = {**group.properties, **channel.properties}
+        if (
+            str(about.get("wf_xunit_string", "")).lower() == "hz"
+            or "freq" in str(about.get("wf_xname", "")).lower()
+        ):
+            continue
+        # LabVIEW writes an increment of 1 for a plain array, which has none.
+        interval_s = float(about.get("wf_increment", 1)) * (
+            seconds_in(str(about.get("wf_xunit_string"))) or 1
+        )
+        rate_hz, reading = 0.0, "TDMS, rate from wf_increment"
+        if interval_s > 0 and interval_s != 1:
+            rate_hz = rate_from_interval(interval_s)
+        elif clock is not None and len(clock) == len(channel):
+            times = clock[: 2**20]
+            scale = seconds_in(str(clock.properties.get("unit_string"))) or 1
+            times_s = (
+                (times - times[0]) / np.timedelta64(1, "s") if times.dtype.kind == "M" else times * scale
+            )
+            rate_hz = time_rate(times_s, lambda row: f"sample {row + 1}", None)
+            reading = f"TDMS, rate from channel {clock.name!r}"
+        start = about.get("wf_start_time")
+        # An unset time is LabVIEW's epoch, 1904.
+        is_dated = isinstance(start, np.datetime64) and start > np.datetime64("1971")
+        time_utc = f"{np.datetime_as_string(start, 'ms')}+00:00" if start is not None and is_dated else None
+        unit = str(about.get("unit_string") or about.get("NI_UnitDescription") or "")
+        yield Trace(channel.name, rate_hz, unit, _OnDisk(channel), reading, time_utc=time_utc)
+
+
+def read_uff(path: Path) -> list[Trace]:
+    import pyuff
+
+    check_size(path, MAX_UFF_MB)
+    with library_errors("a universal file"):
+        file = pyuff.UFF(str(path))
+        sets: list[Any] = [file.read_sets(n) for n, kind in enumerate(file.get_set_types()) if kind == 58]
+        histories = [data for data in sets if _is_time_history(data)]
+        if not sets:
+            raise InputError(
+                "it holds no complete dataset 58, so it is cut or has no measurements. Save it again."
+            )
+        if not histories:
+            function = sets[0]["func_type"]
+            raise InputError(
+                f"it holds {_UFF_FUNCTIONS.get(function, 'a function')} (function type {function}), not a time "
+                "history. Export the raw time record instead."
+            )
+        return [_uff_trace(data) for data in histories]
+
+
+def _is_time_history(data: dict[str, Any]) -> bool:
+    is_over_time = data["abscissa_spec_data_type"] == _TIME_AXIS
+    is_history = data["func_type"] == _TIME_RESPONSE or (data["func_type"] == 0 and is_over_time)
+    return is_history and not np.iscomplexobj(data["data"])
+
+
+def _uff_trace(data: dict[str, Any]) -> Trace:
+    if len(data["data"]) != data["num_pts"]:
+        raise InputError(
+            f"it declares {data['num_pts']} values but has {len(data['data'])}, so it is cut. Copy it again."
+        )
+    scale = seconds_in(data["abscissa_axis_units_lab"]) or 1
+    if data["abscissa_spacing"] and data["abscissa_inc"] > 0:
+        # The increment has six digits.
+        rate_hz = 1 / (data["abscissa_inc"] * scale)
+        rate_hz = round(rate_hz) if abs(rate_hz - round(rate_hz)) < 5e-6 * rate_hz else rate_hz
+    else:
+        rate_hz = time_rate(data["x"] * scale, lambda row: f"value {row + 1}", None)
+    direction = {1: "X", 2: "Y", 3: "Z"}.get(abs(data["rsp_dir"]), "")
+    point = f"{data['rsp_node']}{direction}" if data["rsp_node"] else ""
+    names = [data["rsp_ent_name"], point, data["ordinate_axis_lab"], data["id1"]]
+    name = next((name for name in names if name not in ("", "NONE")), "channel")
+    unit = data["ordinate_axis_units_lab"].removeprefix("NONE")
+    return Trace(name, float(rate_hz), unit, data["data"], "UFF58 time response, rate from the header")

@@ -1,0 +1,124 @@
+"""Reads time histories from a file of any supported kind."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import numpy as np
+
+from ...errors import InputError
+from ..files import listed, naming
+from ..headings import parse_names
+from ..tables import Table, read_tables
+from .arrays import read_arrays
+from .channels import Channel, Hints, Trace
+from .columns import table_traces
+from .loggers import open_tdms, read_uff
+from .rates import GIVE_RATE
+from .units import is_acceleration
+
+_UFF_SUFFIXES = (".uff", ".unv", ".uff58", ".uf")
+_ARRAY_SUFFIXES = (".mat", ".npy", ".npz")
+BINARY_SUFFIXES = (".tdms", *_UFF_SUFFIXES, *_ARRAY_SUFFIXES)
+
+
+def read_vibration(
+    path: Path | str,
+    *,
+    sample_rate_hz: float | None = None,
+    unit: str | None = None,
+    channels: str | None = None,
+    columns: str | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+) -> list[Channel]:
+    """The file's time histories, in its own units. The options supply what the file does not say.
+
+    `unit` is for channels that state none. `channels` picks by name, as in "ai0, deck*". `columns` names all
+    columns of a table in order, as in "time (ms), deck (g)", with "-" for one to skip.
+    """
+    path = Path(path)
+    hints = Hints(sample_rate_hz, unit, channels, columns)
+    with naming(path), open_traces(path, hints, sheet, decimal) as traces:
+        return [_loaded(trace) for trace in traces]
+
+
+@contextmanager
+def open_traces(
+    path: Path, hints: Hints, sheet: str | None = None, decimal: str | None = None
+) -> Iterator[list[Trace]]:
+    suffix = path.suffix.lower()
+    if suffix == ".tdms":
+        with open_tdms(path) as traces:
+            yield _settled(traces, hints)
+    elif suffix in _UFF_SUFFIXES:
+        yield _settled(read_uff(path), hints)
+    elif suffix in _ARRAY_SUFFIXES:
+        yield _settled(read_arrays(path, wants_all=bool(hints.channels)), hints)
+    else:
+        yield traces_in(read_tables(path, sheet, decimal), hints)
+
+
+def traces_in(tables: list[Table], hints: Hints) -> list[Trace]:
+    return _settled(table_traces(tables, hints), hints)
+
+
+def _loaded(trace: Trace) -> Channel:
+    samples = np.asarray(trace.samples[:])
+    samples = np.ascontiguousarray(samples, np.result_type(samples, np.float32))
+    return Channel(trace.name, trace.sample_rate_hz, trace.unit, samples, trace.reading, trace.record)
+
+
+def _settled(traces: list[Trace], hints: Hints) -> list[Trace]:
+    """Picks the channels, and fills in what the options supply."""
+    traces = [trace for trace in _uniquely_named(traces) if len(trace.samples) > 1]
+    if not traces:
+        raise InputError("it holds no time history. Export the raw time record instead.")
+    kept = _chosen(traces, hints.channels) if hints.channels else _without_slow_readings(traces)
+    left_out = {trace.name: None for trace in traces if trace.name not in {other.name for other in kept}}
+    note = f"; left out {listed(left_out)} (see --channels)" if left_out and not hints.channels else ""
+    settled = []
+    for trace in kept:
+        rate_hz, reading = trace.sample_rate_hz, trace.reading
+        if hints.sample_rate_hz is not None:
+            rate_hz = hints.sample_rate_hz
+            differs = trace.sample_rate_hz not in (0, rate_hz)
+            reading = "rate as given" + (f", not the file's {trace.sample_rate_hz:g} Hz" if differs else "")
+        if not 0 < rate_hz < math.inf:
+            raise InputError(f"the sample rate of channel {trace.name!r} is unknown. {GIVE_RATE}")
+        unit = trace.unit or hints.unit or ""
+        reading += "" if unit else "; no unit is given (see --unit)"
+        settled.append(replace(trace, sample_rate_hz=float(rate_hz), unit=unit, reading=reading + note))
+    return settled
+
+
+def _uniquely_named(traces: list[Trace]) -> Iterator[Trace]:
+    counts: Counter[tuple[int, str]] = Counter()
+    for trace in traces:
+        counts[trace.record, trace.name] += 1
+        count = counts[trace.record, trace.name]
+        yield replace(trace, name=f"{trace.name} ({count})") if count > 1 else trace
+
+
+def _chosen(traces: list[Trace], channels: str) -> list[Trace]:
+    def matches(trace: Trace, pattern: str) -> bool:
+        return fnmatchcase(trace.name.lower(), pattern.lower().replace("[", "[[]"))
+
+    patterns = parse_names(channels)
+    for pattern in patterns:
+        if not any(matches(trace, pattern) for trace in traces):
+            names = listed({trace.name: None for trace in traces}, 20)
+            raise InputError(f"it has no channel {pattern!r}. Choose from {names}.")
+    return [trace for trace in traces if any(matches(trace, pattern) for pattern in patterns)]
+
+
+def _without_slow_readings(traces: list[Trace]) -> list[Trace]:
+    """Loggers put a few values of temperature or wind beside the records."""
+    longest: dict[int, int] = {}
+    for trace in traces:
+        longest[trace.record] = max(longest.get(trace.record, 0), len(trace.samples))
+    return [t for t in traces if 100 * len(t.samples) > longest[t.record] or is_acceleration(t.unit)]

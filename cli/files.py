@@ -1,0 +1,110 @@
+"""`loadstep import` and `loadstep export`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from ..acquisition.exchange import Imported
+
+_MAX_WARNINGS = 30
+
+
+def _option(help_text: str, metavar: str = "TEXT") -> Any:
+    return typer.Option(help=help_text, metavar=metavar, show_default=False)
+
+
+def import_files(
+    sources: Annotated[
+        list[Path],
+        typer.Argument(help="A manifest, data files, or a folder with --pattern.", show_default=False),
+    ],
+    out: Annotated[Path, _option("The run to make, or to add to.", "RUN.h5")],
+    pattern: Annotated[
+        str | None, _option("How a folder's files are named: '{sensor}_{step}_{repeat}.csv'.")
+    ] = None,
+    steps: Annotated[
+        str | None, _option("A folder's steps in order, the baseline first: 'new,cracked'.")
+    ] = None,
+    sensor: Annotated[str | None, _option("The sensor, where nothing else names it.")] = None,
+    step: Annotated[str | None, _option("The step, where nothing else names it.")] = None,
+    columns: Annotated[
+        str | None, _option("All columns in order, - to skip one: 'frequency (kHz), G (S)'.")
+    ] = None,
+    quantity: Annotated[
+        str | None, _option("What the columns after the frequency hold: 'G (S)' or 'R, X'.")
+    ] = None,
+    frequency_unit: Annotated[
+        str | None, _option("Hz, kHz or MHz, where the heading has none.", "UNIT")
+    ] = None,
+    sweep: Annotated[
+        str | None, _option("One of a file's sweeps, by name or number; 'all' for repeats.")
+    ] = None,
+    sheet: Annotated[str | None, _option("Read only this sheet of a workbook.")] = None,
+    decimal: Annotated[
+        str | None, _option("The decimal mark, where the numbers leave it open.", "MARK")
+    ] = None,
+    sample_rate_hz: Annotated[float | None, _option("The sample rate; overrides the file's.", "HZ")] = None,
+    unit: Annotated[str | None, _option("The unit of channels that state none: g, m/s^2, V.", "UNIT")] = None,
+    channels: Annotated[str | None, _option("The channels to take: 'ai0, deck*'.")] = None,
+    sensitivity_mv_per_g: Annotated[
+        float | None, _option("Converts channels in volts to g.", "NUMBER")
+    ] = None,
+    skip_other_grids: Annotated[
+        bool,
+        typer.Option(
+            "--skip-other-grids", help="Leave out sweeps with other frequencies than their sensor's first."
+        ),
+    ] = False,
+) -> None:
+    """Bring impedance and vibration files into a run: all of them, or none."""
+    from ..acquisition import exchange
+
+    options = exchange.ReadOptions(
+        columns,
+        quantity,
+        frequency_unit,
+        sweep,
+        sheet,
+        decimal,
+        sample_rate_hz,
+        unit,
+        channels,
+        sensitivity_mv_per_g,
+    )
+    imported = exchange.import_files(
+        sources,
+        out,
+        pattern=pattern,
+        steps=[name.strip() for name in steps.split(",")] if steps else (),
+        labels=exchange.Labels(sensor, step),
+        options=options,
+        skip_other_grids=skip_other_grids,
+        track=_progress if sys.stderr.isatty() else iter,
+    )
+    _print_import(imported, out)
+
+
+def _progress(listings: list[Any]) -> Any:
+    from rich.console import Console
+    from rich.progress import track
+
+    return track(listings, "Reading", console=Console(stderr=True), transient=True)
+
+
+def _print_import(imported: "Imported", out: Path) -> None:
+    for reading, names in imported.readings.items():
+        typer.echo(f"Read as {reading}:\n  {', '.join(names)}")
+    for warning in imported.warnings[:_MAX_WARNINGS]:
+        typer.echo(f"Warning: {warning}")
+    if len(imported.warnings) > _MAX_WARNINGS:
+        typer.echo(f"{len(imported.warnings) - _MAX_WARNINGS} more warnings are in the run's log.")
+    first, *later = imported.steps
+    shown = later if len(later) <= 30 else [*later[:20], "...", *later[-3:]]
+    typer.echo(f"Steps: {', '.join([f'{first} (the baseline)', *shown])}")
+    typer.echo(
+        f"Imported {imported.sweep_count} sweeps and {imported.recording_count} recordings into {out}."
+    )
+    typer.echo(f"Next: loadstep analyze {out}")
