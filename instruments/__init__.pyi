@@ -1,1 +1,13 @@
+from .analyzers import HP4192A as HP4192A
+from .analyzers import Agilent4294A as Agilent4294A
+from .analyzers import Analyzer as Analyzer
+from .analyzers import KeysightE4990A as KeysightE4990A
+from .analyzers import Spectrum as Spectrum
 from .errors import InstrumentError as InstrumentError
+from .registry import analyzer_class as analyzer_class
+from .registry import switch_class as switch_class
+from .switches import Switch as Switch
+from .switches import Switch34970A as Switch34970A
+from .transport import HARDWARE as HARDWARE
+from .transport import INSTANT as INSTANT
+from .transport import Timing as Timing

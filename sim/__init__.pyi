@@ -1,3 +1,7 @@
+from .bench import FAULTS as FAULTS
+from .bench import LASTING_FAULTS as LASTING_FAULTS
+from .bench import QUIRKS as QUIRKS
+from .bench import SimulatedBench as SimulatedBench
 from .specimen import DEBOND_ORIGIN_M as DEBOND_ORIGIN_M
 from .specimen import PAPER_LOADS_KN as PAPER_LOADS_KN
 from .specimen import PAPER_POSITIONS_M as PAPER_POSITIONS_M

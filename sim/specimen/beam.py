@@ -7,15 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import damage
+from .leads import Leads
 from .patch import REFERENCE_C, Patch, random_patch
 
 PAPER_LOADS_KN = (0, 6, 14, 16, 25.6, 26.3, 31.3, 32, 38, 44, 47.9, 53.4, 63.8, 70, 85.5, 92, 94)
 # Evenly spaced from the strip's left end: the paper's text gives no positions.
 PAPER_POSITIONS_M = (0.075, 0.235, 0.395, 0.555, 0.715, 0.875, 1.035, 1.195, 1.355)
-RMS_NOISE = 1e-3
-GAIN_SCATTER = 1e-4
-CONTACT_SCATTER_OHM = 2e-3
-LEAD_OHM, LEAD_H, LEAD_F = 0.8, 1e-6, 150e-12
 # Tension in the strip raises its resonances; this is the rise under the failure load.
 STRESS_STIFFENING = 0.003
 _PATCH, _DEFECTS, _AMBIENT, _ALTERATION = range(4)
@@ -56,6 +53,12 @@ class FrpBeam:
         held_load_kn: float = 0,
     ) -> np.ndarray:
         """The truth at the patch's own terminals."""
+        patch = self.patch(patch_index, peak_load_kn, temperature_c, held_load_kn)
+        return patch.impedance_ohm(np.atleast_1d(np.asarray(frequency_hz, float)))
+
+    def patch(
+        self, patch_index: int, peak_load_kn: float, temperature_c: float, held_load_kn: float
+    ) -> Patch:
         peak, held = (
             max(peak_load_kn, held_load_kn) / self.failure_load_kn,
             held_load_kn / self.failure_load_kn,
@@ -68,9 +71,7 @@ class FrpBeam:
         patch = replace(
             patch, mode_hz=patch.mode_hz * (1 + STRESS_STIFFENING * held * damage.moment(position))
         )
-        return patch.at_temperature(temperature_c).impedance_ohm(
-            np.atleast_1d(np.asarray(frequency_hz, float))
-        )
+        return patch.at_temperature(temperature_c)
 
     def measure(
         self,
@@ -83,20 +84,7 @@ class FrpBeam:
     ) -> np.ndarray:
         """One sweep as an analyzer sees it: through the leads, with noise."""
         truth_ohm = self.impedance_ohm(patch_index, frequency_hz, peak_load_kn, temperature_c, held_load_kn)
-        return self.with_noise(self.through_leads(truth_ohm, np.asarray(frequency_hz, float), rng), rng)
-
-    def through_leads(
-        self, load_ohm: np.ndarray, frequency_hz: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        """Adds the cables and the relay. Contact resistance and gain differ a little at each connection."""
-        j_omega = 2j * np.pi * frequency_hz
-        series_ohm = LEAD_OHM + rng.normal(0, CONTACT_SCATTER_OHM) + j_omega * LEAD_H
-        seen_ohm = self.noise * series_ohm + load_ohm / (1 + self.noise * j_omega * LEAD_F * load_ohm)
-        return seen_ohm * (1 + self.noise * rng.normal(0, GAIN_SCATTER))
-
-    def with_noise(self, impedance_ohm: np.ndarray, rng: np.random.Generator, scale: float = 1) -> np.ndarray:
-        unit_noise = rng.standard_normal(2 * impedance_ohm.size).view(complex) / np.sqrt(2)
-        return impedance_ohm * (1 + self.noise * scale * RMS_NOISE * unit_noise)
+        return Leads(self.noise, rng).read_ohm(truth_ohm, np.asarray(frequency_hz, float))
 
     def ambient_c(self, step_index: int, repeat: int) -> float:
         """Steps are hours or days apart and differ by up to the swing; repeats of a step differ far less."""

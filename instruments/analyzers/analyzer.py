@@ -1,0 +1,113 @@
+"""The interface that every impedance analyzer offers."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..instrument import Instrument
+
+MAX_POINTS = 200_000
+PRECISIONS = range(1, 6)
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """Z = R + jX, so a capacitor has a negative imaginary part. Points that overflowed are NaN."""
+
+    frequency_hz: np.ndarray
+    impedance_ohm: np.ndarray
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+class Analyzer(Instrument):
+    frequency_range_hz: ClassVar[tuple[float, float]]
+    level_range_v: ClassVar[tuple[float, float]]
+    _first_compensation: dict[str, Any] | None = None
+
+    @classmethod
+    @abstractmethod
+    def sweep_duration_s(cls, frequency_hz: ArrayLike, precision: int = 2) -> float:
+        """An estimate for real hardware."""
+
+    @abstractmethod
+    def read_compensation(self) -> dict[str, Any]:
+        """The state of the analyzer's own fixture compensation; empty if it cannot be read."""
+
+    @abstractmethod
+    def measure(self, frequency_hz: np.ndarray, level_v: float, precision: int) -> Iterator[Spectrum]:
+        """Sets everything up and yields the points so far; the last time all, with the settings found."""
+
+    @classmethod
+    def check_sweep(cls, frequency_hz: ArrayLike, level_v: float = 1.0, precision: int = 2) -> None:
+        """Raises a ValueError that names the limit, without touching the instrument."""
+        grid_hz = np.asarray(frequency_hz, dtype=float)
+        (low_hz, high_hz), (low_v, high_v) = cls.frequency_range_hz, cls.level_range_v
+        if grid_hz.ndim != 1 or not 2 <= grid_hz.size <= MAX_POINTS:
+            raise ValueError(f"a sweep is a list of 2 to {MAX_POINTS:,} frequencies, not {grid_hz.size:,}")
+        if not low_hz <= grid_hz.min() <= grid_hz.max() <= high_hz:
+            raise ValueError(
+                f"the {cls.model} measures from {low_hz:,.0f} Hz to {high_hz:,.0f} Hz, "
+                f"not from {grid_hz.min():,.10g} Hz to {grid_hz.max():,.10g} Hz"
+            )
+        resolution_hz = cls.resolution_hz(grid_hz[1:])
+        if (too_close := np.diff(grid_hz) < 0.999 * resolution_hz).any():
+            index = too_close.argmax()
+            raise ValueError(
+                f"frequencies must rise by the {cls.model}'s resolution, {resolution_hz[index]:g} Hz, or more, "
+                f"but {grid_hz[index + 1]:.12g} Hz follows {grid_hz[index]:.12g} Hz"
+            )
+        if not low_v <= level_v <= high_v:
+            raise ValueError(f"the {cls.model}'s level is {low_v:g} V to {high_v:g} V, not {level_v:g} V")
+        if precision not in PRECISIONS:
+            raise ValueError(f"precision is 1 (fastest) to 5 (most precise), not {precision}")
+
+    @classmethod
+    def resolution_hz(cls, frequency_hz: np.ndarray) -> np.ndarray:
+        return np.full_like(frequency_hz, 1e-3)
+
+    def compensation(self) -> dict[str, Any]:
+        with self.session():
+            return self.read_compensation()
+
+    def sweep(
+        self,
+        frequency_hz: ArrayLike,
+        level_v: float = 1.0,
+        precision: int = 2,
+        on_progress: Callable[[Spectrum], object] | None = None,
+    ) -> Spectrum:
+        """Measures any rising list of frequencies, or raises InstrumentError.
+
+        `on_progress` gets the points measured so far, not yet fully verified. It may raise to stop the sweep.
+        """
+        self.check_sweep(frequency_hz, level_v, precision)
+        grid_hz = np.array(frequency_hz, dtype=float)
+        spectrum = Spectrum(grid_hz[:0], np.empty(0, complex))
+        with self.session():
+            compensation = self._check_compensation(self._first_compensation)
+            for spectrum in self.measure(grid_hz, float(level_v), int(precision)):
+                if on_progress:
+                    on_progress(spectrum)
+            self._first_compensation = self._check_compensation(compensation)
+        return Spectrum(grid_hz, spectrum.impedance_ohm, {**spectrum.settings, "compensation": compensation})
+
+    def spot(self, frequency_hz: float, level_v: float = 1.0) -> complex:
+        """One quick reading; NaN if it overflows."""
+        # The shortest sweep has two points.
+        if frequency_hz + 1 > self.frequency_range_hz[1]:
+            return complex(self.sweep([frequency_hz - 1, frequency_hz], level_v).impedance_ohm[1])
+        return complex(self.sweep([frequency_hz, frequency_hz + 1], level_v).impedance_ohm[0])
+
+    def _check_compensation(self, earlier: dict[str, Any] | None) -> dict[str, Any]:
+        """A power cut or a preset can switch compensation off, which would look like damage everywhere."""
+        compensation = self.read_compensation()
+        if earlier not in (None, compensation):
+            raise self.link.error(
+                f"its fixture compensation has changed from {earlier} to {compensation}",
+                "Restore it at the front panel, or later sweeps will not compare with earlier ones",
+            )
+        return compensation

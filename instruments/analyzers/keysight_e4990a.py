@@ -1,0 +1,76 @@
+"""Keysight E4990A impedance analyzer. Traces travel as text, the only format known to work on a real one."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import ieee488
+from ..ieee488 import Setting
+from .agilent4294a import Agilent4294A
+from .swept import SweptAnalyzer
+
+
+class KeysightE4990A(SweptAnalyzer):
+    model = "E4990A"
+    # The top is lower with most options; the frequencies read back show that.
+    frequency_range_hz = (20.0, 120e6)
+    max_segment_points = 1601
+    error_query = ":SYST:ERR?"
+    preamble = ":FORM:DATA ASC"
+
+    @classmethod
+    def sweep_duration_s(cls, frequency_hz: ArrayLike, precision: int = 2) -> float:
+        # Its five measurement times are close to its predecessor's.
+        return Agilent4294A.sweep_duration_s(frequency_hz, precision)
+
+    def read_compensation(self) -> dict[str, Any]:
+        flags = {"open": "OPEN", "short": "SHOR", "load": "LOAD"}
+        return {
+            name: ieee488.read_flag(self.link, f":SENS1:CORR2:{word}") for name, word in flags.items()
+        } | {
+            "adapter": self.link.query_twice(":SENS:ADAP:TYPE?"),
+            "frequencies": self.link.query_twice(":SENS1:CORR:COLL:FPO?"),
+        }
+
+    def settings(self, level_v: float, precision: int) -> dict[str, Setting]:
+        return {
+            ":TRIG:SOUR": "BUS",
+            ":INIT1:CONT": True,
+            ":CALC1:PAR1:DEF": "R",
+            ":CALC1:PAR2:DEF": "X",
+            ":SOUR1:MODE": "VOLT",
+            ":SOUR1:VOLT": level_v,
+            ":SENS1:APER": precision,
+            ":SENS1:AVER:STAT": False,
+            ":CALC1:AVER": False,
+            ":SOUR:BIAS:STAT": False,
+        }
+
+    def run_segment(
+        self, start_hz: str, stop_hz: str, count: int, sweep_type: str, duration_s: float
+    ) -> None:
+        # The start goes to the bottom first, so the two ends never cross. A sweep under way ignores triggers.
+        span = f":SENS1:FREQ:STAR 20;:SENS1:FREQ:STOP {stop_hz};:SENS1:FREQ:STAR {start_hz}"
+        shape = f":SENS1:SWE:POIN {count};:SENS1:SWE:TYPE {sweep_type}"
+        ieee488.wait_for(self.link, f"{span};{shape};:ABOR;:TRIG:SING", duration_s)
+
+    def read_impedance_ohm(self, count: int) -> np.ndarray:
+        # Each point of a trace is its value and a zero.
+        r_ohm, x_ohm = (
+            self._numbers(self.link.query_twice(f":CALC1:PAR{trace}:SEL;:CALC1:DATA:FDAT?"), 2 * count)[::2]
+            for trace in (1, 2)
+        )
+        return np.column_stack([r_ohm, x_ohm]).ravel().view(complex)
+
+    def read_frequency_hz(self, count: int) -> np.ndarray:
+        return self._numbers(self.link.query(":SENS1:FREQ:DATA?"), count)
+
+    def _numbers(self, reply: str, count: int) -> np.ndarray:
+        try:
+            numbers = np.array(reply.split(","), dtype=float)
+        except ValueError:
+            raise self.link.unexpected(reply) from None
+        if numbers.size != count:
+            raise self.link.error(f"a trace has {numbers.size} numbers instead of {count}")
+        return numbers

@@ -1,0 +1,24 @@
+"""What lies between a patch and the number on the analyzer: cables, a contact and noise."""
+
+import numpy as np
+
+RMS_NOISE = 1e-3
+GAIN_SCATTER = 1e-4
+CONTACT_SCATTER_OHM = 2e-3
+LEAD_OHM, LEAD_H, LEAD_F = 0.8, 1e-6, 150e-12
+
+
+class Leads:
+    """One connection. Contact resistance and gain differ a little each time; `size` scales all of it."""
+
+    def __init__(self, size: float, rng: np.random.Generator) -> None:
+        self._size, self._rng = size, rng
+        self._resistance_ohm = LEAD_OHM + rng.normal(0, CONTACT_SCATTER_OHM)
+        self._gain = 1 + size * rng.normal(0, GAIN_SCATTER)
+
+    def read_ohm(self, load_ohm: np.ndarray, frequency_hz: np.ndarray, noise_scale: float = 1) -> np.ndarray:
+        j_omega = 2j * np.pi * frequency_hz
+        series_ohm = self._size * (self._resistance_ohm + j_omega * LEAD_H)
+        seen_ohm = series_ohm + load_ohm / (1 + self._size * LEAD_F * j_omega * load_ohm)
+        unit_noise = self._rng.standard_normal(2 * load_ohm.size).view(complex) / np.sqrt(2)
+        return seen_ohm * self._gain * (1 + self._size * noise_scale * RMS_NOISE * unit_noise)
