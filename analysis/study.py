@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from ..acquisition import Run, Sweep, open_run
 from . import latent, vibration
-from .cache import cached
+from .cache import cached, stored
 from .latent import JointMap, SeriesMap, align_joint, align_map, in_chunks
 from .verdicts import Judge, Verdicts
 from .vibration import VibrationStudy
@@ -37,8 +37,13 @@ def study_run(run: Run, seed: int = 0, on_progress: Callable[[str], object] = le
     return cached(run.path, ("study", seed), run.fingerprint, partial(_study, run, seed, on_progress))
 
 
+def cached_study(run: Run, seed: int = 0) -> Study | None:
+    """The study if it has been made already."""
+    return stored(run.path, ("study", seed), run.fingerprint)
+
+
 def refit_study(path: Path | str, previous: Study | None, seed: int = 0) -> Study:
-    """The study of a growing run, with its maps turned to lie on those of `previous`. For a worker process."""
+    """The study of a growing run, its maps turned to lie on those of `previous`. For a worker process."""
     study = study_run(open_run(path), seed)
     if previous is None:
         return study

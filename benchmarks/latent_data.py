@@ -34,7 +34,9 @@ def write_run(
             writer.begin_step(str(number))
             for repeat in range(1 if number else baseline_repeats):
                 for sensor in range(SENSORS):
-                    impedance_ohm = sweep_ohm(beam, sensor, step, number + repeat)
+                    impedance_ohm = sweep_ohm(
+                        beam, sensor, step, repeat + number // len(PAPER_LOADS_KN) * 100
+                    )
                     values = {"resistance_ohm": impedance_ohm.real, "reactance_ohm": impedance_ohm.imag}
                     writer.add_sweep(str(sensor + 1), str(number), repeat, FREQUENCY_HZ, values)
     return path

@@ -160,7 +160,7 @@ def _solve_last_layer(coder: Coder, rows: Floats) -> Coder:
 
 @contextmanager
 def _threads(count: int) -> Iterator[None]:
-    """Small products are quickest on one thread, and their rounding then does not depend on the core count."""
+    """Small products are quickest on one thread, and then round alike whatever the core count."""
     before = torch.get_num_threads()
     torch.set_num_threads(count)
     try:

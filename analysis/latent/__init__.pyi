@@ -5,11 +5,13 @@ from .indicators import read_indicators
 from .joint import fit_joint, min_max_scale
 from .model import in_chunks
 from .results import Indicators, JointMap, Placement, SeriesMap
+from .saved import SavedMaps
 
 __all__ = [
     "Indicators",
     "JointMap",
     "Placement",
+    "SavedMaps",
     "SeriesMap",
     "align_joint",
     "align_map",

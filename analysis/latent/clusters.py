@@ -15,7 +15,7 @@ def state_radius(scatter: float, drift: Floats) -> float:
 
 
 def find_states(latent: Floats, is_baseline: np.ndarray, radius: float) -> tuple[Integers, Floats]:
-    """Each sweep's state, and the states' centres. A centre stays put, so that slow creep opens a state too."""
+    """Each sweep's state, and the states' centres. A centre stays put, so slow creep opens a state too."""
     centres = np.zeros((1, latent.shape[1]))
     states = np.zeros(len(latent), np.int64)
     for sweep in np.flatnonzero(~is_baseline):

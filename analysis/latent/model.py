@@ -65,6 +65,13 @@ class MapModel:
             unexplained.mean(axis=0),
         )
 
+    def reconstruct(self, values: Floats) -> Floats:
+        """Spectra without invalid points, as the decoders give them back from their three numbers."""
+        baseline = self.baseline.values
+        unit = np.linalg.norm(baseline) / 100
+        decoded = self.coder.decoder(self.coder.encoder(self.span.project((values - baseline) / unit)))
+        return baseline + self.span.restore(decoded.mean(axis=0)) * unit
+
 
 def same_grid(first_hz: Floats, second_hz: Floats) -> bool:
     return first_hz.shape == second_hz.shape and np.allclose(first_hz, second_hz, rtol=1e-6, atol=0)
