@@ -1,0 +1,196 @@
+"""Structural state from windows of acceleration: a sparse autoencoder, then a support vector machine."""
+
+from numbers import Real
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassifierMixin
+from sklearn.svm import SVC
+from sklearn.utils import Tags, check_consistent_length, check_random_state, check_scalar
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ...acquisition import InputError
+from ..autoencoders import Floats, SavedEstimator
+from ..autoencoders.sparse import SparseAutoencoder
+from .features import fit_discriminant, log_shape, relative_power, window_bands
+from .svm import deal_folds, search_svm
+
+UNKNOWN = "unknown"
+NO_VERDICT = "no verdict"
+
+# Codes and iterations. Raw samples get the paper's; weighted spectra need far fewer of both.
+_SIZES = {"spectrum": (25, 200), "samples": (100, 1000)}
+_SEARCH_FOLDS = 10
+_CALIBRATION_FOLDS = 5
+# The machine is shown up to this many blurred copies of each spectrum, and this many in all.
+_COPIES, _COPIED_WINDOWS = 4, 2000
+_BLUR_DEVIATIONS = 1.2
+# An unfamiliar window this much weaker than the weakest in training is taken for the instrument's noise.
+_QUIET = 0.1
+
+
+class StateClassifier(ClassifierMixin, SavedEstimator):
+    """Labels windows, [window, sample] or [window, channel, sample], with the state of the structure.
+
+    `features="spectrum"` ignores the level and phase of the excitation. `features="samples"` is the paper's
+    method: raw samples, scaled by one factor into ±`scale`. `n_components` and `max_iter` default to what
+    suits the features. `predict` always names a trained state; `diagnose` also knows when not to.
+    """
+
+    def __init__(
+        self,
+        features: str = "spectrum",
+        *,
+        n_components: int | None = None,
+        max_iter: int | None = None,
+        sparsity_weight: float = 4.0,
+        scale: float = 1.0,
+        random_state: Any = 0,
+    ) -> None:
+        self.features = features
+        self.n_components = n_components
+        self.max_iter = max_iter
+        self.sparsity_weight = sparsity_weight
+        self.scale = scale
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """`groups` names each window's recording, so that the search never tests on one that it trained on."""
+        if self.features not in _SIZES:
+            raise InputError(f"There are no features {self.features!r}. Choose {' or '.join(_SIZES)}.")
+        check_scalar(self.scale, "scale", Real, min_val=0, include_boundaries="neither")
+        X, y = validate_data(self, X, y, allow_nd=True, dtype=(np.float64, np.float32))  # pyright: ignore
+        check_classification_targets(y)
+        check_consistent_length(y, groups)
+        windows = _with_channels(np.asarray(X))
+        labels, states = np.unique(y, return_inverse=True)
+        if len(labels) < 2:
+            raise InputError(f"The windows are all of one class, {labels[0]}. Give two states or more.")
+        group_index = np.arange(len(states)) if groups is None else np.unique(groups, return_inverse=True)[1]
+
+        power = relative_power(windows)
+        self.labels_, self.window_shape_ = labels.tolist(), windows.shape[1:]
+        self.weakest_rms_ = windows.std(axis=-1).min(axis=0)
+        self.discriminant_ = fit_discriminant(power, states)
+        self.known_distances_ = _known_distances(
+            power, states, deal_folds(states, group_index, _CALIBRATION_FOLDS)
+        )
+
+        self.gain_ = 1.0
+        inputs = self._inputs(windows, power)
+        self.gain_ = self.scale / (float(np.abs(inputs).max()) or 1.0)
+        inputs *= self.gain_
+        code_count, iterations = _SIZES[self.features]
+        autoencoder = SparseAutoencoder(
+            code_count if self.n_components is None else self.n_components,
+            sparsity_weight=self.sparsity_weight,
+            max_iter=iterations if self.max_iter is None else self.max_iter,
+            random_state=self.random_state,
+        ).fit(inputs)
+        self.layers_, self.n_iter_ = autoencoder.layers_, autoencoder.n_iter_
+        copies = [inputs] if self.features == "samples" else self._blurred(inputs)
+        codes = [self.layers_.encode(copy) for copy in copies]
+        self.best_params_ = search_svm(codes[0], states, deal_folds(states, group_index, _SEARCH_FOLDS))
+        self.codes_, self.states_ = np.concatenate(codes), np.tile(states, len(codes))
+        return self._fit_svm()
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        windows = self._windows(X)
+        return self.classes_[self._svm.predict(self.layers_.encode(self._inputs(windows)))]
+
+    def predict_linear(self, X: ArrayLike) -> NDArray[Any]:
+        """What linear discriminant analysis of the spectra says: a simple classifier to compare with."""
+        shapes = log_shape(relative_power(self._windows(X)))
+        return self.classes_[self.discriminant_.nearest(shapes)]
+
+    def novelty(self, X: ArrayLike) -> Floats:
+        """Each window's distance from the nearest trained state, scaled so that above 1 is unknown."""
+        shapes = log_shape(relative_power(self._windows(X)))
+        return (self.discriminant_.distances(shapes) / self.known_distances_).max(axis=1)
+
+    def diagnose(self, X: ArrayLike) -> NDArray[np.object_]:
+        """`predict`, but UNKNOWN for a window unlike every trained state and NO_VERDICT at the noise floor."""
+        windows = self._windows(X)
+        verdicts, unknown = self.predict(X).astype(object), self.novelty(X) > 1
+        verdicts[unknown] = UNKNOWN
+        rms = windows.std(axis=-1)
+        flat = window_bands(windows.shape[-1]).is_flat(relative_power(windows))
+        # One silent channel makes a window unfamiliar too, and that is no news about the structure.
+        silent = (flat & (rms < self.weakest_rms_)) | (rms < _QUIET * self.weakest_rms_)
+        verdicts[flat.all(axis=1) | (unknown & silent.any(axis=1))] = NO_VERDICT
+        return verdicts
+
+    def reconstruction_error(self, X: ArrayLike) -> Floats:
+        """The autoencoder's error on each window's scaled features."""
+        inputs = self._inputs(self._windows(X))
+        return self.layers_.reconstruction_error(inputs)
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        return np.array(self.labels_)
+
+    @classmethod
+    def load(cls, path: Path | str) -> Self:
+        # scikit-learn can save an SVC only as a pickle, and fitting it again gives the same one.
+        return super().load(path)._fit_svm()
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        # scikit-learn's checks score on a few unordered features, which have no spectrum.
+        tags.classifier_tags.poor_score = True  # pyright: ignore[reportOptionalMemberAccess]
+        return tags
+
+    def _fit_svm(self) -> Self:
+        self._svm = SVC(class_weight="balanced", **self.best_params_).fit(self.codes_, self.states_)
+        return self
+
+    def _windows(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        checked = validate_data(self, X, allow_nd=True, dtype=(np.float64, np.float32), reset=False)  # pyright: ignore
+        windows = _with_channels(np.asarray(checked))
+        if windows.shape[1:] != self.window_shape_:
+            raise InputError(
+                f"The windows have (channels, samples) {windows.shape[1:]}, but the classifier was trained on "
+                f"{self.window_shape_}. Cut them alike."
+            )
+        return windows
+
+    def _inputs(self, windows: Floats, power: Floats | None = None) -> Floats:
+        if self.features == "samples":
+            return windows.reshape(len(windows), -1) * self.gain_
+        features = log_shape(relative_power(windows) if power is None else power)
+        return self.discriminant_.emphasize(features) * self.gain_
+
+    def _blurred(self, inputs: Floats) -> list[Floats]:
+        """The weighting was fitted to these windows, so their states lie further apart than new windows' will.
+
+        Without the blur, a few extreme windows would place each boundary anywhere in the gap.
+        """
+        random, axes = check_random_state(self.random_state), self.discriminant_.state_axes
+        count = min(_COPIES, max(_COPIED_WINDOWS // len(inputs), 1))
+        blurs = random.normal(0, _BLUR_DEVIATIONS * self.gain_, (count, len(inputs), len(axes)))
+        return [inputs + blur @ axes for blur in blurs]
+
+
+def _known_distances(power: Floats, states: NDArray[np.intp], folds: NDArray[np.intp]) -> Floats:
+    """How far from its centre a new window of a trained state may lie, judged by windows held out."""
+    held_out = []
+    for fold in np.unique(folds[folds >= 0]):
+        train = folds != fold
+        test = ~train & np.isin(states, states[train])
+        if test.any():
+            held_out += list(fit_discriminant(power[train], states[train]).distances(log_shape(power[test])))
+    if not held_out:
+        return np.full(2, np.inf)
+    # The margin is wider where few windows stand for the tail, and a distance of 3 is never strange.
+    return np.maximum(np.quantile(held_out, 0.99, axis=0) * (1.2 + 3 / len(held_out)), 3.0)
+
+
+def _with_channels(windows: Floats) -> Floats:
+    if windows.ndim > 3:
+        raise InputError(f"Windows are [window, sample] or [window, channel, sample], not {windows.shape}.")
+    return windows if windows.ndim == 3 else windows[:, None]
