@@ -147,7 +147,9 @@ def _drift_table(document: Row, most_rows: int) -> str:
         (step, *(_number(drifts.get((step, name))) + " *"[(step, name) in alarms] for name in sensors))
         for step in (row["step"] for row in document["step_verdicts"])
     ]
-    title = "Latent drift by sensor, in % of the baseline, temperature included; * marks an alarm"
+    title = (
+        "Latent drift by sensor, in % of the baseline's resonances, temperature included; * marks an alarm"
+    )
     return _table(title, ("step", *(f"{name} " for name in sensors)), rows, most_rows)
 
 

@@ -24,7 +24,12 @@ class _Perceptrons:
     """The trainable form of `Network`."""
 
     def __init__(
-        self, sizes: tuple[int, ...], members: int, generator: torch.Generator, shortcut: Tensor | None
+        self,
+        sizes: tuple[int, ...],
+        members: int,
+        generator: torch.Generator,
+        shortcut: Tensor | None,
+        linear_end: bool = False,
     ) -> None:
         def uniform(inputs: int, *shape: int) -> Tensor:
             values = torch.empty(members, *shape, device=generator.device)
@@ -38,6 +43,7 @@ class _Perceptrons:
             # Every seed starts as the same linear map, and the layers learn only what that lacks.
             self.weights[-1].zero_()
             self.biases[-1].zero_()
+        if linear_end or shortcut is not None:
             self.slopes.pop()
         self.parameters = [*self.weights, *self.biases, *self.slopes]
         self.parameters += [] if self.shortcut is None else [self.shortcut]
@@ -93,17 +99,18 @@ def _build(
     features: int, recipe: Recipe, members: int, generator: torch.Generator
 ) -> tuple[_Perceptrons, _Perceptrons]:
     codes = recipe.n_components
-    outputs = codes if recipe.reconstruction_weight is None else 2 * codes
+    variational = recipe.reconstruction_weight is not None
+    outputs = 2 * codes if variational else codes
     into = back = None
     if not recipe.published:
         into = torch.eye(features, outputs, device=generator.device)
         into[:, codes:] = 0
         back = torch.eye(codes, features, device=generator.device)
     decoder_hidden = recipe.decoder_hidden or recipe.hidden[::-1]
-    return (
-        _Perceptrons((features, *recipe.hidden, outputs), members, generator, into),
-        _Perceptrons((codes, *decoder_hidden, features), members, generator, back),
+    encoder = _Perceptrons(
+        (features, *recipe.hidden, outputs), members, generator, into, linear_end=variational
     )
+    return encoder, _Perceptrons((codes, *decoder_hidden, features), members, generator, back)
 
 
 def _batches(data: Tensor, size: int, generator: torch.Generator) -> tuple[Tensor, ...]:

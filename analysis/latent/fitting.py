@@ -80,7 +80,7 @@ def _mean_baseline(run: Run, sweeps: Sequence[Sweep]) -> Baseline | None:
         totals, counts = totals + spectra.values.sum(axis=0, where=valid), counts + valid.sum(axis=0)
     if spectra is None or not np.any(counts):
         return None
-    return Baseline(spectra.frequency_hz, spectra.quantity, totals / np.where(counts, counts, np.nan))
+    return Baseline.of(spectra.frequency_hz, spectra.quantity, totals / np.where(counts, counts, np.nan))
 
 
 def _read_deviations(run: Run, sweeps: Sequence[Sweep], baseline: Baseline) -> tuple[Floats, list[Sweep]]:

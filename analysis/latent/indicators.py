@@ -29,7 +29,7 @@ def read_indicators(clouds: Floats) -> Indicators:
     overlap = np.mean(overlaps, axis=0)
     seeds = len(clouds)
     margin = special.stdtrit(max(seeds - 1, 1), 0.975) * density_spread / np.sqrt(seeds)
-    signs = np.column_stack([density < 0.5 * density[0], hull > 1.25 * hull[0], overlap < 0.05])
+    signs = np.column_stack([density < 0.75 * density[0], hull > 1.25 * hull[0], overlap < 0.05])
     return Indicators(
         density=density,
         density_spread=density_spread,

@@ -11,6 +11,8 @@ from ..autoencoders import Coder, Floats, Span
 
 # A sweep with a smaller share of valid points says too little to be placed.
 _LEAST_VALID = 0.5
+# A spectrum with no resonances is measured against this share of its whole length.
+_FAINTEST_PATTERN = 0.01
 _SWEEPS_AT_ONCE = 256
 
 
@@ -21,17 +23,28 @@ class Baseline:
     frequency_hz: Floats
     quantity: str
     values: Floats
+    # One percent of the length of its resonant pattern: the unit of the map and of drift.
+    unit: float
+
+    @classmethod
+    def of(cls, frequency_hz: Floats, quantity: str, values: Floats) -> "Baseline":
+        """Patches differ most in the smooth trend under their resonances, so the unit leaves that out."""
+        known = np.isfinite(values)
+        relative = frequency_hz[known] / (frequency_hz[-1] or 1.0)
+        shapes = np.column_stack([np.vander(relative, 3), 1 / np.maximum(relative, 1e-9)])
+        pattern = values[known] - shapes @ np.linalg.lstsq(shapes, values[known])[0]
+        length = max(np.linalg.norm(pattern), _FAINTEST_PATTERN * np.linalg.norm(values[known]))
+        return cls(frequency_hz, quantity, values, float(length) / 100 or 1.0)
 
     def deviations(self, spectra: Spectra) -> tuple[Floats, np.ndarray]:
-        """Sweeps less the baseline, in percent of its length, and whether each is valid enough to use."""
+        """Sweeps less the baseline, in its unit, and whether each is valid enough to use."""
         if spectra.quantity != self.quantity or not same_grid(spectra.frequency_hz, self.frequency_hz):
             raise InputError(
                 f"The model is for {_describe(self.quantity, self.frequency_hz)}, but these sweeps hold "
                 f"{_describe(spectra.quantity, spectra.frequency_hz)}. Analyze them without it."
             )
         known = np.isfinite(self.values)
-        baseline = self.values[known]
-        deviations = (spectra.values[:, known] - baseline) * (100 / (np.linalg.norm(baseline) or 1.0))
+        deviations = np.compress(known, spectra.values - self.values, axis=1) / self.unit
         return deviations, fill_gaps(deviations)
 
 
@@ -67,8 +80,7 @@ class MapModel:
 
     def reconstruct(self, values: Floats) -> Floats:
         """Spectra without invalid points, as the decoders give them back from their three numbers."""
-        baseline = self.baseline.values
-        unit = np.linalg.norm(baseline) / 100
+        baseline, unit = self.baseline.values, self.baseline.unit
         decoded = self.coder.decoder(self.coder.encoder(self.span.project((values - baseline) / unit)))
         return baseline + self.span.restore(decoded.mean(axis=0)) * unit
 

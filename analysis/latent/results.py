@@ -53,7 +53,7 @@ class Placement:
 class SeriesMap:
     """One sensor's sweeps that share a baseline, in that sensor's own latent space.
 
-    The baseline is at the origin. Lengths are in percent of the baseline spectrum's size.
+    The baseline is at the origin. Lengths are in percent of the baseline's resonant pattern.
     """
 
     sensor: str

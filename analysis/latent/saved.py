@@ -47,7 +47,8 @@ class SavedMaps:
         sweeps = [sweep for sweep in run.sweeps if sweep.sensor in self.maps and sweep.step not in held]
         if not sweeps:
             raise InputError(
-                f"{run.path} has no sweeps of the model's sensors ({', '.join(self.maps)}). Give them the same names."
+                f"{run.path} has no sweeps of the model's sensors ({', '.join(self.maps)}). "
+                "Give them the same names."
             )
         placements = {}
         for sensor, found in self.maps.items():
