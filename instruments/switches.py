@@ -37,10 +37,11 @@ class Switch(Instrument):
     def __exit__(self, _kind: object = None, failure: object = None, *_: object) -> None:
         try:
             self._insist_on_opening()
-        except InstrumentError as error:
+        except (InstrumentError, KeyboardInterrupt) as error:
             earlier = f" Before that: {failure}" if isinstance(failure, Exception) else ""
             raise InstrumentError(
-                f"The switch could not be reached, so a channel may still be closed. {error}{earlier}"
+                "The switch could not be reached, so a channel may still be closed. "
+                f"{str(error) or 'The attempt was interrupted.'}{earlier}"
             ) from error
         finally:
             self.link.close()

@@ -57,7 +57,7 @@ class Analyzer(Instrument):
         if (too_close := np.diff(grid_hz) < 0.999 * resolution_hz).any():
             index = too_close.argmax()
             raise ValueError(
-                f"frequencies must rise by the {cls.model}'s resolution, {resolution_hz[index]:g} Hz, or more, "
+                f"frequencies must rise by at least {resolution_hz[index]:g} Hz on the {cls.model}, "
                 f"but {grid_hz[index + 1]:.12g} Hz follows {grid_hz[index]:.12g} Hz"
             )
         if not low_v <= level_v <= high_v:

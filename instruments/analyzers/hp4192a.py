@@ -45,6 +45,7 @@ class HP4192A(Analyzer):
 
     def identify(self) -> str:
         """It has no identity query; only a 4192A gives a reply of this shape."""
+        self.settle(_SETTLING_S)  # Connecting has sent a device clear, which resets it.
         self._set_up(level_v=0.1, precision=2, frequency_hz=1e4)
         return "HEWLETT-PACKARD,4192A"
 
@@ -66,7 +67,7 @@ class HP4192A(Analyzer):
                     for index in range(start, stop):
                         impedance_ohm[index] = self._read_point(set_hz[index], precision)
                         yield Spectrum(frequency_hz[: index + 1], impedance_ohm[: index + 1])
-                    first = max(0, min(start, stop - 3))
+                    first = max(0, stop - STRETCH_POINTS)
                     retries += self._mend_spike(set_hz[first:stop], impedance_ohm[first:stop], precision)
                     self._check_level(level_v, set_hz[stop - 1], precision)
             except InstrumentError as error:

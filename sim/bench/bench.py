@@ -27,9 +27,9 @@ _FAULTS_STREAM = 101
 class SimulatedBench:
     """Serves its instruments while it is open.
 
-    `channels` maps relay channels to patches (by default 101 onwards). Any other is an open circuit,
-    except `short_channel`. `faults` gives the chance of each of FAULTS whenever a patch is connected, which is
-    about once a sweep. `quirks` names QUIRKS. Another `noise_stream` gives the same specimen other noise.
+    `channels` maps relay channels to patches (by default 101 onwards). Any other is an open circuit, except
+    `short_channel`. `faults` gives the chance of each of FAULTS whenever a patch is connected, which is about
+    once a sweep. `quirks` names QUIRKS. Another `noise_stream` gives the same specimen other noise.
     """
 
     def __init__(

@@ -3,6 +3,7 @@
 QUIRKS = {
     "rejects_out_of_range": "A number out of range is refused with an error, instead of clamped",
     "ends_cannot_cross": "A start above the stop is held at the stop, instead of dragging it along",
+    "own_log_spacing": "A log sweep has a slightly larger ratio than its ends imply, and a short last step",
     "unsigned_integers": "Integers are answered as 1 instead of +1",
     "flags_as_words": "Switches are answered as ON and OFF instead of 1 and 0",
     "crlf_replies": "The switch ends its replies with CR LF, as on RS-232",

@@ -59,8 +59,10 @@ class SweptDevice(Ieee488Device):
 
     def frequency_hz(self) -> np.ndarray:
         start_hz, stop_hz, count = (self.values[header] for header in (self.START, self.STOP, self.POINTS))
-        spacing = np.geomspace if self.values[self.SPACING] == "LOG" else np.linspace
-        return spacing(start_hz, stop_hz, count).round(3)
+        if self.values[self.SPACING] == "LIN":
+            return np.linspace(start_hz, stop_hz, count).round(3)
+        steps = count - 1 - ("own_log_spacing" in self.quirks) / 3
+        return np.minimum(start_hz * (stop_hz / start_hz) ** (np.arange(count) / steps), stop_hz).round(3)
 
     def start_sweep(self) -> None:
         frequency_hz = self.frequency_hz()
