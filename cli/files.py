@@ -108,3 +108,43 @@ def _print_import(imported: "Imported", out: Path) -> None:
         f"Imported {imported.sweep_count} sweeps and {imported.recording_count} recordings into {out}."
     )
     typer.echo(f"Next: loadstep analyze {out}")
+
+
+def export(
+    run: Annotated[Path, typer.Argument(help="The run.", metavar="RUN.h5", show_default=False)],
+    out: Annotated[Path, typer.Argument(help="The file to make: .csv, .xlsx or .mat.", show_default=False)],
+    sensor: Annotated[list[str] | None, _option("Only this sensor's data. May be repeated.")] = None,
+    data_only: Annotated[
+        bool, typer.Option("--data-only", help="Leave out the results, and skip the analysis.")
+    ] = False,
+    results_only: Annotated[
+        bool, typer.Option("--results-only", help="Leave out sweeps and recordings.")
+    ] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier export.")] = False,
+    seed: Annotated[int, typer.Option(help="The seed of the analysis.", min=0)] = 0,
+) -> None:
+    """Write a run's data and results as CSV, Excel or MATLAB files."""
+    from ..acquisition import InputError, open_run
+    from ..acquisition.exchange import export_run
+
+    if data_only and results_only:
+        raise InputError("--data-only and --results-only leave nothing to export. Give one, or neither.")
+    opened = open_run(run)
+
+    def results() -> dict[str, list[dict[str, Any]]]:
+        from ..analysis import result_tables, study_run
+
+        return result_tables(opened, study_run(opened, seed=seed))
+
+    paths = export_run(
+        opened,
+        out,
+        dict if data_only else results,
+        sensors=sensor or (),
+        with_data=not results_only,
+        overwrite=overwrite,
+    )
+    for problem in opened.problems:
+        typer.echo(f"Warning: {problem}")
+    for path in paths:
+        typer.echo(f"Wrote {path}" + (" (simulated data)" if opened.simulated else ""))

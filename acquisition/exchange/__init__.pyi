@@ -1,3 +1,4 @@
+from .export import export_run
 from .filling import Imported
 from .impedance import FileSweep, read_impedance
 from .importing import import_files
@@ -12,6 +13,7 @@ __all__ = [
     "Imported",
     "Labels",
     "ReadOptions",
+    "export_run",
     "import_files",
     "read_impedance",
     "read_text",

@@ -90,6 +90,8 @@ class Filler:
                 result.warnings.append(
                     f"Sensor {sensor} has no sweep in step {result.steps[0]}: its baseline is {step}."
                 )
+        for warning in result.warnings:
+            self._writer.log("import_warning", warning)
         self._writer.log(
             "imported", f"Imported {result.sweep_count} sweeps and {result.recording_count} recordings."
         )

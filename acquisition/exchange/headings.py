@@ -42,9 +42,11 @@ def _realigned(row: list[str], table: Table) -> list[str]:
     row = [re.sub(r"^(#|!|%|//)+\s*(?=\S)", "", row[0]), *row[1:]]
     width = len(table.values)
     is_spaced = table.dialect.separator == " "
-    if table.sheet or width == 1 or (len(row) > 1 and not is_spaced):
+    if table.sheet or (not is_spaced and (len(row) > 1 or width == 1)):
         return row
     line = " ".join(row[1:] if row[0] in ("#", "!", "%", "//") else row)
+    if width == 1:
+        return [line]
     splits = [split_line(line, mark) for mark in ",;\t"] + [re.split(r"\s+(?![\s(\[/])(?<!/ )", line)]
     return next((cells for cells in splits if len(cells) == width), row if len(row) == width else [line])
 

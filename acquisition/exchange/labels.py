@@ -28,6 +28,7 @@ _ALIASES = {
     "position": "position_m",
     "load_step": "step",
 }
+SIMULATED_TITLE = "Simulated data, not measurements"
 FLAGS = ("held", "simulated", "new_baseline")
 _NAMES = ("sensor", "step", "repeat")
 _DETAILS = ("load_kn", "temperature_c", "state", "position_m", *FLAGS)

@@ -13,7 +13,7 @@ from . import impedance, vibration
 from .files import listed
 from .headings import parse_names
 from .impedance import FileSweep
-from .labels import Labels, overlaid
+from .labels import SIMULATED_TITLE, Labels, overlaid
 from .manifests import ReadOptions
 from .tables import read_tables
 from .vibration import Trace
@@ -34,6 +34,8 @@ def open_measurements(
             yield [], _labelled_traces(traces, labels, options)
         return
     tables = read_tables(path, options.sheet, options.decimal)
+    if any(row[0] == SIMULATED_TITLE for table in tables for row in table.header):
+        labels = replace(labels, simulated=True)
     sweep_hints = impedance.Hints(options.columns, options.quantity, options.frequency_unit)
     if not impedance.has_sweeps(tables, sweep_hints) and vibration.looks_like_time_history(tables, hints):
         yield [], _labelled_traces(vibration.traces_in(tables, hints), labels, options)

@@ -1,14 +1,15 @@
-"""Text files in whichever encoding they were saved."""
+"""Text files as Windows, Excel and instruments save them."""
 
 from pathlib import Path
 
 from charset_normalizer import from_path
 
-from ..errors import InputError
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 
 
 def read_text(path: Path | str) -> str:
-    match = from_path(path, preemptive_behaviour=False).best()
-    if match is None:
-        raise InputError(f"{path} is not a text file. Save it as text in UTF-8 and try again.")
-    return str(match)
+    """The first encoding that fits wins: statistics on a table's few words would misread some UTF-8."""
+    matches = from_path(
+        path, cp_isolation=_ENCODINGS, steps=1, chunk_size=1, threshold=10, preemptive_behaviour=False
+    )
+    return str(matches.best() or "")

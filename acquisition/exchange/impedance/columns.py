@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ...errors import InputError
+from ..files import listed
 from ..headings import heading_rows, parse_names
+from ..labels import label_columns
 from ..tables import Table
 from .vocabulary import Heading, dimension_of, is_unit, parse_heading, unit_scale
 
@@ -29,6 +31,7 @@ class Column:
     quantity: str
     factor: float
     description: str
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,9 @@ def find_groups(table: Table, hints: Hints) -> list[Group]:
     if not frequencies:
         return []
     axes = {index: _column(table, index, headings[index], hints) for index in frequencies}
+    others = [i for i in filled if i > min(axes) and i not in used and i not in label_columns(table).values()]
+    if unused := [headings[i].label or f"column {i + 1}" for i in others if headings[i].label != "-"]:
+        axes = {index: replace(axis, note=f"; not used: {listed(unused)}") for index, axis in axes.items()}
     groups: list[Group] = []
     for index in (index for index in used if index not in axes):
         column, label = _column(table, index, headings[index], hints), headings[index].label
@@ -117,11 +123,15 @@ def _headings(table: Table, hints: Hints) -> list[Heading]:
     rows = [row for row, flag in zip(rows, is_units, strict=True) if not flag] or [[""] * width]
     parsed = [[parse_heading(_with_unit(*pair)) for pair in zip(row, units, strict=True)] for row in rows]
     counts = [
-        sum(bool(h.quantity and cell) for h, cell in zip(*pair, strict=True))
+        sum(bool(h.quantity and cell) - h.is_doubtful / 2 for h, cell in zip(*pair, strict=True))
         for pair in zip(parsed, rows, strict=True)
     ]
     best = max(range(len(rows)), key=lambda index: (counts[index], index))
     headings = parsed[best]
+    # Beside a column headed "Healthy", "Damage B" is a state and not a susceptance.
+    if hints.quantity or any(heading.label and not heading.quantity for heading in headings[1:]):
+        pairs = zip(headings, rows[best], strict=True)
+        headings = [Heading(label=cell) if heading.is_doubtful else heading for heading, cell in pairs]
     # The other rows next to the headings may name the states, or hold the frequency's heading.
     for index in (*range(best + 1, len(rows)), *range(best)[-1:-3:-1]):
         for column, (cell, other) in enumerate(zip(rows[index], parsed[index], strict=True)):
@@ -135,7 +145,7 @@ def _headings(table: Table, hints: Hints) -> list[Heading]:
 def _names_states(row: list[str], parsed: list[Heading]) -> bool:
     """Titles and settings start in the first column. A row of states leaves it free, or fills it too."""
     return (
-        not row[0] or all(row) or parsed[0].quantity == "frequency" or sum(map(bool, row)) * 2 <= len(row) > 3
+        not row[0] or all(row) or parsed[0].quantity == "frequency" or 1 < sum(map(bool, row)) <= len(row) / 2
     )
 
 

@@ -131,6 +131,7 @@ def _group_sweeps(table: Table, group: Group, names: dict[str, int]) -> Iterator
     frequency_hz = table.numbers(group.frequency.index) * group.frequency.factor
     given = {column.quantity: table.numbers(column.index) * column.factor for column in group.columns}
     reading = ", ".join(column.description for column in (group.frequency, *group.columns))
+    reading += group.frequency.note
     has_frequency = ~np.isnan(frequency_hz)
     rows = np.flatnonzero(has_frequency)
     if len(rows) < len(frequency_hz):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from ..headings import bracketed, unit_candidates
 
-_REAL, _IMAGINARY = r"re|real|realteil", r"im|imag\w*"
+_REAL, _IMAGINARY = r"re|real|realteil", r"im|imag|imaginary|imaginär(?:teil)?"
 _Z, _Y = r"z|imped\w+", r"y|admit\w+"
-_SIZE = r"abs|mag\w*|mod|modul\w+|betrag|amplitude"
+_SIZE = r"abs|mag|magn|magnitude|mod|modul\w+|betrag|amplitude"
 _ANGLE = r"theta|th|θ|ϑ|phase\w*|phas|ph|phi|φ|ϕ|phz|angle|ang|arg|winkel"
 
 
@@ -24,9 +24,9 @@ _QUANTITIES = {
     "phase": ("deg", rf"phase angle|{_ANGLE}"),
     "Rp": ("ohm", r"rp|parallel resistance"),
     "X": ("ohm", rf"{_of(_IMAGINARY, _Z)}|z ?(''|\"|″)|zi|reactance|xs?"),
-    "R": ("ohm", rf"{_of(_REAL, _Z)}|z ?['′]|zr|resistance|esr|rs?"),
+    "R": ("ohm", rf"{_of(_REAL, _Z)}|z ?['\u2032]|zr|resistance|esr|rs?"),
     "B": ("S", rf"{_of(_IMAGINARY, _Y)}|y ?(''|\"|″)|susceptance|bp?"),
-    "G": ("S", rf"{_of(_REAL, _Y)}|y ?['′]|conductance|gp?"),
+    "G": ("S", rf"{_of(_REAL, _Y)}|y ?['\u2032]|conductance|gp?"),
     "|Z|": ("ohm", rf"{_of(_SIZE, _Z)}|{_Z}"),
     "|Y|": ("S", rf"{_of(_SIZE, _Y)}|{_Y}"),
     "Cp": ("F", r"cp"),
@@ -61,7 +61,7 @@ _UNITS = {
     "S": rf"([mun]?|{_SYMBOL})(?:s|siemens|mhos?|1/ohm)",
     "F": rf"([munp]?|{_SYMBOL})(?:f|farads?)",
     "H": rf"([mun]?|{_SYMBOL})(?:h|henry)",
-    "deg": rf"()(?:deg\w*\.?|grad|rad\w*|{_SYMBOL})",
+    "deg": rf"()(?:deg\w*\.?|grad|rad\w*|'|{_SYMBOL})",
 }
 
 
@@ -74,6 +74,8 @@ class Heading:
     sign: int = 1
     # The rest of the heading, such as the name of a state.
     label: str = ""
+    # Only a letter among other words names the quantity.
+    is_doubtful: bool = False
 
 
 def dimension_of(quantity: str) -> str:
@@ -113,7 +115,10 @@ def parse_heading(text: str) -> Heading:
             return Heading("phase", unit_scale(unit, "deg"), unit)
     quantity, sign, label = _quantity(text)
     strange = [unit for unit in bracketed(text) if unit and unit in label]
-    return Heading(quantity, None, strange[0] if strange else "", sign, label if quantity else text)
+    is_doubtful = bool(label) and len(text) - len(label) <= 2
+    return Heading(
+        quantity, None, strange[0] if strange else "", sign, label if quantity else text, is_doubtful
+    )
 
 
 def _is_plain_frequency(rest: str) -> bool:

@@ -17,8 +17,10 @@ Cell = str | float
 Row = tuple[int, Sequence[Cell]]
 
 MAX_TEXT_ROWS = 10_000
-_NAME_HEADING = re.compile(r"sensor|step|state|patch|specimen|condition|label|name", re.IGNORECASE)
-_CLOCK = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}\b|\d{1,2}:\d\d")
+_NAME_HEADING = re.compile(
+    r"sensor|step|state|patch|specimen|condition|label|name|held|simulated|new_baseline", re.IGNORECASE
+)
+_CLOCK = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}|\d{1,2}:\d\d")
 _COMMENT = re.compile(r"[#!%]|//")
 
 
@@ -82,11 +84,11 @@ class Block:
         self.sheet, self.header, self.dialect = sheet, header, dialect
         self.width = len(first)
         headings = header[-1] if header else []
+        self.named = {column for column, cell in enumerate(headings) if _NAME_HEADING.fullmatch(cell)}
         self.words: dict[int, list[str]] = {
             column: []
             for column, cell in enumerate(first)
-            if (cell != "" and value_of(cell, dialect) is None)
-            or (column < len(headings) and _NAME_HEADING.fullmatch(headings[column]))
+            if column in self.named or (cell != "" and value_of(cell, dialect) is None)
         }
         self._values, self._lines = array("d"), array("q")
         self._flaws: dict[int, tuple[int, str]] = {}

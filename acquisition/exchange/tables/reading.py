@@ -179,6 +179,8 @@ def _parse_block(data: bytes, block: Block, first_line: int) -> Table | None:
         if column in block.words:
             coded = chunks.combine_chunks()
             texts = np.array([text.strip() for text in coded.dictionary.to_pylist()], dtype=object)
+            if column not in block.named and any(dialect.number(text) is not None for text in texts[1:4]):
+                return None
             words[column] = texts[np.from_dlpack(coded.indices)]
             flaws[column] = (first_line, texts[0])
         elif chunks.null_count:

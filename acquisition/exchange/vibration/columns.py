@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...errors import InputError
 from ..headings import bracketed, heading_rows, parse_names, setting, unit_candidates
-from ..labels import label_columns, label_runs
+from ..labels import label_columns, label_runs, restored
 from ..tables import Table, is_comment
 from .channels import Hints, Trace
 from .rates import clock_seconds, header_rate, time_rate
@@ -102,7 +102,7 @@ def _columns(table: Table, hints: Hints) -> list[_Column]:
                 (rest, found) for rest, found in unit_candidates(name) if rest and _is_unit_of(name, found)
             )
             name, unit = next(known, (name, ""))
-        columns.append(_Column(index, name, unit))
+        columns.append(_Column(index, restored(name), unit))
     return columns
 
 

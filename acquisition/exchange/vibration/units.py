@@ -12,7 +12,9 @@ _TO_G |= {length + _PER_SECOND_SQUARED: metres / STANDARD_GRAVITY_M_S2 for lengt
 _TO_VOLTS = {r"v|volts?|voltage.*": 1.0, "mv": 1e-3}
 _TO_SECONDS = {r"s|secs?\.?|seconds?": 1.0, r"ms|msecs?|millis\w*": 1e-3, "ns": 1e-9, r"min|minutes?": 60.0}
 _TO_SECONDS |= {rf"(u|{_SYMBOL})s(ec)?|micros\w*": 1e-6}
-_OTHERS = r"k?n|newtons?|lbf?s?|pounds?|[cmu]?m(/s)?|counts?|[hkm]?pa|(micro)?strain|ue|(deg|°)[cf]?|eu|%"
+_OTHERS = (
+    r"k?n|newtons?|lbf?s?|pounds?|[cmu]?m(/s)?|counts?|[hkm]?pa|(micro)?strain|ue|(deg|°)[cf]?|eu|%|unknown"
+)
 
 
 def to_stored_unit(unit: str) -> tuple[str, float]:

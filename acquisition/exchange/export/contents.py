@@ -1,0 +1,92 @@
+"""What an export holds, whatever its format."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...records import Recording, Sweep
+from ...storage import Run
+
+# Flat rows of text, numbers, booleans and None, by the table's name.
+Tables = dict[str, list[dict[str, Any]]]
+_BLOCK_SAMPLES = 2**17
+
+
+@dataclass(frozen=True)
+class Contents:
+    run: Run
+    # Both in the order of their steps.
+    sweeps: list[Sweep]
+    recordings: list[Recording]
+
+    def by_sensor(self) -> dict[str, list[Sweep]]:
+        groups: dict[str, list[Sweep]] = {}
+        for sweep in self.sweeps:
+            groups.setdefault(sweep.sensor, []).append(sweep)
+        return groups
+
+    def by_channels(self) -> list[list[Recording]]:
+        groups: dict[object, list[Recording]] = {}
+        for recording in self.recordings:
+            groups.setdefault((recording.channels, recording.units), []).append(recording)
+        return list(groups.values())
+
+    def quantities(self, sweeps: list[Sweep]) -> tuple[NDArray[np.float64], dict[str, NDArray[np.float64]]]:
+        """One sensor's frequencies, and [sweep, point] of each quantity."""
+        spectra = self.run.spectra(sweeps)
+        quantities = {spectra.quantity: spectra.values}
+        if spectra.impedance_ohm is not None:
+            quantities["reactance_ohm"] = spectra.impedance_ohm.imag
+        return spectra.frequency_hz, quantities
+
+    def blocks(self, recording: Recording) -> Iterator[NDArray[np.float64]]:
+        """[time and channels, sample], a piece at a time."""
+        for start in range(0, recording.sample_count, _BLOCK_SAMPLES):
+            samples = self.run.samples(recording, start, start + _BLOCK_SAMPLES)
+            yield np.vstack([np.arange(start, start + samples.shape[1]) / recording.sample_rate_hz, samples])
+
+    def labels(self, items: list[Sweep] | list[Recording]) -> list[dict[str, Any]]:
+        """The columns that place each measurement in the run, as `import` reads them. Empty ones are left out."""
+        steps = {step.name: step for step in self.run.steps}
+        positions_m = {sensor.name: sensor.position_m for sensor in self.run.sensors}
+        first_baselines: dict[tuple[str, bool], str] = {}
+        rows = []
+        for item in items:
+            step = steps[item.step]
+            row: dict[str, Any] = {"sensor": item.sensor} if isinstance(item, Sweep) else {}
+            row |= {"step": item.step, "repeat": item.repeat, "load_kn": step.reached_load_kn}
+            row |= {
+                "temperature_c": item.temperature_c,
+                "state": step.state,
+                "held": "yes" if step.held else None,
+            }
+            if isinstance(item, Sweep):
+                first = first_baselines.setdefault((item.sensor, step.held), item.baseline_step)
+                row["position_m"] = positions_m[item.sensor]
+                row["new_baseline"] = "yes" if item.is_baseline and item.step != first else None
+            rows.append(row | {"simulated": "yes" if self.run.simulated else None})
+        used = [key for key in rows[0] if any(row[key] is not None for row in rows)]
+        return [{key: row[key] for key in used} for row in rows]
+
+
+def channel_headings(recording: Recording) -> list[str]:
+    pairs = zip(recording.channels, recording.units, strict=True)
+    return ["time_s", *(f"{name} ({unit})" for name, unit in pairs)]
+
+
+def record_tables(run: Run, results: Tables) -> Tables:
+    """The results, the steps and the log. Each row of a simulated run says so."""
+    tables = dict(results)
+    tables["steps"] = [asdict(step) for step in run.steps]
+    tables["log"] = [
+        {"time_utc": entry.time_utc, "action": entry.action, "text": entry.text} for entry in run.log
+    ]
+    mark = {"simulated": "yes"} if run.simulated else {}
+    return {name: [row | mark for row in rows] for name, rows in tables.items() if rows}
+
+
+def headings_of(rows: list[dict[str, Any]]) -> list[str]:
+    return list({key: None for row in rows for key in row})

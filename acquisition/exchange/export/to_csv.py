@@ -1,0 +1,100 @@
+"""One row a point, with the columns that `import` needs to rebuild the run."""
+
+import csv
+import io
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyarrow import csv as arrow_csv
+
+from ...records import QUANTITY_UNITS, Recording
+from ..labels import defused
+from .contents import Contents, Tables, channel_headings, headings_of
+
+_BATCH_SWEEPS = 256
+
+
+def csv_writers(out: Path, contents: Contents, tables: Tables) -> dict[Path, Callable[[BinaryIO], None]]:
+    """The first table goes to `out`, and the others beside it."""
+    writers: dict[str, Callable[[BinaryIO], None]] = {}
+    if contents.sweeps:
+        writers["impedance"] = partial(_write_sweeps, contents)
+    for index, recordings in enumerate(contents.by_channels(), 1):
+        writers["vibration" if index == 1 else f"vibration_{index}"] = partial(
+            _write_recordings, contents, recordings
+        )
+    writers |= {name: partial(_write_table, rows) for name, rows in tables.items()}
+    return {
+        out.with_stem(f"{out.stem}_{name}") if index else out: write
+        for index, (name, write) in enumerate(writers.items())
+    }
+
+
+def _write_sweeps(contents: Contents, file: BinaryIO) -> None:
+    labels = contents.labels(contents.sweeps)
+    names = [name for name in QUANTITY_UNITS if any(name in sweep.quantities for sweep in contents.sweeps)]
+    prefixes = [_line(row.values()) for row in labels]
+    _write_heading(file, [*labels[0], "frequency_hz", *names], prefixes)
+    for prefix, (frequency_hz, quantities) in zip(prefixes, _each_sweep(contents), strict=True):
+        blank = np.full(len(frequency_hz), np.nan)
+        _write_rows(file, prefix, [frequency_hz, *(quantities.get(name, blank) for name in names)])
+
+
+def _each_sweep(contents: Contents) -> Iterator[tuple[NDArray[np.float64], dict[str, NDArray[np.float64]]]]:
+    """Loads a batch at a time, as each look into the run file has a cost."""
+    for start in range(0, len(contents.sweeps), _BATCH_SWEEPS):
+        batch = Contents(contents.run, contents.sweeps[start : start + _BATCH_SWEEPS], [])
+        loaded = {}
+        for sweeps in batch.by_sensor().values():
+            frequency_hz, quantities = batch.quantities(sweeps)
+            for index, sweep in enumerate(sweeps):
+                loaded[sweep.sequence] = (
+                    frequency_hz,
+                    {name: values[index] for name, values in quantities.items()},
+                )
+        yield from (loaded[sweep.sequence] for sweep in batch.sweeps)
+
+
+def _write_recordings(contents: Contents, recordings: list[Recording], file: BinaryIO) -> None:
+    labels = contents.labels(recordings)
+    prefixes = [_line(row.values()) for row in labels]
+    _write_heading(file, [*labels[0], *channel_headings(recordings[0])], prefixes)
+    for prefix, recording in zip(prefixes, recordings, strict=True):
+        for block in contents.blocks(recording):
+            _write_rows(file, prefix, block)
+
+
+def _write_table(rows: list[dict[str, Any]], file: BinaryIO) -> None:
+    headings = headings_of(rows)
+    lines = [_line(row.get(key) for key in headings) for row in rows]
+    _write_heading(file, headings, lines)
+    file.writelines(line + b"\n" for line in lines)
+
+
+def _write_heading(file: BinaryIO, headings: list[str], texts: list[bytes]) -> None:
+    line = _line(headings)
+    # Excel needs this mark to read UTF-8. Plain scripts trip over it, so it is there only where needed.
+    mark = b"" if all(text.isascii() for text in (line, *texts)) else "\ufeff".encode()
+    file.write(mark + line + b"\n")
+
+
+def _line(cells: Iterable[Any]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerow(defused(cell) if isinstance(cell, str) else cell for cell in cells)
+    return text.getvalue().removesuffix("\r\n").encode()
+
+
+def _write_rows(file: BinaryIO, prefix: bytes, columns: Iterable[NDArray[np.float64]]) -> None:
+    arrays = [
+        pa.Array.from_buffers(pa.float64(), len(values), [None, pa.py_buffer(np.ascontiguousarray(values))])
+        for values in columns
+    ]
+    numbers = io.BytesIO()
+    table = pa.Table.from_arrays(arrays, names=[""] * len(arrays))
+    arrow_csv.write_csv(table, numbers, arrow_csv.WriteOptions(include_header=False, batch_size=8192))
+    file.writelines([prefix, b",", numbers.getvalue()[:-1].replace(b"\n", b"\n" + prefix + b","), b"\n"])

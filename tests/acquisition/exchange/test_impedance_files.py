@@ -1,0 +1,198 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from loadstep.acquisition import InputError, read_impedance
+from loadstep.acquisition.exchange import read_text
+
+F = np.array([10e3, 20e3, 30e3, 40e3, 50e3])
+Z = np.array([120 - 900j, 80 - 450j, 210 - 280j, 60 - 240j, 55 - 170j])
+Y, OMEGA = 1 / Z, 2 * np.pi * F
+
+
+def rows(*columns, separator=","):
+    return "".join(
+        separator.join(f"{value:.12g}" for value in row) + "\n" for row in zip(*columns, strict=True)
+    )
+
+
+RX = "Frequency (Hz),R (ohm),X (ohm)\n" + rows(F, Z.real, Z.imag)
+
+
+def assert_is_the_sweep(sweeps):
+    (sweep,) = sweeps
+    assert_allclose(sweep.frequency_hz, F)
+    assert_allclose(sweep.impedance_ohm, Z, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("headings", "columns"),
+    [
+        ("freq_hz,r_ohm,x_ohm", (F, Z.real, Z.imag)),
+        ("f/kHz,Z'/Ohm,Z''/Ohm", (F / 1e3, Z.real, Z.imag)),
+        ("freq/Hz,Re(Z)/Ohm,-Im(Z)/Ohm", (F, Z.real, -Z.imag)),
+        ("Frequency [MHz],Zreal [kΩ],Zimag [kΩ]", (F / 1e6, Z.real / 1e3, Z.imag / 1e3)),
+        ("Freq(MHz),SWR,Rs,Xs", (F / 1e6, abs(Z), Z.real, Z.imag)),
+        ("Frequency,Real (ohm),Imaginary (ohm)", (F, Z.real, Z.imag)),
+        ("No.,FREQUENCY(Hz),Z[Ω],X[Ω]", (np.arange(5), F, abs(Z), Z.imag)),
+        ("Step,Frequency in Hz,R in Ohm,X in Ohm", (np.arange(5), F, Z.real, Z.imag)),
+        ("Frequency (Hz),Trace th (deg),Trace |Z| (Ohm)", (F, np.angle(Z, deg=True), abs(Z))),
+        ("Frequency (Hz),Impedance (O),Angle (°)", (F, abs(Z), np.angle(Z, deg=True))),
+        ("Frequency(Hz), |Z|(Ohm)-data, theta-z(rad)-data", (F, abs(Z), np.angle(Z))),
+        (
+            "Frequency (Hz),Impedance Magnitude (Ohms),Impedance Phase Degrees (')",
+            (F, abs(Z), np.angle(Z, deg=True)),
+        ),
+        ("Frequency (Hz),|Y| (S),theta-y (deg)", (F, abs(Y), np.angle(Y, deg=True))),
+        ("B (mS),G (µS),F (kHz)", (Y.imag * 1e3, Y.real * 1e6, F / 1e3)),
+        ("Frequency (Hz),Cp (nF),D", (F, Y.imag / OMEGA * 1e9, Y.real / Y.imag)),
+        ("Frequency (Hz),Cs (F),Rs (ohm)", (F, -1 / (OMEGA * Z.imag), Z.real)),
+        ("Frequency,R,X\nkHz,Ohm,Ohm", (F / 1e3, Z.real, Z.imag)),
+        (
+            "Time (s),Frequency (Hz),R (ohm),X (ohm),Temperature (°C)",
+            (F / 1e4, F, Z.real, Z.imag, F * 0 + 21),
+        ),
+        ("2024\nBeam B, patch 3\n# Frequency (Hz),R (ohm),X (ohm)", (F, Z.real, Z.imag)),
+    ],
+)
+def test_headings_and_units_decide(write, headings, columns):
+    assert_is_the_sweep(read_impedance(write("a.csv", f"{headings}\n{rows(*columns)}")))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_text_keeps_its_letters(write, encoding):
+    text = "F±c Träger 20 °C\n"
+    assert read_text(write("a.txt", text, encoding)) == text
+
+
+def test_hioki_counter_is_not_r(write):
+    body = "".join(
+        f'"{n}","{f:.4E}","{abs(z):.12E}","{z.imag:.12E}",""\r\n'
+        for n, (f, z) in enumerate(zip(F, Z, strict=True))
+    )
+    head = '"HIOKI E.E. CORPORATION","IM3570","Ver. 1"\r\n\r\n"AVG","4"\r\n"No.","FREQUENCY(Hz)","Z[Ω]","X[Ω]","OFF"\r\n'
+    assert_is_the_sweep(read_impedance(write("a.csv", head + body + "\r\n", "cp932")))
+
+
+def save_4294a(parameter, word, trace_a, trace_b):
+    text = f'4294A REV1.11\n"MEASURE PARAMETER: {parameter}"\n"NUMBER of POINTS: 5"\n'
+    for name, columns in (("A", trace_a), ("B", trace_b)):
+        text += f'\n\n"TRACE: {name}"\n"FORMAT: LOG"\n\n"Frequency"\t"{word} Real"\t"{word} Imag"\n'
+        text += rows(F, *columns, separator="\t")
+    return text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        save_4294a("Cp - ADMITTANCE CONDUCTANCE", "Data", (Z.real, Z.imag), (Z.real, Z.imag)),
+        save_4294a(
+            "IMPEDANCE MAG PHASE (DEG)", "Data Trace", (abs(Z), 0 * F), (np.angle(Z, deg=True), 0 * F)
+        ),
+        save_4294a("Cp - ADMITTANCE CONDUCTANCE", "Data Trace", (Y.imag / OMEGA, 0 * F), (Y.real, 0 * F)),
+    ],
+)
+def test_4294a_saves(write, text):
+    assert_is_the_sweep(read_impedance(write("a.txt", text)))
+
+
+S11 = (Z - 50) / (Z + 50)
+
+
+@pytest.mark.parametrize(
+    ("options", "columns"),
+    [
+        ("#\tKHZ\tS\tMA\tR\t50", (F / 1e3, abs(S11), np.angle(S11, deg=True))),
+        ("# hz s db r 50", (F, 20 * np.log10(abs(S11)), np.angle(S11, deg=True))),
+        ("# MHz Z RI R 75", (F / 1e6, Z.real / 75, Z.imag / 75)),
+    ],
+)
+def test_touchstone(write, options, columns):
+    assert_is_the_sweep(
+        read_impedance(write("a.s1p", f"! A patch\n{options}\n" + rows(*columns, separator="\t")))
+    )
+
+
+def test_a_real_part_alone(write):
+    path = write("a.txt", rows(F[::-1] / 1e3, Y.real[::-1], separator="\t"))
+    with pytest.raises(InputError, match="--columns"):
+        read_impedance(path)
+    (sweep,) = read_impedance(path, columns="frequency (kHz), G")
+    assert sweep.impedance_ohm is None
+    assert_allclose(sweep.frequency_hz, F)
+    assert_allclose(sweep.quantities["conductance_s"], Y.real)
+
+
+def test_several_sweeps_in_a_file(write):
+    sweeps = read_impedance(
+        write("a.csv", RX + rows(F, 2 * Z.real, Z.imag) + "Third go\n" + rows(F[:3], F[:3], F[:3]))
+    )
+    assert [sweep.values[0] for sweep in sweeps] == [120, 240, 10e3]
+    assert len(sweeps[2].frequency_hz) == 3
+
+
+def test_states_side_by_side_on_several_sheets(write_workbook):
+    pairs = np.column_stack([F, Y.real, Y.imag, Y.real / 2, Y.imag / 2]).tolist()
+    below = np.column_stack([F, Y.real, Y.real * 3]).tolist()
+    sheets = {
+        "First": [["Beam test"], ["", "new", "", "6.5 kN"], ["", "G", "B", "G", "B"], *pairs, ["", "=1+1"]],
+        "Empty": [],
+        "Second": [["f (Hz)", "G", "G"], ["", "cracked", "State B"], *below, [], ["RMSD", 0, 2]],
+    }
+    sweeps = read_impedance(write_workbook("a.xlsx", sheets))
+    assert [sweep.label for sweep in sweeps] == ["new", "6.5 kN", "cracked", "State B"]
+    assert_allclose(sweeps[1].impedance_ohm, 2 * Z)
+    assert_allclose(sweeps[3].values, 3 * Y.real)
+
+
+@pytest.mark.parametrize("states", [("Healthy", "Damage B"), ("0", "14"), ("0 kN", "14 kN")])
+def test_columns_headed_by_states_alone_need_the_quantity(write, states):
+    path = write("a.csv", f"Frequency (Hz),{','.join(states)}\n" + rows(F, Z.real, 2 * Z.real))
+    with pytest.raises(InputError, match="--quantity"):
+        read_impedance(path)
+    sweeps = read_impedance(path, quantity="R")
+    assert [(sweep.label, sweep.values[0]) for sweep in sweeps] == [(states[0], 120), (states[1], 240)]
+
+
+def test_invalid_points_are_nan(write):
+    (sweep,) = read_impedance(write("a.csv", RX.replace(",80,", ",9.9E+37,").replace(",60,", ",#N/A,")))
+    assert np.isnan(sweep.values).tolist() == [False, True, False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Frequency,R,X\n" + rows(F / 1e3, Z.real, Z.imag), "--frequency-unit"),
+        ("Frequency (Hz),Z,Phase\n" + rows(F, abs(Z), np.angle(Z)), "degrees or radians"),
+        ("Frequency (Hz),Real,Imag\n" + rows(F, Z.real, Z.imag), "impedance or an admittance"),
+        ("Frequency (Hz),Z (dB),Phase (deg)\n" + rows(F, Z.real, Z.imag), "'dB'"),
+        ("Frequency (Hz);R (ohm)\n10,000;120\n20,000;80\n", "--decimal"),
+        (RX.replace(",80,", ",8O,"), "line 3, column 2: '8O'"),
+        (RX.replace(",80,", ","), "line 3 has 2 of 3"),
+        (RX.replace(",80,", ",8,0,"), "line 3 has 4"),
+        (RX.replace("30000", "x0000"), "line 4"),
+        (RX.replace("30000", "80000"), "line 5.*out of order"),
+        (RX[:-6], "line 6 has 2 of 3"),
+        ("Points: 6\n" + RX, "declares 6 points but has 5"),
+        ("BEGIN CH1_DATA\n" + RX, "no END"),
+        (save_4294a("R-X", "Data Trace", (F, F), (F, F)).partition('"TRACE: B')[0], "trace B is missing"),
+        ("", "no table"),
+    ],
+)
+def test_doubt_and_damage_are_named(write, text, message):
+    with pytest.raises(InputError, match=f"a.csv: .*{message}"):
+        read_impedance(write("a.csv", text))
+
+
+def test_a_file_cut_inside_its_last_number(write):
+    text = "Frequency (Hz),R (ohm)\n" + "".join(f"{10_000 + n},{100 + n:.5E}\n" for n in range(20))
+    assert read_impedance(write("whole.csv", text[:-1]))[0].values[-1] == 119
+    with pytest.raises(InputError, match=r"line 21 .* cut"):
+        read_impedance(write("cut.csv", text[:-5]))
+
+
+def test_a_file_past_the_limit_is_not_read(tmp_path):
+    with (tmp_path / "a.csv").open("wb") as file:
+        file.truncate(1_100_000_000)
+    with pytest.raises(InputError, match="limit of 1,000 MB"):
+        read_impedance(tmp_path / "a.csv")

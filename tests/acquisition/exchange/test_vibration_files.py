@@ -1,0 +1,153 @@
+from datetime import datetime, timedelta
+
+import h5py
+import numpy as np
+import pytest
+from nptdms import ChannelObject, TdmsWriter
+from numpy.testing import assert_allclose
+from scipy.io import savemat
+
+from loadstep.acquisition import InputError, read_vibration
+
+N = np.arange(300)
+A, B = np.sin(N * 0.7).round(6), np.cos(N * 1.3).round(6)
+START = datetime(2024, 1, 31, 23, 59, 59, 500_000)
+
+
+def rows(*columns, separator=","):
+    return "".join(separator.join(map(str, row)) + "\n" for row in zip(*columns, strict=True))
+
+
+def clock(form, rate_hz=200):
+    return [(START + timedelta(seconds=n / rate_hz)).strftime(form) for n in range(len(N))]
+
+
+def assert_channels(channels, rate_hz, unit, names=("a", "b")):
+    assert [(c.name, c.unit) for c in channels] == [(name, unit) for name in names]
+    assert_allclose([c.sample_rate_hz for c in channels], rate_hz, rtol=1e-9)
+    assert_allclose([c.samples for c in channels], [A, B][: len(names)], atol=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("text", "rate_hz", "unit"),
+    [
+        ("Time (s),a (g),b (g)\n" + rows(N / 200, A, B), 200, "g"),
+        ("a [m/s²];b [m/s²];t [ms]\n" + rows(A, B, N * 5.0, separator=";").replace(".", ","), 200, "m/s²"),
+        ("index,time_us,a_g,b_g\n" + rows(N, N * 5000, A, B), 200, "g"),
+        ("Beam 3\nTime\ta\tb\ns\tV\tV\n\n" + rows((N / 1024).round(4), A, B, separator="\t"), 1024, "V"),
+        ("Sample rate: 2.5 kHz\na (g),b (g)\n" + rows(A, B), 2500, "g"),
+        ("dt,0.002\nSample,a,b\n" + rows(N, A, B), 500, ""),
+        ("timestamp,a (g),b (g)\n" + rows(clock("%Y-%m-%dT%H:%M:%S.%fZ"), A, B), 200, "g"),
+        ("Date,Time,a (g),b (g)\n" + rows(clock("%d/%m/%Y"), clock("%I:%M:%S.%f %p"), A, B), 200, "g"),
+        ("Date,a (g),b (g)\n" + rows(clock("%d.%m.%Y %H:%M:%S", 50), A, B), 50, "g"),
+        ("time (s),a (g),b (g)\n" + rows(1.7e9 + N / 200, A, B), 200, "g"),
+        ("# t(s) a(g) b(g)\n" + rows(N / 200, A, B, separator="  "), 200, "g"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_tables(write, text, rate_hz, unit):
+    assert_channels(read_vibration(write("a.csv", text)), rate_hz, unit)
+
+
+def lvm(samples, delta, body):
+    return (
+        "LabVIEW Measurement\t\nWriter_Version\t2\nSeparator\tTab\n***End_of_Header***\t\n\t\nChannels\t2\t\t\n"
+        f"Samples\t{samples}\t{samples}\t\nY_Unit_Label\tg\tg\t\nX_Dimension\tTime\tTime\t\nX0\t0\t0\t\n"
+        f"Delta_X\t{delta}\t{delta}\t\n***End_of_Header***\t\t\t\nX_Value\ta\tb\tComment\n{body}"
+    )
+
+
+def test_lvm_rate_comes_from_the_times_before_the_header(write):
+    untimed = rows([""] * len(N), A, B, separator="\t")
+    assert_channels(read_vibration(write("a.lvm", lvm(100, "0.000977", untimed))), 1024, "g")
+    channels = read_vibration(write("b.lvm", lvm(38400, "1.953125E-5", rows(N / 400, A, B, separator="\t"))))
+    assert_channels(channels, 400, "g")
+    assert "not the header's 51200 Hz" in channels[0].reading
+
+
+def test_lvm_segments_are_joined(write):
+    first, second = (
+        lvm(150, "0.005", rows(N[p] / 200, A[p], B[p], separator="\t")) for p in (N < 150, N >= 150)
+    )
+    assert_channels(read_vibration(write("a.lvm", first + second[second.index("\t\nChannels") :])), 200, "g")
+
+
+def test_options_supply_what_is_missing(write):
+    path = write("a.txt", rows(N * 2, A, B))
+    with pytest.raises(InputError, match="--sample-rate-hz"):
+        read_vibration(path)
+    assert_channels(read_vibration(path, columns="time (ms), a, b", unit="g"), 500, "g")
+    assert_channels(read_vibration(path, sample_rate_hz=7), 7, "", ["column 2", "column 3"])
+    assert_channels(read_vibration(path, columns="-, a, b", sample_rate_hz=7, channels="A"), 7, "", ["a"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Time (s),a (g)\n" + rows(np.delete(N, 100) / 200, A[1:]), "line 102: the time jumps"),
+        ("Time,a (g)\n" + rows(N * 2, A), "--sample-rate-hz"),
+        ("Frequency (Hz),PSD (g^2/Hz)\n" + rows(N, A), "not a time history"),
+        ("Time (s),a (g)\n" + rows(N / 200, A).replace("0.5,", "oops,"), "line 102"),
+        ("Time (s),a,b\n" + rows(N / 200, A, B).replace(",0.0,", ",O.0,"), "line 2, column 2"),
+        (lvm(400, "0.005", rows(N / 200, A, B, separator="\t")), "declares 400 samples but has 300"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_doubt_and_damage_are_named(write, text, message):
+    with pytest.raises(InputError, match=message):
+        read_vibration(write("a.txt", text))
+
+
+def test_tdms(tmp_path):
+    about = {"wf_increment": 1 / 512, "unit_string": "g"}
+    with TdmsWriter(tmp_path / "a.tdms") as writer:
+        writer.write_segment([ChannelObject("weather", "wind", np.ones(2), {"wf_increment": 60.0})])
+        for part in (N < 100, N >= 100):
+            writer.write_segment(
+                [ChannelObject("x", "a", A[part], about), ChannelObject("x", "b", B[part], about)]
+            )
+    assert_channels(read_vibration(tmp_path / "a.tdms"), 512, "g")
+    (tmp_path / "cut.tdms").write_bytes((tmp_path / "a.tdms").read_bytes()[:-100])
+    with pytest.raises(InputError, match=r"cut\.tdms: .*cut"):
+        read_vibration(tmp_path / "cut.tdms")
+
+
+def uff(function, count=300):
+    head = ["    -1", "    58", "Test", *["NONE"] * 4]
+    head += [f"{function:5}{0:10}{0:5}{0:10} {'a':10}{1:10}{3:4} {'NONE':10}{0:10}{0:4}"]
+    head += [f"{2:10}{count:10}{1:10}{0:13.5e}{1 / 512:13.5e}{0:13.5e}"]
+    head += [
+        f"{kind:10}{0:5}{0:5}{0:5} {'NONE':20} {unit:20}"
+        for kind, unit in ((17, "s"), (12, "g"), (0, ""), (0, ""))
+    ]
+    return "\n".join([*head, *("".join(f"{v:13.5e}" for v in six) for six in A.reshape(-1, 6)), "    -1\n"])
+
+
+def test_uff(write):
+    assert_channels(read_vibration(write("a.uff", uff(1))), 512, "g", ["a"])
+    with pytest.raises(InputError, match=r"a PSD .* not a time history"):
+        read_vibration(write("psd.uff", uff(9)))
+    with pytest.raises(InputError, match="declares 306 values"):
+        read_vibration(write("cut.uff", uff(1, 306)))
+
+
+def test_matlab_time_records_are_told_from_spectra(tmp_path):
+    savemat(tmp_path / "a.mat", {"t": N / 128, "a": A, "b": B, "freq": N[:151], "psd": A[:151]})
+    assert_channels(read_vibration(tmp_path / "a.mat"), 128, "")
+    savemat(tmp_path / "b.mat", {"test": {"Fs": 64, "data": np.c_[A, B], "names": ["a", "b"], "unit": "g"}})
+    assert_channels(read_vibration(tmp_path / "b.mat"), 64, "g")
+    with h5py.File(tmp_path / "c.mat", "w", userblock_size=512) as file:
+        file.update({"fs": [[32.0]], "a": A[None], "b": B[None]})
+    assert_channels(read_vibration(tmp_path / "c.mat"), 32, "")
+
+
+def test_numpy(tmp_path):
+    np.savez(tmp_path / "a.npz", x=[[A, B]] * 3, sample_rate=100, channel_names=["a", "b"])
+    channels = read_vibration(tmp_path / "a.npz")
+    assert [channel.record for channel in channels] == [0, 0, 1, 1, 2, 2]
+    assert_channels(channels[4:], 100, "")
+    np.save(tmp_path / "b.npy", np.c_[A, B])
+    assert_channels(read_vibration(tmp_path / "b.npy", sample_rate_hz=9), 9, "", ["channel 1", "channel 2"])
+    np.save(tmp_path / "pickle.npy", np.array([{}]))
+    with pytest.raises(InputError, match="cannot be read as a NumPy file"):
+        read_vibration(tmp_path / "pickle.npy")
