@@ -4,9 +4,10 @@ from .changes import compare_plans
 from .model import Plan, PlannedStep
 from .reading import accelerometers_of, load_plan, parse_plan, read_plan_text
 from .schedule import Stage, expected_durations, sentence_of_durations, spoken_duration, stage_of, stages_of
-from .template import plan_template
+from .template import EXAMPLES, plan_template
 
 __all__ = [
+    "EXAMPLES",
     "Plan",
     "PlannedStep",
     "Stage",

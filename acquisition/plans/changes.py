@@ -9,7 +9,7 @@ import numpy as np
 from .model import Plan
 
 _GRID_KEYS = {"sweep.start_hz", "sweep.stop_hz", "sweep.step_hz", "sweep.points", "sweep.spacing"}
-_SPECIMEN_KEYS = {"simulation.specimen", "simulation.seed"}
+_SPECIMEN_KEYS = {"simulation.specimen", "simulation.seed", "simulation.failure_load_kn"}
 _IMPEDANCE_KEYS = {"analyzer.model", "sweep.level_v", "sweep.precision"}
 _VIBRATION_KEYS = {"daq.module", "daq.sample_rate_hz", "daq.excitation"}
 _SCALE_KEYS = {"sensitivity_mv_per_g", "gain"}
@@ -45,9 +45,7 @@ def compare_plans(
             reason = "gives another specimen, which needs a run file of its own"
         elif (key in _IMPEDANCE_KEYS or key == "switch") and patches & bound:
             reason = renew.format("patches")
-        elif key in _VIBRATION_KEYS and accelerometers & bound:
-            reason = renew.format("accelerometers")
-        elif path[0] == "accelerometers" and path[-1] in _SCALE_KEYS and path[1] in bound:
+        elif (key in _VIBRATION_KEYS and accelerometers & bound) or (path[0] == "accelerometers" and path[-1] in _SCALE_KEYS and path[1] in bound):
             reason = renew.format("accelerometers")
         elif path[0] in ("sensors", "accelerometers") and len(path) == 2 and now is None and path[1] in bound:
             reason = f"has data. Keep it, or first run `loadstep amend RUN` with `--retire {path[1]}` or `--rename`"

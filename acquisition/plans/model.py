@@ -168,7 +168,9 @@ class PlannedStep(Section):
 class Simulation(Section):
     specimen: Annotated[Literal["frp-beam", "span", "numerical-beam"], _AnyCase] = "frp-beam"
     seed: Annotated[int, Field(ge=0)] = 0
+    failure_load_kn: Positive = 94.0
     noise: NotNegative = 1.0
+    temperature_swing_k: NotNegative = 3.0
     realtime: bool = False
     faults: dict[str, Annotated[Number, Field(ge=0, le=1)]] = {}
 
@@ -184,7 +186,7 @@ class Plan(Section):
     daq: Daq | None = None
     accelerometers: Annotated[tuple[AccelerometerChannel, ...], Field(max_length=MAX_SENSORS)] = ()
     steps: tuple[PlannedStep, ...]
-    simulation: Simulation = Simulation()
+    simulation: Simulation = Field(default_factory=Simulation)
 
     @model_validator(mode="after")
     def _parts_fit_together(self) -> Self:
@@ -199,6 +201,10 @@ class Plan(Section):
         for number, step in enumerate(self.steps, 1):
             if not ((step.impedance and self.sensors) or (step.vibration and self.accelerometers)):
                 raise ValueError(f"steps[{number}]: measures neither impedance nor vibration")
+            if step.count and step.impedance and len(self.sensors) > 1 and not self.switch:
+                raise ValueError(f"steps[{number}].every_min: timed steps on several patches need a [switch]")
+            if step.count and step.vibration and self.daq and self.daq.excitation == "hammer":
+                raise ValueError(f"steps[{number}].every_min: timed steps cannot wait for a hammer")
         _refuse_twins("steps: the name", [step.name for step in self.steps])
         _refuse_twins("steps: the name", [name for step in self.steps for name in step.stage_names])
         _refuse_twins("sensors: the name", [sensor.name for sensor in (*self.sensors, *self.accelerometers)])
@@ -211,6 +217,18 @@ class Plan(Section):
                 if self.specimen_length_m and not 0 <= (sensor.position_m or 0) <= self.specimen_length_m:
                     raise ValueError(f"{key}[{number}].position_m: lies outside 0 to specimen_length_m")
         return self
+
+    @property
+    def sweep_settings(self) -> SweepSettings:
+        if self.sweep is None:
+            raise ValueError("the plan has no [sweep]")
+        return self.sweep
+
+    @property
+    def daq_settings(self) -> Daq:
+        if self.daq is None:
+            raise ValueError("the plan has no [daq]")
+        return self.daq
 
     @property
     def switch_channels(self) -> list[int]:

@@ -94,8 +94,8 @@ def _beyond_the_instruments(plan: Plan) -> list[str]:
         attempt(
             "sweep", analyzer.check_sweep, plan.sweep.frequency_hz, plan.sweep.level_v, plan.sweep.precision
         )
-    if plan.switch:
-        attempt("switch.model", switch_class, plan.switch.model)
+    if plan.switch and (switch := attempt("switch.model", switch_class, plan.switch.model)):
+        attempt("sensors.channel", switch.check_channels, plan.switch_channels)
     if plan.daq:
         attempt(
             "daq", NiDaq.check_settings, plan.daq.module, accelerometers_of(plan), plan.daq.sample_rate_hz

@@ -1,10 +1,10 @@
 from .amendments import amend_run
 from .bench import Site
 from .checkup import Finding, check_bench
-from .desk import Attendant, Stopped
+from .desk import Advice, Attendant
 from .dialogue import ACTIONS, Choice, Field, Prompt, Request, Status
 from .link import RunnerLink
-from .runner import Advice, run_plan
+from .runner import run_plan
 
 __all__ = [
     "ACTIONS",
@@ -18,7 +18,6 @@ __all__ = [
     "RunnerLink",
     "Site",
     "Status",
-    "Stopped",
     "amend_run",
     "check_bench",
     "run_plan",

@@ -95,6 +95,9 @@ TEMPERATURE = Field("temperature_c", "Temperature (°C)", "number")
 NOTES = Field("notes", "Notes")
 _SENSOR = Field("sensor", "Sensor", "sensor", required=True)
 
+# Only between runs, because the plan has to follow.
+RENAME = Choice("rename", "Rename a patch", (_SENSOR, Field("name", "New name", required=True)))
+
 # What the operator may ask for at any time.
 ACTIONS = {
     choice.key: choice

@@ -2,6 +2,17 @@
 
 from .mirror import Mirror
 from .run import Run, open_run
-from .writer import RunWriter, extend_run, is_being_written, open_writer
+from .writer import RunWriter, describe_step, extend_run, is_being_written, now_utc, open_writer, versions
 
-__all__ = ["Mirror", "Run", "RunWriter", "extend_run", "is_being_written", "open_run", "open_writer"]
+__all__ = [
+    "Mirror",
+    "Run",
+    "RunWriter",
+    "describe_step",
+    "extend_run",
+    "is_being_written",
+    "now_utc",
+    "open_run",
+    "open_writer",
+    "versions",
+]

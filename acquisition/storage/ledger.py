@@ -58,7 +58,7 @@ class Ledger:
             Entry(header["sequence"], header["time_utc"], header["action"], header["text"], details)
         )
         match header["action"]:
-            case "created":
+            case "created" | "origin":
                 self.about.update(details)
             case "plan":
                 self.about.update(details)
@@ -82,8 +82,7 @@ class Ledger:
             case "retired":
                 self._retire(details["sensor"], True)
             case "accepted":
-                self._accepted.add(details["sweep"])
-                self._labels[details["sweep"]] = details["sensor"]
+                self._accepted.update(details["sweeps"])
                 self._replay()
             case "relabelled":
                 self._relabel(details["names"], details["step"])
@@ -92,10 +91,10 @@ class Ledger:
             case "finished" | "reopened":
                 self.finished = header["action"] == "finished"
 
-    def _step(self, name: str) -> Step:
+    def _step(self, name: str, held: bool = False) -> Step:
         # Made on demand, so that sweeps keep their place even if the step's own entry was damaged.
         self.step_order.setdefault(name, len(self.step_order))
-        return self.steps.setdefault(name, Step(name))
+        return self.steps.setdefault(name, Step(name, held=held))
 
     @staticmethod
     def _describe(group: dict[str, Sensor], name: str, **changes: Any) -> None:
@@ -118,7 +117,7 @@ class Ledger:
         return first
 
     def _place_sweep(self, header: Header) -> bool:
-        sensor, step = self.sensor_of(header), self._step(header["step"])
+        sensor, step = self.sensor_of(header), self._step(header["step"], header["held"])
         self.layouts[sensor] = (header["grid"], header["quantities"])
         if header["set_aside"] and header["sequence"] not in self._accepted:
             return True
@@ -139,7 +138,7 @@ class Ledger:
         header = self.headers.get(end["recording"])
         if header is None:
             return True
-        step, channels = self._step(header["step"]), tuple(header["channels"])
+        step, channels = self._step(header["step"], header["held"]), tuple(header["channels"])
         blocks = self.blocks.get(header["sequence"], [])
         for name in channels:
             self.accelerometers.setdefault(name, Sensor(name))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from .durable import replacing
-from .parts import part_path, parts_folder, sequences_in
+from .parts import delete_parts, part_path, parts_folder
 from .run import read_store
 from .writer import RunWriter
 
@@ -42,11 +42,7 @@ class Mirror:
             _copy(self._source, self.path)
             self._file_copied_ns = merged_ns
         if self._writer.ledger.finished and self._writer.is_merged:
-            for sequence in sequences_in(target):
-                if sequence in self._writer.ledger.headers:
-                    part_path(target, sequence).unlink()
-            if not any(target.iterdir()):
-                target.rmdir()
+            delete_parts(target, self._writer.ledger.headers)
             return
         newest = next(reversed(self._writer.ledger.headers))
         for sequence in range((self._copied_through or 0) + 1, newest + 1):

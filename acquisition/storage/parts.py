@@ -4,9 +4,10 @@ The file's user block holds a checksum and the record's header, with the offset 
 in any HDF5 tool, while Loadstep verifies and reads it without handing damaged bytes to the HDF5 library.
 """
 
+import contextlib
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,18 @@ def sequences_in(folder: Path) -> list[int]:
         )
     except FileNotFoundError:
         return []
+
+
+def delete_parts(folder: Path, merged: Container[int]) -> None:
+    """Damaged parts, which no run file holds, stay for whoever wants to look inside."""
+    with contextlib.suppress(OSError):
+        # Newest first, so that what a crash leaves behind is still an unbroken start of the run.
+        for sequence in reversed(sequences_in(folder)):
+            if sequence in merged:
+                part_path(folder, sequence).unlink()
+        for leftover in folder.glob("*.tmp"):
+            leftover.unlink()
+        folder.rmdir()
 
 
 def checksum(buffers: Iterable[Any]) -> int:

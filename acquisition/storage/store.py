@@ -6,7 +6,16 @@ from pathlib import Path
 
 from ..errors import InputError
 from .ledger import Ledger
-from .parts import Arrays, DamagedRecordError, Header, part_path, parts_folder, read_part, sequences_in
+from .parts import (
+    Arrays,
+    DamagedRecordError,
+    Header,
+    delete_parts,
+    part_path,
+    parts_folder,
+    read_part,
+    sequences_in,
+)
 from .runfile import Index, NewerFormatError, RunFile
 
 # What h5py raises for a file that is cut short, garbled, or somebody else's.
@@ -49,6 +58,14 @@ class Store:
                 self._check_same_run(header["run_id"])
                 self.take(header)
         self._take_run_file()
+
+    @property
+    def is_merged(self) -> bool:
+        return self.index is not None and self.index.last_sequence == self.last_sequence
+
+    def delete_parts_if_finished(self) -> None:
+        if self.ledger.finished and self.is_merged:
+            delete_parts(self.folders[0], self.ledger.headers)
 
     @contextlib.contextmanager
     def loading(self) -> Iterator[Callable[[Header], Arrays]]:

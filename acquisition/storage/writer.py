@@ -23,7 +23,7 @@ from ..errors import InputError, StorageError
 from ..records import QUANTITY_UNITS
 from .durable import replacing, sync_folder
 from .merge import write_run_file
-from .parts import Arrays, DamagedRecordError, Header, checksum, encode_part, part_path, sequences_in
+from .parts import Arrays, DamagedRecordError, Header, checksum, encode_part, part_path
 from .run import Run, read_store
 from .runfile import RunFile
 from .store import Store
@@ -45,6 +45,16 @@ class RunWriter:
 
     def log(self, action: str, text: str, **details: Any) -> int:
         return self.append("entry", time_utc=now_utc(), action=action, text=text, details=details)
+
+    def claim_origin(self, simulated: bool, **details: Any) -> None:
+        """Declares whether what comes next is simulated. That may change only while the run has no data."""
+        if simulated != self.run.simulated:
+            held, offered = ("real", "simulated") if simulated else ("simulated", "real")
+            if self.array_bytes:
+                raise InputError(
+                    f"{self.run.path} holds {held} data, and {offered} data never joins it. Use another file."
+                )
+            self.log("origin", f"The run's data is {offered}.", simulated=simulated, **details)
 
     def describe_sensor(
         self, name: str, position_m: float | None = None, accelerometer: bool = False
@@ -107,6 +117,7 @@ class RunWriter:
             grid_hz,
             sensor=sensor,
             step=step,
+            held=self._is_held(step),
             repeat=int(repeat),
             time_utc=time_utc,
             temperature_c=temperature_c,
@@ -134,6 +145,7 @@ class RunWriter:
         sequence = self.append(
             "recording",
             step=step,
+            held=self._is_held(step),
             repeat=int(repeat),
             channels=list(channels),
             units=list(units),
@@ -175,6 +187,9 @@ class RunWriter:
         self.array_bytes += header.get("bytes", 0)
         return sequence
 
+    def _is_held(self, step: str) -> bool:
+        return step in self.ledger.steps and self.ledger.steps[step].held
+
     def _write_part(self, path: Path, data: bytes) -> None:
         with _named_fault(path.parent):
             if self._staged:
@@ -185,8 +200,7 @@ class RunWriter:
 
     @property
     def is_merged(self) -> bool:
-        index = self._store.index
-        return index is not None and index.last_sequence == self._store.last_sequence
+        return self._store.is_merged
 
     def merge(self) -> None:
         """Replaces the run file by one that holds every record, after reading all of it back."""
@@ -229,19 +243,6 @@ class RunWriter:
             )
         self.log("lost", f"{what} is damaged or missing and is left out.", record=sequence)
 
-    def delete_parts(self) -> None:
-        """Deletes the parts that the run file holds. Damaged ones stay, for whoever wants to look inside."""
-        if self.is_merged:
-            folder = self._store.folders[0]
-            # Newest first, so that what a crash leaves behind is still an unbroken start of the run.
-            with contextlib.suppress(OSError):
-                for sequence in reversed(sequences_in(folder)):
-                    if sequence in self.ledger.headers:
-                        part_path(folder, sequence).unlink()
-                for leftover in folder.glob("*.tmp"):
-                    leftover.unlink()
-                folder.rmdir()
-
 
 class RecordingWriter:
     def __init__(self, writer: RunWriter, sequence: int, channel_count: int) -> None:
@@ -283,22 +284,20 @@ def open_writer(
     path: str | PathLike[str], *, title: str = "", simulated: bool | None = False
 ) -> Iterator[RunWriter]:
     """Starts or continues a run, saving each record durably. `simulated=None` is for adding no measurements."""
-    with _locked(Path(path).resolve(), simulated) as store:
+    with _locked(Path(path).resolve()) as store:
         with _named_fault(store.folders[0]):
             store.folders[0].mkdir(exist_ok=True)
         sync_folder(store.path.parent)
-        writer = _started(store, title, bool(simulated), staged=False)
         try:
-            yield writer
+            yield _started(store, title, simulated, staged=False)
         finally:
-            if writer.ledger.finished:
-                writer.delete_parts()
+            store.delete_parts_if_finished()
 
 
 @contextlib.contextmanager
 def extend_run(path: str | PathLike[str], *, title: str = "", simulated: bool = False) -> Iterator[RunWriter]:
     """Makes a run or adds to one, all or nothing."""
-    with _locked(Path(path).resolve(), simulated) as store:
+    with _locked(Path(path).resolve()) as store:
         is_new = store.last_sequence < 0
         staging = store.path.with_name(store.path.name + ".staging")
         shutil.rmtree(staging, ignore_errors=True)
@@ -311,8 +310,7 @@ def extend_run(path: str | PathLike[str], *, title: str = "", simulated: bool = 
             if is_new:
                 writer.log("finished", "The run was written.")
             writer.merge()
-            if writer.ledger.finished:
-                writer.delete_parts()
+            store.delete_parts_if_finished()
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
@@ -345,7 +343,7 @@ def _lock(path: Path) -> filelock.BaseFileLock:
 
 
 @contextlib.contextmanager
-def _locked(path: Path, simulated: bool | None) -> Iterator[Store]:
+def _locked(path: Path) -> Iterator[Store]:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file for the run, such as {path / 'run.h5'}.")
     try:
@@ -356,22 +354,22 @@ def _locked(path: Path, simulated: bool | None) -> Iterator[Store]:
             f"Another Loadstep is writing {path}. Stop that one, or watch with `loadstep view`."
         ) from None
     with held:
-        store = read_store(path)
-        stored = store.ledger.about.get("simulated", simulated)
-        if simulated is not None and stored != simulated:
-            kinds = ("simulated", "real") if stored else ("real", "simulated")
-            raise InputError(
-                "{} holds {} data, and {} data never joins it. Use another file.".format(path, *kinds)
-            )
-        yield store
+        yield read_store(path)
 
 
-def _started(store: Store, title: str, simulated: bool, staged: bool) -> RunWriter:
+def _started(store: Store, title: str, simulated: bool | None, staged: bool) -> RunWriter:
     writer = RunWriter(store, staged)
     if store.last_sequence < 0:
         text = "The run was created, with simulated data." if simulated else "The run was created."
-        details = {"run_id": uuid.uuid4().hex, "title": title, "simulated": simulated, "versions": versions()}
+        details = {
+            "run_id": uuid.uuid4().hex,
+            "title": title,
+            "simulated": bool(simulated),
+            "versions": versions(),
+        }
         writer.log("created", text, **details)
+    if simulated is not None:
+        writer.claim_origin(simulated)
     for sequence in list(store.unreadable):
         writer.log_loss(sequence)
     return writer

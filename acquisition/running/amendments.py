@@ -1,0 +1,185 @@
+"""The operator's acts that change the course or the labels of a run. Each is one entry in its log."""
+
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ..errors import InputError
+from ..plans import PlannedStep
+from ..storage import RunWriter, describe_step, open_run, open_writer
+from .dialogue import ACTIONS, RENAME, Request
+from .link import RunnerLink
+from .progress import VIBRATION, Progress
+
+
+class Amendments:
+    """One method for each of ACTIONS, taking that action's fields."""
+
+    def __init__(self, writer: RunWriter, progress: Progress | None) -> None:
+        self._writer = writer
+        self._ledger = writer.ledger
+        self._plan_progress = progress
+
+    def apply(self, request: Request) -> str:
+        """Returns the entry's text. Raises InputError, with nothing logged, if the act makes no sense."""
+        choice = RENAME if request.action == RENAME.key else ACTIONS[request.action]
+        getattr(self, f"_{choice.key}")(**choice.parse(request.values))
+        if self._plan_progress:
+            self._plan_progress.reload()
+        return self._ledger.log[-1].text
+
+    @property
+    def _progress(self) -> Progress:
+        if self._plan_progress is None:
+            raise InputError("This run was imported, so nothing more will be measured in it.")
+        return self._plan_progress
+
+    def _note(self, notes: str) -> None:
+        self._writer.log("note", f"Note: {notes}", step=next(reversed(self._ledger.steps), None))
+
+    def _retake(self, sensor: str | None, repeat: float | None) -> None:
+        stage = self._progress.stage
+        if stage is None:
+            raise InputError("There is no step to retake: the specimen is no longer in the state of one.")
+        name = sensor and self._sensor(sensor)
+        wanted = VIBRATION if name in self._ledger.accelerometers else name
+        tasks = [
+            (task.sensor, task.repeat)
+            for task in self._progress.tasks()
+            if task.kind != "fixture" and wanted in (None, task.sensor) and repeat in (None, task.repeat)
+        ]
+        what = (f"sensor {name}" if name else "all sensors") + (
+            "" if repeat is None else f", repeat {repeat:g}"
+        )
+        if not tasks:
+            raise InputError(f"Step {stage.name} has no measurement of {what}. Repeats count from 0.")
+        self._writer.log("retake", f"Retake in step {stage.name}: {what}.", step=stage.name, tasks=tasks)
+
+    def _add(self, name: str, load_kn: float | None, hold: str | None) -> None:
+        if self._progress.has_stage(name):
+            raise InputError(f"There is already a step named {name!r}.")
+        answer = (hold or "no").lower()
+        if answer not in ("y", "yes", "n", "no"):
+            raise InputError(f"Hold the load: type yes or no, not {hold!r}.")
+        try:
+            step = PlannedStep(name=name, load_kn=load_kn, unload=answer[0] == "n")
+        except ValidationError:
+            raise InputError("A step's name is one line of at most 64 characters.") from None
+        # One begun step of each kind is enough to tell which baselines exist.
+        baselines = {item.baseline_step for item in (*self._writer.run.sweeps, *self._writer.run.recordings)}
+        text = describe_step(f"Unplanned step {name} added", {"planned_load_kn": load_kn})
+        self._writer.log(
+            "step_added", text, step=step.model_dump(exclude_defaults=True), after=sorted(baselines)
+        )
+
+    def _end(self, failure_load_kn: float | None, notes: str | None) -> None:
+        load = "" if failure_load_kn is None else f" at {failure_load_kn:g} kN"
+        self._writer.log(
+            "ended",
+            f"The test was ended early: the specimen failed{load}. {notes or ''}".strip(),
+            failure_load_kn=failure_load_kn,
+            steps=sorted({stage.planned_step for stage in self._progress.upcoming}),
+            closes=next(reversed(self._ledger.steps), ""),
+        )
+
+    def _retire(self, sensor: str) -> None:
+        name = self._sensor(sensor)
+        self._writer.log("retired", f"Sensor {name} was retired. Its data so far is kept.", sensor=name)
+
+    def _baseline(self, sensor: str) -> None:
+        plan, retired = self._progress.plan, self._progress.retired
+        patches = [item.name for item in plan.sensors if item.name not in retired]
+        accelerometers = [item.name for item in plan.accelerometers if item.name not in retired]
+        groups = {"patches": patches, "accelerometers": accelerometers, "all": patches + accelerometers}
+        if sensor.lower() in groups and sensor not in self._ledger.sensors:
+            names = groups[sensor.lower()]
+        else:
+            names = [self._sensor(sensor)]
+        if not names or not self._ledger.steps:
+            raise InputError("There is no earlier baseline to replace.")
+        self.request_baseline(names)
+
+    def request_baseline(self, names: list[str]) -> None:
+        progress = self._progress
+        accelerometers = [item.name for item in progress.plan.accelerometers]
+        if set(names) & set(accelerometers):
+            # Accelerometers are recorded together, so they share one baseline.
+            names = names + [
+                name for name in accelerometers if name not in names and name not in progress.retired
+            ]
+        name = next(name for number in count(2) if not progress.has_stage(name := f"baseline-{number}"))
+        held = next(reversed(self._ledger.steps.values())).held
+        text = f"A new baseline, {name}, was asked for: sensor {', '.join(names)}."
+        self._writer.log("baseline_requested", text, name=name, sensors=names, held=held)
+        progress.reload()
+
+    def _correct(self, step: str, **values: Any) -> None:
+        changes = {key: value for key, value in values.items() if value is not None}
+        if not changes:
+            raise InputError("Give the load that was reached, or the temperature.")
+        name = self._step(step)
+        self._writer.log(
+            "step_corrected", describe_step(f"Step {name} corrected", changes), name=name, **changes
+        )
+
+    def _swap(self, sensor: str, other: str, step: str | None) -> None:
+        first, second, step = self._sensor(sensor), self._sensor(other), step and self._step(step)
+        layouts = self._ledger.layouts
+        if first == second or first not in layouts or layouts[first] != layouts.get(second):
+            raise InputError("A swap needs two patches that have sweeps on the same frequencies.")
+        text = f"The labels of sensors {first} and {second} were swapped in {f'step {step}' if step else 'all steps'}."
+        self._writer.log("relabelled", text, names={first: second, second: first}, step=step)
+
+    def _rename(self, sensor: str, name: str) -> None:
+        old = _named(sensor, self._ledger.sensors, "patch")
+        if not name.isprintable() or name in self._ledger.sensors or name in self._ledger.accelerometers:
+            raise InputError(f"{name!r} is taken, or is not one line of text.")
+        self._writer.log("relabelled", f"Sensor {old} was renamed {name}.", names={old: name}, step=None)
+
+    def _accept(self, sensor: str, step: str | None) -> None:
+        name, step = self._sensor(sensor), step and self._step(step)
+        newest = {
+            (header["step"], name, header["repeat"]): sequence
+            for sequence, header in self._ledger.headers.items()
+            if header.get("set_aside")
+            and self._ledger.sensor_of(header) == name
+            and step in (None, header["step"])
+        }
+        sweeps = [sequence for key, sequence in newest.items() if key not in self._ledger.sweeps]
+        if not sweeps:
+            raise InputError(f"Sensor {name} has no sweep that was set aside and not measured again.")
+        self._writer.log(
+            "accepted", f"Sweeps of sensor {name} accepted after all: {len(sweeps)}.", sweeps=sweeps
+        )
+
+    def _sensor(self, typed: str) -> str:
+        return _named(typed, self._ledger.sensors | self._ledger.accelerometers, "sensor")
+
+    def _step(self, typed: str) -> str:
+        return _named(typed, self._ledger.steps, "step")
+
+
+def _named(typed: str, known: dict[str, Any], what: str) -> str:
+    matches = [typed] if typed in known else [name for name in known if name.casefold() == typed.casefold()]
+    if len(matches) != 1:
+        raise InputError(
+            f"The run has no {what} named {typed!r}. It has: {', '.join(list(known)[-30:]) or 'none'}."
+        )
+    return matches[0]
+
+
+def amend_run(path: Path, request: Request | None) -> str:
+    """Logs one act in a run, live or not. With no request it only verifies the run and rewrites its file."""
+    open_run(path)
+    link = RunnerLink(path)
+    if link.is_live() and request and request.action in ACTIONS:
+        ACTIONS[request.action].parse(request.values)
+        link.request(request)
+        return "The run is live, so its runner was asked. It will log the change, or say why not."
+    with open_writer(path, simulated=None) as writer:
+        plan = writer.run.plan
+        text = Amendments(writer, plan and Progress(writer, plan)).apply(request) if request else ""
+        writer.merge()
+        return text or "\n".join(writer.run.problems) or "Every record is intact."

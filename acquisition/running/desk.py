@@ -1,0 +1,212 @@
+"""Where the runner meets its operator: status out, requests and answers in."""
+
+import math
+import time
+from collections import deque
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..errors import InputError
+from ..storage import Run, RunWriter
+from .amendments import Amendments
+from .dialogue import ACTIONS, Prompt, Request, Status
+from .link import LinkHost
+from .progress import Progress
+
+_POLL_S = 0.05
+_CALL_EVERY_S = 30
+_CLOCK_STEP_S = 5
+
+
+class Stopped(Exception):
+    """The operator stopped the run. The same command continues it."""
+
+
+class Redirected(Exception):
+    """An act of the operator changed what there is to do."""
+
+
+@dataclass(frozen=True)
+class Advice:
+    """What the analysis has to say about a completed step, and the (sensor, repeat) it would measure again."""
+
+    text: str
+    sweeps: tuple[tuple[str, int], ...] = ()
+
+
+class Attendant:
+    """The runner's own front end. This one shows nothing, and leaves all answering to a window."""
+
+    def show(self, status: Status) -> None: ...
+
+    def say(self, text: str) -> None: ...
+
+    def saved(self, step: str, sensor: str | None, repeat: int) -> None:
+        """A sweep, or with no sensor a recording, is on the disk."""
+
+    def call(self) -> None:
+        """Something has been waiting for the operator."""
+
+    def requests(self) -> list[Request]:
+        return []
+
+    def can_answer(self) -> bool:
+        return True
+
+    def advise(self, run: Run, step: str, is_baseline: bool) -> Advice | None:
+        return None
+
+
+class Desk:
+    def __init__(self, writer: RunWriter, progress: Progress, attendant: Attendant, assume_yes: bool) -> None:
+        self._writer = writer
+        self._progress = progress
+        self._amendments = Amendments(writer, progress)
+        self.attendant = attendant
+        self.assume_yes = assume_yes
+        self.link = LinkHost(writer.run.path)
+        self.status = Status()
+        # The sensor being measured, which is what "skip" refers to.
+        self.skippable: str | None = None
+        self._requests: deque[Request] = deque()
+        self._paused = self._redirected = False
+        self._polled_s = -math.inf
+        self._clock_offset_s = time.time() - time.monotonic()
+
+    def show(self, **changes: Any) -> None:
+        self.status = replace(self.status, **changes)
+        self.link.publish(self.status)
+        self.attendant.show(self.status)
+
+    def warn(self, text: str) -> None:
+        self.attendant.say(text)
+        self.show(notice=text[:4000], notice_count=self.status.notice_count + 1)
+
+    def log(self, action: str, text: str, **details: Any) -> None:
+        self._writer.log(action, text, **details)
+        self.attendant.say(text)
+
+    def skip(self, step: str, sensor: str, reason: str = "") -> None:
+        what = f"Sensor {sensor}" if sensor else "Vibration"
+        self.log("skipped", f"{what} was skipped in step {step}. {reason}".strip(), step=step, sensor=sensor)
+        self._progress.reload()
+
+    def amend(self, request: Request) -> None:
+        self.attendant.say(self._amendments.apply(request))
+        self._redirected = True
+
+    def poll(self) -> None:
+        """For use within a measurement, which only "stop" and "skip" cut short."""
+        if time.monotonic() - self._polled_s >= _POLL_S:
+            self._serve(None)
+
+    def checkpoint(self, wait_s: float = 0) -> None:
+        """Between measurements: waits, holds while paused, and raises Redirected if the work has changed."""
+        until_s = time.monotonic() + wait_s
+        self.poll()
+        while not self._redirected and (self._paused or time.monotonic() < until_s):
+            if self._paused:
+                state, activity = "paused", "Paused"
+            else:
+                state, activity = "waiting", f"Next measurement in {_clock(until_s - time.monotonic())}"
+            if activity != self.status.activity:
+                self.show(state=state, activity=activity)
+            time.sleep(_POLL_S)
+            self._serve(None)
+        self._raise_if_redirected()
+
+    def ask(
+        self, prompt: Prompt, *, assumable: bool = False, timeout_s: float = math.inf, can_log: bool = True
+    ) -> tuple[str, dict[str, Any]]:
+        """The chosen key and its values. The first choice is taken on a timeout, and by --yes if `assumable`.
+
+        A choice that is one of ACTIONS is carried out here, and so ends in Stopped or Redirected.
+        """
+        usual = prompt.choices[0]
+        if self.assume_yes and assumable:
+            return usual.key, usual.parse({})
+        before = self.status
+        self.show(state="prompting", prompt=prompt, activity="Waiting for the operator")
+        try:
+            started_s, called_s = time.monotonic(), -math.inf
+            while time.monotonic() - started_s < timeout_s:
+                if time.monotonic() - called_s > _CALL_EVERY_S:
+                    self.attendant.call()
+                    called_s = time.monotonic()
+                someone_is_there = self.attendant.can_answer()
+                if answer := self._serve(prompt, can_log):
+                    return answer
+                if can_log:
+                    self._raise_if_redirected()
+                if not someone_is_there:
+                    raise InputError(
+                        f"{prompt.text}\nThis needs an operator, and there is no input to read. "
+                        "Run the same command at a terminal, or with --gui."
+                    )
+                time.sleep(_POLL_S)
+            return usual.key, usual.parse({})
+        finally:
+            self.show(state=before.state, prompt=before.prompt, activity=before.activity)
+
+    def _raise_if_redirected(self) -> None:
+        if self._redirected:
+            self._redirected = False
+            raise Redirected
+
+    def _serve(self, prompt: Prompt | None, can_log: bool = True) -> tuple[str, dict[str, Any]] | None:
+        self._polled_s = time.monotonic()
+        if can_log:
+            self._notice_clock_step()
+        self._requests += self.link.requests() + self.attendant.requests()
+        for request in list(self._requests):
+            is_answer = request.prompt_id is not None
+            if request not in self._requests or not (can_log or is_answer or request.action == "stop"):
+                continue
+            self._requests.remove(request)
+            try:
+                if not is_answer:
+                    self._carry_out(request)
+                elif prompt and request.prompt_id == prompt.id and not (can_log and self._redirected):
+                    choice = next((choice for choice in prompt.choices if choice.key == request.action), None)
+                    if choice is None:
+                        raise InputError(f"{request.action!r} is not one of the choices.")
+                    if choice != ACTIONS.get(choice.key):
+                        return choice.key, choice.parse(request.values)
+                    self._carry_out(request)
+            except InputError as error:
+                self.warn(str(error))
+        return None
+
+    def _carry_out(self, request: Request) -> None:
+        match request.action:
+            case "stop":
+                raise Stopped
+            case "pause" | "resume":
+                if self._paused != (request.action == "pause"):
+                    self._paused = not self._paused
+                    self.log(
+                        *(("paused", "Paused.") if self._paused else ("unpaused", "Resumed after a pause."))
+                    )
+            case "skip":
+                if self.skippable is None or self.status.step is None:
+                    raise InputError("Nothing is being measured, so there is nothing to skip.")
+                self.skip(self.status.step, self.skippable)
+                raise Redirected
+            case "note" | "correct":
+                self.attendant.say(self._amendments.apply(request))
+            case action if action in ACTIONS:
+                self.amend(request)
+            case action:
+                raise InputError(f"{action!r} is not something that the runner can do.")
+
+    def _notice_clock_step(self) -> None:
+        step_s = time.time() - time.monotonic() - self._clock_offset_s
+        if abs(step_s) > _CLOCK_STEP_S:
+            self._clock_offset_s += step_s
+            text = f"The computer's clock stepped by {step_s:+.0f} s. Carrying on: order and timing do not depend on it."
+            self.log("clock", text, step_s=step_s)
+
+
+def _clock(seconds: float) -> str:
+    minutes, seconds = divmod(math.ceil(max(seconds, 0)), 60)
+    return f"{minutes}:{seconds:02d}"

@@ -1,0 +1,296 @@
+"""The loop of a test: measure what the present step lacks, review it, then have the next load applied."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from os import PathLike
+from pathlib import Path
+
+from ...instruments import InstrumentError
+from ..errors import InputError, StorageError
+from ..plans import Stage, parse_plan, read_plan_text
+from ..records import RunState
+from ..storage import RunWriter, open_writer, versions
+from .bench import Bench, Site
+from .desk import Attendant, Desk, Redirected, Stopped
+from .dialogue import ACTIONS, NOTES, REACHED, TEMPERATURE, Choice, Prompt
+from .keeping import Keeper
+from .measuring import Measurer
+from .opening import adopt_plan
+from .progress import Progress, Task
+
+
+def run_plan(
+    plan_path: str | PathLike[str],
+    out: str | PathLike[str],
+    attendant: Attendant | None = None,
+    site: Site | None = None,
+    *,
+    assume_yes: bool = False,
+    transcript: Path | None = None,
+) -> RunState:
+    """Starts or continues the run at `out`, until its plan is done or the operator stops it."""
+    plan_text = read_plan_text(Path(plan_path))
+    plan, site = parse_plan(plan_text, str(plan_path)), site or Site()
+    with open_writer(out, title=plan.title, simulated=site.simulated or None) as writer:
+        if not site.simulated and not writer.ledger.about.get("served"):
+            writer.claim_origin(False)
+        progress = adopt_plan(writer, plan, plan_text)
+        desk = Desk(writer, progress, attendant or Attendant(), assume_yes)
+        with contextlib.closing(desk.link):
+            _Runner(writer, progress, desk, site, transcript).run(Path(plan_path).resolve())
+        return writer.run.state
+
+
+class _Runner:
+    def __init__(
+        self, writer: RunWriter, progress: Progress, desk: Desk, site: Site, transcript: Path | None
+    ) -> None:
+        self._writer, self._progress, self._desk, self._site = writer, progress, desk, site
+        self._keeper = Keeper(writer, progress, desk)
+        self._bench = Bench(progress.plan, writer.run, site, self._connected, transcript)
+        self._measurer = Measurer(writer, progress, desk, self._bench, site)
+        # True whenever the specimen may have been loaded since its last measurement.
+        self._state_in_doubt = True
+        self._stage_began_s: float | None = None
+        self._identities: dict[str, str] = {}
+
+    def run(self, plan_path: Path) -> None:
+        writer, progress = self._writer, self._progress
+        for problem in writer.run.problems:
+            self._desk.warn(problem)
+        if not writer.ledger.finished or progress.upcoming or progress.pending():
+            try:
+                self._open(plan_path)
+                with self._bench, contextlib.nullcontext() if self._site.instant else _awake(self._desk):
+                    self._work()
+            except Stopped:
+                self._desk.log("stopped", "Stopped by the operator. The same command continues the run.")
+                self._keeper.at_stop()
+                return
+            except (InstrumentError, InputError) as error:
+                with contextlib.suppress(StorageError):
+                    writer.log("stopped", f"Stopped: {error}")
+                    self._keeper.at_stop()
+                raise
+            self._desk.log("finished", "The run is finished.")
+        self._keeper.at_end()
+
+    def _open(self, plan_path: Path) -> None:
+        writer = self._writer
+        was_finished = writer.ledger.finished
+        action, text = (
+            ("resumed", "The run was resumed.")
+            if writer.ledger.steps
+            else ("started", "The run was started.")
+        )
+        if was_finished:
+            action, text = "reopened", "The finished run is being extended."
+        self._desk.log(action, text, versions=versions(), path=str(plan_path))
+        # The run file must exist from the start, and must stop saying that it is complete.
+        self._keeper.tidy(merge=was_finished or not writer.run.path.exists())
+
+    def _work(self) -> None:
+        progress = self._progress
+        if progress.plan.analyzer:
+            # Before anyone is asked to load the specimen. This also opens every channel of the switch.
+            self._measurer.connect()
+        is_resuming = True
+        while True:
+            try:
+                self._desk.checkpoint()
+                stage, pending = progress.stage, progress.pending()
+                if stage and self._state_in_doubt and (pending or is_resuming):
+                    self._ask_if_unchanged(stage)
+                elif stage and pending:
+                    self._measure(stage, pending)
+                elif stage and stage.name not in progress.reviewed:
+                    self._review(stage)
+                elif progress.upcoming:
+                    self._begin(progress.upcoming[0])
+                else:
+                    return self._ask_to_finish(stage)
+                is_resuming = False
+            except Redirected:
+                self._measurer.reconsider()
+
+    def _connected(self, role: str, identity: str, is_simulated: bool | None) -> None:
+        if is_simulated is not None and not self._site.simulated:
+            self._writer.claim_origin(is_simulated, served=is_simulated)
+        if self._identities.get(role) != identity:
+            self._identities[role] = identity
+            self._desk.log("connected", f"Connected to the {role}: {identity}", role=role, identity=identity)
+
+    def _ask_if_unchanged(self, stage: Stage) -> None:
+        load = "its load still held" if stage.held else "no load applied since"
+        prompt = Prompt(
+            "resume",
+            f"Is the specimen still as it was in step {stage.name}, with {load}?",
+            (
+                Choice("same", "Yes, it is unchanged"),
+                Choice("changed", f"No: measure nothing more as step {stage.name}", (NOTES,)),
+                ACTIONS["stop"],
+            ),
+        )
+        answer, values = self._desk.ask(prompt, assumable=True)
+        if answer == "same":
+            self._writer.log("state_confirmed", f"The specimen is still in the state of step {stage.name}.")
+        else:
+            missing = len(self._progress.pending())
+            text = f"The specimen has changed since step {stage.name}, which lacks {missing} measurements."
+            self._desk.log("state_changed", f"{text} {values['notes'] or ''}".strip(), closes=stage.name)
+            self._progress.reload()
+        self._state_in_doubt = False
+
+    def _measure(self, stage: Stage, pending: list[Task]) -> None:
+        total = len(self._progress.tasks())
+        recordings = sum(task.kind == "recording" for task in pending)
+        try:
+            for number, task in enumerate(pending):
+                self._desk.checkpoint()
+                left = len(pending) - number
+                self._show_place(stage, total - left, total, max(left - recordings, 0), min(left, recordings))
+                self._measurer.measure(task, stage)
+        except Redirected:
+            self._measurer.rest()
+            raise
+        self._measurer.rest()
+        self._show_place(stage, total, total, 0, 0)
+
+    def _show_place(
+        self, stage: Stage, done: int, total: int, sweeps_left: int, recordings_left: int
+    ) -> None:
+        durations, begun = self._measurer.durations, len(self._writer.ledger.steps)
+        step_left_s = sweeps_left * durations.sweep_s + recordings_left * durations.recording_s
+        later_s = sum(durations.of(kind) * count for kind, count in self._progress.upcoming_kinds.items())
+        self._desk.show(
+            step=stage.name,
+            sensor=None,
+            repeat=None,
+            step_done=done,
+            step_total=total,
+            steps_done=begun - (done < total),
+            steps_total=begun + len(self._progress.upcoming),
+            step_left_s=step_left_s,
+            test_left_s=step_left_s + later_s,
+        )
+
+    def _review(self, stage: Stage) -> None:
+        self._keeper.after_step()
+        is_watched = not (stage.every_s or self._desk.assume_yes)
+        advice = (
+            self._desk.attendant.advise(self._writer.run, stage.name, stage.is_baseline)
+            if is_watched
+            else None
+        )
+        sweeps = advice.sweeps if advice else ()
+        if is_watched and stage.is_baseline:
+            choices = [Choice("good", "Accept the baseline"), ACTIONS["retake"], ACTIONS["stop"]]
+            if sweeps:
+                choices.insert(0, Choice("outliers", f"Retake the outliers ({len(sweeps)})"))
+            text = f"{advice.text if advice else ''}\nThe baseline cannot be retaken once the specimen has been loaded."
+            if self._desk.ask(Prompt("baseline", text.strip(), tuple(choices)))[0] == "outliers":
+                listed = ", ".join(f"sensor {sensor} repeat {repeat}" for sensor, repeat in sweeps)
+                self._desk.log(
+                    "retake", f"Retake in step {stage.name}: {listed}.", step=stage.name, tasks=sweeps
+                )
+                return self._progress.reload()
+            self._writer.log("reviewed", f"The baseline {stage.name} was accepted.", step=stage.name)
+        elif advice and sweeps:
+            sensors = list(dict.fromkeys(sensor for sensor, _ in sweeps))
+            choices = [
+                Choice("confirm", f"Sweep {', '.join(sensors)} again to confirm"),
+                Choice("next", "Go on without"),
+            ]
+            if self._desk.ask(Prompt("alarm", advice.text, tuple(choices)))[0] == "confirm":
+                text = f"Confirming sweep in step {stage.name}: sensor {', '.join(sensors)}."
+                self._desk.log("confirm", text, step=stage.name, sensors=sensors)
+                return self._progress.reload()
+            self._writer.log(
+                "reviewed", f"Step {stage.name} was left without a confirming sweep.", step=stage.name
+            )
+        return self._progress.reviewed.add(stage.name)
+
+    def _begin(self, stage: Stage) -> None:
+        values = {}
+        if stage.follows:
+            self._wait_for_turn(stage)
+        else:
+            if stage.load_kn or not stage.every_s:
+                self._state_in_doubt = True
+                answer, values = self._desk.ask(
+                    _step_prompt(stage), assumable=self._site.simulated or not _is_loading(stage)
+                )
+                if answer == "skip_step":
+                    self._desk.log(
+                        "steps_skipped", f"Step {stage.planned_step} was skipped.", steps=[stage.planned_step]
+                    )
+                    return self._progress.reload()
+            self._stage_began_s = time.monotonic()
+        self._writer.begin_step(
+            stage.name,
+            planned_load_kn=stage.load_kn,
+            state=stage.state,
+            held=stage.held,
+            new_baseline=stage.renews,
+            **{key: value for key, value in values.items() if value is not None},
+        )
+        self._progress.began()
+        self._state_in_doubt = False
+        if stage.renews:
+            # The analyzer may have been replaced or compensated anew.
+            self._bench.close("analyzer")
+        return None
+
+    def _wait_for_turn(self, stage: Stage) -> None:
+        """Keeps time by the monotonic clock, and asks the calendar only across a restart."""
+        every_s = 0 if self._site.instant else stage.every_s or 0
+        if self._stage_began_s is None:
+            began_utc = self._writer.run.steps[-1].time_utc
+            ago_s = (
+                (datetime.now(UTC) - datetime.fromisoformat(began_utc)).total_seconds()
+                if began_utc
+                else every_s
+            )
+            self._stage_began_s = time.monotonic() - max(ago_s, 0)
+        due_s = max(self._stage_began_s + every_s, time.monotonic())
+        self._desk.checkpoint(due_s - time.monotonic())
+        self._stage_began_s = due_s if time.monotonic() - due_s < 1 else time.monotonic()
+
+    def _ask_to_finish(self, stage: Stage | None) -> None:
+        if not (stage and stage.every_s):
+            choices = (Choice("finish", "Finish the run"), ACTIONS["add"], ACTIONS["retake"], ACTIONS["stop"])
+            self._desk.ask(Prompt("finish", "No step is left to measure.", choices), assumable=True)
+
+
+def _is_loading(stage: Stage) -> bool:
+    return not stage.is_baseline or bool(stage.load_kn)
+
+
+def _step_prompt(stage: Stage) -> Prompt:
+    choices = [Choice("skip_step", "Skip this step"), ACTIONS["end"], ACTIONS["stop"]]
+    if not _is_loading(stage):
+        what = f"a new baseline of sensor {', '.join(stage.renews)}" if stage.renews else "the baseline"
+        load = "Keep the load as it is." if stage.held else "The specimen must be unloaded."
+        measure = Choice("measure", "Measure the baseline", (TEMPERATURE, NOTES))
+        return Prompt("start", f"Step {stage.name} is {what}. {load}", (measure, ACTIONS["stop"]))
+    order = f"Bring the specimen to {'the state ' + stage.state if stage.state else 'its next state'}."
+    if stage.load_kn:
+        cycles = f" and unload, {stage.cycles} times in all" if stage.cycles > 1 else " and unload"
+        if stage.held:
+            cycles = f", in {stage.cycles} cycle{'s' * (stage.cycles > 1)}, and HOLD the load"
+        order = f"Load to {stage.load_kn:g} kN{cycles}."
+    measure = Choice("measure", "Done: measure", (REACHED, TEMPERATURE, NOTES))
+    return Prompt("load", f"Step {stage.name}. {order}", (measure, *choices))
+
+
+@contextlib.contextmanager
+def _awake(desk: Desk) -> Iterator[None]:
+    # A computer that sleeps drops its USB-GPIB adapter.
+    from wakepy import keep
+
+    with keep.running(
+        on_fail=lambda _: desk.warn("This computer could not be kept awake. Switch its sleep mode off.")
+    ):
+        yield

@@ -1,0 +1,1 @@
+"""Joins the simulator to the rest: the demo, `--simulate`, and the papers' experiments."""

@@ -1,0 +1,67 @@
+"""The paper's test on the simulated beam, from plan to report."""
+
+import subprocess
+import time
+from pathlib import Path
+
+from ...acquisition import InputError, load_plan, open_run, plan_template
+from ...acquisition.plans import parse_plan
+from ...acquisition.running import run_plan
+from ...gui import has_display
+from ..commentary import Commentary
+from ..run import open_window, stopping_on_signals
+from ..terminal import Terminal
+from .bench import SimulatedSite
+
+# Slow enough to watch the beam crack.
+_WATCHED_BASELINE_SWEEP_S = 0.05
+_WATCHED_SWEEP_S = 0.3
+
+
+class _Narrator(Terminal):
+    """Tells each step's verdict instead of each sweep's, and keeps a pace while a window is open."""
+
+    def __init__(self, path: Path, is_watched: bool) -> None:
+        super().__init__(has_window=False)
+        self._path, self._is_watched = path, is_watched
+        self._steps = self.commentary = Commentary(path, self.say, every_sweep=False)
+        self.window: subprocess.Popen[bytes] | None = None
+
+    def saved(self, step: str, sensor: str | None, repeat: int) -> None:
+        self._steps.wake()
+        if self._is_watched:
+            self.window = self.window or open_window("view", self._path)
+            if self.window.poll() is None:
+                time.sleep(_WATCHED_BASELINE_SWEEP_S if step == "baseline" else _WATCHED_SWEEP_S)
+
+    def finish(self) -> None:
+        self._steps.finish()
+
+
+def run_demo(folder: Path, headless: bool, seed: int) -> None:
+    text = plan_template(vibration=True, seed=seed)
+    plan_path, path = folder / "plan.toml", folder / "run.h5"
+    if not plan_path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        plan_path.write_text(text, "utf-8")
+    elif load_plan(plan_path) != parse_plan(text):
+        raise InputError(
+            f"{plan_path} is not this demo's plan, and was left as it is. Name another folder with --out."
+        )
+    is_watched = not headless and has_display()
+    narrator = _Narrator(path, is_watched)
+    narrator.say("SIMULATED test of an FRP-strengthened beam: nine patches, four accelerometers, 17 steps.")
+    if not (headless or is_watched):
+        narrator.say("There is no display, so the demo runs without its window.")
+    with stopping_on_signals(narrator):
+        run_plan(plan_path, path, narrator, SimulatedSite(), assume_yes=True)
+    narrator.finish()
+
+    narrator.say("Training the autoencoders and writing the report...")
+    from ...analysis.report import write_report
+
+    write_report(open_run(path), folder / "report.html")
+    narrator.say(f"Data:   {path.resolve()}\nReport: {(folder / 'report.html').resolve()}")
+    if is_watched:
+        narrator.say("Close the window to end the demo.")
+        (narrator.window or open_window("view", path)).wait()

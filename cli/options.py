@@ -1,0 +1,14 @@
+"""Arguments and options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+PlanPath = Annotated[Path, typer.Argument(metavar="PLAN.toml", help="The plan.")]
+Simulate = Annotated[
+    bool, typer.Option("--simulate", help="Use simulated instruments and a simulated specimen.")
+]
+Transcript = Annotated[
+    Path | None, typer.Option(help="Append all wire traffic to this file, for a bug report.")
+]

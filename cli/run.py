@@ -1,0 +1,100 @@
+"""`loadstep run`."""
+
+import contextlib
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .options import PlanPath, Simulate, Transcript
+
+if TYPE_CHECKING:
+    from ..acquisition.running import Site
+    from .terminal import Terminal
+
+
+def run(
+    plan_path: PlanPath,
+    out: Annotated[Path, typer.Option(metavar="RUN.h5", help="The run file to start or continue.")],
+    simulate: Simulate = False,
+    yes: Annotated[
+        bool,
+        typer.Option(
+            "--yes", help="Answer the prompts. On real instruments this never confirms a load or a lead move."
+        ),
+    ] = False,
+    gui: Annotated[bool, typer.Option("--gui", help="Open the window as well.")] = False,
+    remote: Annotated[
+        bool, typer.Option("--remote", help="With no terminal, wait for a window to answer.")
+    ] = False,
+    transcript: Transcript = None,
+) -> None:
+    """Run a plan. The same command resumes it."""
+    from ..acquisition.running import run_plan
+    from .commentary import Commentary
+    from .terminal import Terminal
+
+    terminal = Terminal(has_window=gui or remote)
+    terminal.commentary = Commentary(out, terminal.say)
+    if gui:
+        from ..gui import require_qt
+
+        require_qt()
+        terminal.on_start = lambda: open_window("gui", out)
+    with stopping_on_signals(terminal):
+        if simulate:
+            terminal.say("SIMULATED run: no instrument or specimen is real.")
+        state = run_plan(plan_path, out, terminal, site_for(simulate), assume_yes=yes, transcript=transcript)
+    terminal.commentary.finish()
+    if state == "finished":
+        terminal.say(f"The run is complete: {out}. Next: loadstep analyze {out}, or loadstep report {out}.")
+
+
+def site_for(simulate: bool) -> "Site":
+    if simulate:
+        from .experiments.bench import SimulatedSite
+
+        return SimulatedSite()
+    from ..acquisition.running import Site
+
+    return Site()
+
+
+def open_window(command: str, out: Path) -> "subprocess.Popen[bytes]":
+    """In a process of its own, so that it can neither stall the runner nor take it down."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "loadstep.cli", command, str(out)], stdin=subprocess.DEVNULL
+    )
+
+
+@contextlib.contextmanager
+def stopping_on_signals(terminal: "Terminal") -> Iterator[None]:
+    """The first Ctrl-C stops at the next safe point, and the second at once."""
+    received: list[int] = []
+
+    def stop(number: int, _frame: object) -> None:
+        if received:
+            raise KeyboardInterrupt
+        received.append(number)
+        terminal.stop_wanted = True
+
+    numbers = [
+        getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGBREAK", "SIGHUP") if hasattr(signal, name)
+    ]
+    # Under nohup a hang-up stays ignored.
+    before = {
+        n: signal.signal(n, stop)
+        for n in numbers
+        if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN
+    }
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+    if received:
+        raise typer.Exit(128 + received[0])
