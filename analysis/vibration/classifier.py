@@ -17,6 +17,7 @@ from ..autoencoders import Floats, SavedEstimator
 from ..autoencoders.sparse import SparseAutoencoder
 from .features import fit_discriminant, log_shape, relative_power, window_bands
 from .svm import deal_folds, search_svm
+from .windows import Layout
 
 UNKNOWN = "unknown"
 NO_VERDICT = "no verdict"
@@ -57,8 +58,13 @@ class StateClassifier(ClassifierMixin, SavedEstimator):
         self.scale = scale
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """`groups` names each window's recording, so that the search never tests on one that it trained on."""
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, layout: Layout | None = None
+    ) -> Self:
+        """`groups` names each window's recording, so that the search never tests on one that it trained on.
+
+        `layout` says how the windows were cut from a run, and is kept for cutting others.
+        """
         if self.features not in _SIZES:
             raise InputError(f"There are no features {self.features!r}. Choose {' or '.join(_SIZES)}.")
         check_scalar(self.scale, "scale", Real, min_val=0, include_boundaries="neither")
@@ -73,7 +79,7 @@ class StateClassifier(ClassifierMixin, SavedEstimator):
 
         power = relative_power(windows)
         self.labels_, self.window_shape_ = labels.tolist(), windows.shape[1:]
-        self.weakest_rms_ = windows.std(axis=-1).min(axis=0)
+        self.layout_, self.weakest_rms_ = layout, windows.std(axis=-1).min(axis=0)
         self.discriminant_ = fit_discriminant(power, states)
         self.known_distances_ = _known_distances(
             power, states, deal_folds(states, group_index, _CALIBRATION_FOLDS)

@@ -12,6 +12,8 @@ _MAINS_HZ = np.array([50, 60, 100, 120, 150, 180])
 # A peak this far under the highest may be a harmonic of the electronics.
 _RANGE_DB = 50
 _NOISE_BANDS = 49
+# Second differences whose median is a standard deviation. The wide one sees the broad speckle of short bursts.
+_BENDS = (0.75 * np.array([1, -2, 1]), 0.6 * np.array([1, 0, 0, -2, 0, 0, 1]))
 # The largest changes of frequency, as log ratios, over which a faint and a clear peak are followed.
 _FAINT_REACH, _CLEAR_REACH = 0.08, 0.6
 _CLEAR = 1.5
@@ -39,8 +41,9 @@ def noise_db(power: Floats) -> Floats:
 
     Measured and not derived, because it is large under random forces, and near zero after a single blow.
     """
-    roughness = np.abs(scipy.ndimage.correlate1d(decibels(power), [1, -2, 1], mode="nearest"))
-    return 0.75 * scipy.ndimage.median_filter(roughness, min(_NOISE_BANDS, len(power)), mode="mirror")
+    level_db, size = decibels(power), min(_NOISE_BANDS, len(power))
+    bends = [scipy.ndimage.correlate1d(level_db, kernel, mode="nearest") for kernel in _BENDS]
+    return np.max([scipy.ndimage.median_filter(np.abs(bend), size, mode="mirror") for bend in bends], axis=0)
 
 
 def pool(spectra: Iterable[Floats]) -> Floats:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..classify import Features, confusion_table, plain_table
+from ..classify import Features, confusion_table, plain_table, show
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -63,9 +63,8 @@ def beam(
     from ...sim.vibration import TABLE_ELEMENTS, TEXT_ELEMENTS
     from .beam_trials import POINTS, Signals, Trial, run_trials
 
-    console = Console(markup=False, highlight=False)
     signals = Signals(TEXT_ELEMENTS if element_4 else TABLE_ELEMENTS, damping, stationary, noise)
-    console.print(_frequency_table(signals.damaged_elements))
+    show(_frequency_table(signals.damaged_elements))
     seeds, iterations = seeds or (1 if quick else 30), _QUICK_ITERATIONS if quick else None
     trials = [
         Trial(signals, point, count, seed, features.value, iterations, not summed_sparsity)
@@ -83,10 +82,10 @@ def beam(
 
     for (point, count), cell in cells.items():
         total = sum((outcome.confusion for outcome in cell[1:]), cell[0].confusion)
-        console.print(confusion_table(total, f"{point}, {count} codes"))
-    console.print(_accuracy_table(cells))
-    console.print(_error_table(cells))
-    console.print(
+        show(confusion_table(total, f"{point}, {count} codes"))
+    show(_accuracy_table(cells))
+    show(_error_table(cells))
+    show(
         f"All signals are simulated. Seeds: {seeds}. Input: {features.value}. Damping {damping:.1%}, noise "
         f"{noise:.1%}, {'stationary force' if stationary else 'force from rest'}. The sparsity penalty is "
         f"{'summed' if summed_sparsity else 'averaged'} over the codes; the paper does not say which it used. "
@@ -128,8 +127,8 @@ def _accuracy_table(cells: dict[tuple[str, int], list["Outcome"]]) -> "Table":
 def _error_table(cells: dict[tuple[str, int], list["Outcome"]]) -> "Table":
     import numpy as np
 
-    table = plain_table("Median reconstruction error", ["Point", "Codes", "Training", "Unseen"])
-    table.caption = "Published for 100 codes: about 0.25 and 0.50"
+    title = "Median reconstruction error (published for 100 codes: about 0.25 and 0.50)"
+    table = plain_table(title, ["Point", "Codes", "Training", "Unseen"])
     for (point, codes), cell in sorted(cells.items()):
         errors = np.median([(outcome.training_error, outcome.unseen_error) for outcome in cell], axis=0)
         table.add_row(point, str(codes), *(f"{error:.2f}" for error in errors))

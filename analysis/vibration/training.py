@@ -1,0 +1,167 @@
+"""Trains and evaluates a state classifier on a run."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from ...acquisition import InputError, Run
+from .classifier import UNKNOWN, StateClassifier
+from .confusion import Confusion
+from .features import relative_power, window_bands
+from .svm import deal_folds
+from .windows import Layout, Take, choose_layout, list_takes
+
+MAX_STATES = 50
+# Beyond either, windows are taken evenly from each state's recordings.
+_MAX_WINDOWS, _MAX_VALUES = 3000, 100_000_000
+# A window this much weaker than its recording's strongest is what is left after a blow has died away.
+_DIED_AWAY = 0.03
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    layout: Layout
+    states: tuple[str, ...]
+    # [window, channel, sample], then each window's index into `states` and its recording's number.
+    windows: NDArray[np.float32]
+    labels: NDArray[np.intp]
+    groups: NDArray[np.intp]
+    # What was left out, and what limits the evaluation.
+    notes: tuple[str, ...]
+
+    def fit(self, classifier: StateClassifier, chosen: Mask | slice = slice(None)) -> StateClassifier:
+        """A copy of the classifier, trained on some or all of the windows."""
+        names = np.array(self.states)[self.labels[chosen]]
+        fitted: StateClassifier = clone(classifier)  # pyright: ignore[reportAssignmentType]
+        return fitted.fit(self.windows[chosen], names, self.groups[chosen], self.layout)
+
+    def held_out(self, folds: int = 5, test_share: float | None = None, seed: int = 0) -> list[Mask]:
+        """The test windows of each fold, or of one split with about `test_share` of each state's recordings."""
+        if test_share is None:
+            dealt = deal_folds(self.labels, self.groups, folds)
+            return [dealt == fold for fold in np.unique(dealt[dealt >= 0])]
+        random, test = np.random.default_rng(seed), np.zeros(len(self.labels), bool)
+        for state in range(len(self.states)):
+            mine = np.flatnonzero(self.labels == state)
+            groups = random.permutation(np.unique(self.groups[mine]))
+            parts = [mine[self.groups[mine] == group] for group in groups] if len(groups) > 1 else list(mine)
+            count = min(max(round(test_share * len(parts)), 1), len(parts) - 1)
+            for part in parts[len(parts) - count :]:
+                test[part] = True
+        return [test] if test.any() else []
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Held-out windows, by the autoencoder with its machine and by the linear classifier."""
+
+    confusion: Confusion
+    linear: Confusion
+    called_unknown: int
+
+
+def read_training_set(
+    run: Run, channels: Sequence[str] = (), window_s: float | None = None, same_units: bool = True
+) -> TrainingSet:
+    """Windows labelled with their step's state, or else its name. A state of "unknown" is no label."""
+    takes = list_takes(run)
+    _check_states(list(dict.fromkeys(take.state for take in takes if take.state != UNKNOWN)))
+    takes = [take for take in takes if take.state != UNKNOWN]
+    layout = choose_layout(takes, channels, window_s)
+    left_out: dict[str, list[Take]] = {}
+    by_state: dict[str, list[Take]] = {}
+    for take in takes:
+        reason = take.mismatch(layout, same_units)
+        (left_out.setdefault(reason, []) if reason else by_state.setdefault(take.state, [])).append(take)
+
+    quota = min(_MAX_WINDOWS, _MAX_VALUES // (len(layout.channels) * layout.length)) // max(len(by_state), 1)
+    cut: list[tuple[Take, NDArray[np.float32]]] = []
+    for same_state in by_state.values():
+        for take, starts in _spread(same_state, layout, max(quota, 2)):
+            windows = _vibrating(np.array(list(take.windows(run, layout, starts))))
+            if len(windows):
+                cut.append((take, windows))
+            else:
+                left_out.setdefault("has only gaps or noise", []).append(take)
+
+    notes = [
+        f"Left out {each[0]}{f' and {len(each) - 1} more' if each[1:] else ''}: it {reason}."
+        for reason, each in left_out.items()
+    ]
+    recorded = [take.state for take, _ in cut]
+    states = tuple(dict.fromkeys(recorded))
+    if len(states) < 2:
+        raise InputError(
+            f"Fewer than two states have a usable window ({layout}). {' '.join(notes)} "
+            "Try another --channel or a shorter --window."
+        )
+    if single := [state for state in states if recorded.count(state) == 1]:
+        notes.append(
+            f"There is only one recording of {', '.join(single)}, so each is tested on its own later or earlier "
+            "windows. Those are not independent, and the scores are optimistic. Record each state twice or more."
+        )
+    sizes = [len(windows) for _, windows in cut]
+    labels = np.repeat([states.index(state) for state in recorded], sizes)
+    groups = np.repeat(np.arange(len(cut)), sizes)
+    return TrainingSet(
+        layout, states, np.concatenate([each for _, each in cut]), labels, groups, tuple(notes)
+    )
+
+
+def evaluate(data: TrainingSet, classifier: StateClassifier, tests: Sequence[Mask]) -> Evaluation:
+    """Trains afresh for each mask, weighting and search included, and tests on the masked windows."""
+    if not tests:
+        raise InputError("No state has two windows, so none can be held out. Give a shorter --window.")
+    index_of = np.vectorize(data.states.index)
+    true, predicted, linear, unknown = [], [], [], 0
+    for test in tests:
+        fitted, windows = data.fit(classifier, ~test), data.windows[test]
+        true.append(data.labels[test])
+        predicted.append(index_of(fitted.predict(windows)))
+        linear.append(index_of(fitted.predict_linear(windows)))
+        unknown += int(np.sum(fitted.novelty(windows) > 1))
+    tables = (
+        Confusion.count(data.states, np.concatenate(true), np.concatenate(each))
+        for each in (predicted, linear)
+    )
+    return Evaluation(next(tables), next(tables), unknown)
+
+
+def error_curve(
+    data: TrainingSet, classifier: StateClassifier, test: Mask, code_counts: Sequence[int]
+) -> Iterator[tuple[int, float, float]]:
+    """For each number of codes, the mean reconstruction error of the training and the held-out windows."""
+    for count in code_counts:
+        fitted = data.fit(StateClassifier(**classifier.get_params() | {"n_components": count}), ~test)
+        errors = fitted.reconstruction_error(data.windows)
+        yield count, float(errors[~test].mean()), float(errors[test].mean())
+
+
+def _check_states(states: list[str]) -> None:
+    if not 2 <= len(states) <= MAX_STATES:
+        raise InputError(
+            f"Training needs 2 to {MAX_STATES} states, and the recordings have {len(states)}. Steps share a state "
+            "through `state` in the plan or manifest. Without labels, `loadstep analyze` says what has changed."
+        )
+
+
+def _spread(takes: list[Take], layout: Layout, quota: int) -> Iterator[tuple[Take, range]]:
+    """At most about `quota` window starts, spread evenly over the takes."""
+    takes = takes[:: -(-len(takes) // quota)]
+    for take in takes:
+        starts = take.starts(layout)
+        yield take, starts[:: -(-len(starts) // (quota // len(takes)))]
+
+
+def _vibrating(windows: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Noise must not be learnt as a state."""
+    if not len(windows):
+        return windows
+    rms = windows.std(axis=-1)
+    flat = window_bands(windows.shape[-1]).is_flat(relative_power(windows))
+    return windows[~(flat | (rms < _DIED_AWAY * rms.max(axis=0))).all(axis=1)]
