@@ -1,22 +1,33 @@
 """Finds the rows that head a table, and takes a heading apart."""
 
 import re
-import unicodedata
 
+from ..errors import InputError
 from .tables import Table, split_line
 
+_PLAIN = str.maketrans("\uff08\uff09\uff3b\uff3d\u00a0", "()[] ")
 _BRACKETS = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
 
 
 def heading_rows(table: Table, depth: int = 6) -> list[list[str]]:
     """The last rows above the numbers, with a cell for each column."""
     width = len(table.values)
-    return [(_realigned(row, table) + [""] * width)[:width] for row in table.header[-depth:]]
+    rows = ([cell.translate(_PLAIN) for cell in row] for row in table.header[-depth:])
+    return [(_realigned(row, table) + [""] * width)[:width] for row in rows]
+
+
+def given_names(table: Table, columns: str) -> list[str]:
+    """The headings that the user gave instead."""
+    names, count = parse_names(columns), max([*table.words, *table.numeric_columns]) + 1
+    if len(names) != count:
+        raise InputError(
+            f"--columns names {len(names)} columns, but the table has {count}. Write - for one to skip."
+        )
+    return names
 
 
 def unit_candidates(heading: str) -> list[tuple[str, str]]:
     """Each way to read the heading as (rest, unit): `R (ohm)`, `R/ohm`, `R in ohm`, `R_ohm`, `ohm`."""
-    heading = unicodedata.normalize("NFC", heading)
     found = [
         (f"{heading[: match.start()]} {heading[match.end() :]}".strip(), match[1].strip())
         for match in reversed(list(_BRACKETS.finditer(heading)))

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -30,8 +31,8 @@ _ALIASES = {
 }
 SIMULATED_TITLE = "Simulated data, not measurements"
 FLAGS = ("held", "simulated", "new_baseline")
-_NAMES = ("sensor", "step", "repeat")
-_DETAILS = ("load_kn", "temperature_c", "state", "position_m", *FLAGS)
+_NAMES = ("sensor", "step", "state", "repeat")
+_KEYS = (*_NAMES, "load_kn", "temperature_c", "position_m", *FLAGS)
 # A spreadsheet takes a cell that starts with one of these for a formula.
 _FORMULA = r"'*[=+\-@\t\r]"
 
@@ -73,6 +74,11 @@ def restored(text: str) -> str:
     return text[1:] if re.match(f"'{_FORMULA}", text) else text
 
 
+def clean_name(cell: str) -> str:
+    """Names that look the same are the same."""
+    return restored(re.sub(r"[\s\0]+", " ", unicodedata.normalize("NFC", cell)).strip())
+
+
 def flag(text: str, key: str) -> bool:
     is_yes = text.lower() in ("yes", "y", "true", "1", "x")
     if not is_yes and text.lower() not in ("no", "n", "false", "0", ""):
@@ -81,13 +87,17 @@ def flag(text: str, key: str) -> bool:
 
 
 def label_columns(table: Table) -> dict[str, int]:
-    keys = [column_key(heading) for heading in table.header[-1]] if table.header else []
-    found = {key: index for index, key in enumerate(keys[: len(table.values)]) if key in _NAMES + _DETAILS}
+    rows = [row for row in table.header[-2:] if len(row) == len(table.values)]
+    found = {
+        key: index for row in rows for index, cell in enumerate(row) if (key := column_key(cell)) in _KEYS
+    }
     # Instruments number their points under "Step" too.
-    column = table.words.get(found.get("step", -1))
-    if column is not None and len(column) > 1 and column[0] != column[1]:
+    if len(set(table.words.get(found.get("step", -1), [])[:3])) == 3:
         del found["step"]
-    return found
+    # Without steps, a load or a position is one more signal.
+    return {
+        key: index for key, index in found.items() if "step" in found or key in (*_NAMES, "temperature_c")
+    }
 
 
 def label_runs(
@@ -105,7 +115,7 @@ def label_runs(
 
 def _label(table: Table, key: str, index: int, row: int) -> Any:
     if key in ("sensor", "step", "state"):
-        return restored(table.words[index][row]) or None if index in table.words else None
+        return clean_name(table.words[index][row]) or None if index in table.words else None
     if key in FLAGS:
         return (
             flag(table.words[index][row], key)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import InputError
 from .files import listed, naming
-from .labels import FLAGS, Labels, column_key, flag, restored
+from .labels import FLAGS, Labels, clean_name, column_key, flag
 from .tables import WORKBOOK_SUFFIXES, Dialect, number_style, read_rows
 
 MAX_MANIFEST_MB = 20
@@ -111,7 +111,9 @@ def _records(rows: Iterable[tuple[int, list[str]]], keys: list[str]) -> list[tup
                 f"line {line} has more cells than the headings. Put quotes round text with commas."
             )
         record = {
-            key: restored(cell) for key, cell in zip(keys, cells, strict=False) if cell and key in _KEYS
+            key: cell if key == "file" else clean_name(cell)
+            for key, cell in zip(keys, cells, strict=False)
+            if cell and key in _KEYS
         }
         if len(cells) < len(keys) and {"sensor", "step"} & set(keys[len(cells) :]) and "file" in record:
             raise InputError(f"line {line} has {len(cells)} of {len(keys)} cells. Complete or delete it.")
@@ -138,9 +140,13 @@ def _located(folder: Path, name: str) -> Path:
     path = folder
     for part in Path(name.replace("\\", "/").replace("\0", "")).parts:
         if not (path / part).exists() and path.is_dir():
-            alike = [entry.name for entry in path.iterdir() if entry.name.casefold() == part.casefold()]
+            alike = [entry.name for entry in path.iterdir() if _folded(entry.name) == _folded(part)]
             part = alike[0] if len(alike) == 1 else part
         path /= part
     if not path.is_file():
         raise InputError(f"there is no file {path}. Give its path from the manifest's folder.")
     return path
+
+
+def _folded(name: str) -> str:
+    return clean_name(name).casefold()

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...errors import InputError
 from ..files import listed
-from ..headings import heading_rows, parse_names
+from ..headings import given_names, heading_rows, parse_names
 from ..labels import label_columns
 from ..tables import Table
 from .vocabulary import Heading, dimension_of, is_unit, parse_heading, unit_scale
@@ -46,7 +46,7 @@ class Group:
 def find_groups(table: Table, hints: Hints) -> list[Group]:
     """Empty if nothing heads a column as frequency."""
     headings = _headings(table, hints)
-    filled = [index for index in range(len(headings)) if not np.isnan(table.values[index]).all()]
+    filled = table.numeric_columns
     used = [index for index, heading in enumerate(headings) if heading.quantity]
     used = [index for index in used if index in filled or index in table.flaws]
     frequencies = [index for index in used if headings[index].quantity == "frequency"]
@@ -155,12 +155,7 @@ def _with_unit(name: str, unit: str) -> str:
 
 
 def _given_headings(table: Table, columns: str) -> list[Heading]:
-    names = parse_names(columns)
-    count = table.filled_width
-    if len(names) != count:
-        raise InputError(
-            f"--columns names {len(names)} columns, but the table has {count}. Write - for a column to skip."
-        )
+    names = given_names(table, columns)
     headings = [Heading(label="-") if name in ("", "-") else _known(name) for name in names]
     if not any(heading.quantity == "frequency" for heading in headings):
         raise InputError("--columns names no frequency. Add it, as in 'frequency (kHz), G (S)'.")

@@ -1,11 +1,12 @@
 """The two layouts whose headings do not say what their columns hold."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 
 from ...errors import InputError
-from ..tables import Table
+from ..tables import Table, interruption
 from .sweeps import FileSweep, make_sweep
 from .vocabulary import parse_heading, unit_scale
 
@@ -37,10 +38,10 @@ def read_4294a(tables: list[Table]) -> list[FileSweep]:
         text = header_text([table])
         if not traces or re.search(r"TRACE: *[AB]", text, re.IGNORECASE):
             traces.append([table])
-        elif all(row in tables[0].header for row in table.header):
+        elif table.is_like(traces[-1][0]) and table.repeats_header_of(tables[0]):
             traces[-1].append(table)
         else:
-            raise InputError(f"the text above line {table.lines[0]} interrupts a trace. Copy the file again.")
+            raise interruption(traces[-1][-1], table)
     blocks = [Table.stacked(pieces) for pieces in traces]
     return [_4294a_sweep(blocks[start : start + 2]) for start in range(0, len(blocks), 2)]
 
@@ -104,11 +105,10 @@ def touchstone_options(tables: list[Table]) -> list[str] | None:
 
 def read_touchstone(tables: list[Table], options: list[str]) -> list[FileSweep]:
     """One port. The defaults of the format are GHz, S, MA and 50 ohms."""
-    if any(not row[0].startswith("!") for table in tables[1:] for row in table.header):
-        raise InputError(
-            f"the text above line {tables[1].lines[0]} interrupts the sweep. Correct or delete it."
-        )
-    columns = [index for index, values in enumerate(tables[0].values) if not np.isnan(values).all()]
+    for before, after in pairwise(tables):
+        if not after.repeats_header_of(tables[0]):
+            raise interruption(before, after)
+    columns = tables[0].numeric_columns
     if len(columns) != 3 or len({len(table.values) for table in tables}) > 1:
         raise InputError("it is not a one-port Touchstone file. Save the patch's port alone, as .s1p.")
     table = Table.stacked(tables)

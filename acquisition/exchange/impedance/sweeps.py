@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...errors import InputError
 from ..labels import Labels, label_columns, label_runs
-from ..tables import Table, is_comment
+from ..tables import Table, interruption
 from .columns import Group, Hints, find_groups, missing_headings
 from .conversion import Values, stored_quantities
 
@@ -76,23 +76,19 @@ def _joined(tables: list[Table], hints: Hints) -> tuple[list[tuple[Table, list[G
     parts: list[tuple[list[Table], list[Group]]] = []
     skipped = []
     for table in tables:
-        before = parts[-1][0][0] if parts and parts[-1][0][0].sheet == table.sheet else None
-        is_alike = before is not None and len(before.values) == len(table.values)
-        if (
-            before
-            and is_alike
-            and all(row in before.header or is_comment(row) for row in table.header)
-            and (before.header[-1:] == table.header[-1:] or not find_groups(table, hints) or hints != Hints())
-        ):
-            parts[-1][0].append(table)
-        elif before and _is_summary(table, parts[-1][1]):
+        pieces, groups = parts[-1] if parts and parts[-1][0][0].sheet == table.sheet else ([], [])
+        if pieces and _is_summary(table, groups[0].frequency.index):
             skipped.append(table)
-        elif groups := find_groups(table, hints):
-            _refuse_interruption(parts[-1] if is_alike else None, table, groups)
-            parts.append(([table], groups))
-        elif is_alike:
-            _refuse_interruption(parts[-1], table, parts[-1][1])
-            parts.append(([table], [replace(g, label=g.label or _title(table)) for g in parts[-1][1]]))
+        elif pieces and table.is_like(pieces[0]):
+            found = find_groups(table, hints)
+            if table.repeats_header_of(pieces[0]) and _layout(found) in ([], _layout(groups)):
+                pieces.append(table)
+                continue
+            _refuse_interruption(pieces, table, groups[0].frequency.index)
+            title = " ".join(table.header[-1]).strip()
+            parts.append(([table], found or [replace(group, label=title) for group in groups]))
+        elif found := find_groups(table, hints):
+            parts.append(([table], found))
         else:
             skipped.append(table)
     if not parts:
@@ -100,31 +96,20 @@ def _joined(tables: list[Table], hints: Hints) -> tuple[list[tuple[Table, list[G
     return [(Table.stacked(pieces), groups) for pieces, groups in parts], skipped
 
 
-def _title(table: Table) -> str:
-    return " ".join(table.header[-1]).strip()
+def _layout(groups: list[Group]) -> list[tuple[int, str, float]]:
+    return [(c.index, c.quantity, c.factor) for group in groups for c in (group.frequency, *group.columns)]
 
 
-def _is_summary(table: Table, groups: list[Group]) -> bool:
+def _is_summary(table: Table, frequency_index: int) -> bool:
     """Formulas under the data have no frequency."""
-    index = groups[0].frequency.index
-    return index < len(table.values) and len(table.lines) < 10 and bool(np.isnan(table.values[index]).all())
+    return len(table.lines) < 10 and frequency_index not in table.numeric_columns
 
 
-def _refuse_interruption(
-    before: tuple[list[Table], list[Group]] | None, table: Table, groups: list[Group]
-) -> None:
+def _refuse_interruption(pieces: list[Table], table: Table, frequency_index: int) -> None:
     """Text in the middle of a sweep, unless it repeats the headings, stands where a point should be."""
-    if not before or before[1][0].frequency.index != groups[0].frequency.index:
-        return
-    index = groups[0].frequency.index
-    steps = np.diff([*before[0][-1].values[index][-2:], *table.values[index][:2]])
-    if ((steps > 0).all() or (steps < 0).all()) and not any(
-        row in before[0][0].header for row in table.header
-    ):
-        raise InputError(
-            f"{table.place(before[0][-1].lines[-1] + 1)} interrupts a sweep with "
-            f"{', '.join(table.header[0])[:60]!r}. Correct or delete that line."
-        )
+    steps = np.diff([*pieces[-1].values[frequency_index][-2:], *table.values[frequency_index][:2]])
+    if ((steps > 0).all() or (steps < 0).all()) and not any(row in pieces[0].header for row in table.header):
+        raise interruption(pieces[-1], table)
 
 
 def _group_sweeps(table: Table, group: Group, names: dict[str, int]) -> Iterator[FileSweep]:
@@ -134,6 +119,8 @@ def _group_sweeps(table: Table, group: Group, names: dict[str, int]) -> Iterator
     reading += group.frequency.note
     has_frequency = ~np.isnan(frequency_hz)
     rows = np.flatnonzero(has_frequency)
+    if not len(rows):
+        raise InputError(f"the frequency column from {table.place(table.lines[0])} on is empty. Fill it.")
     if len(rows) < len(frequency_hz):
         has_value = ~np.isnan(list(given.values())).all(axis=0)
         orphans = np.flatnonzero(has_value & ~has_frequency)
@@ -143,6 +130,11 @@ def _group_sweeps(table: Table, group: Group, names: dict[str, int]) -> Iterator
             )
         if len(orphans):
             reading += f"; left out {table.place(table.lines[orphans[0]])} onward, with no frequency"
+    # Sweeps that were measured in segments repeat a point at each joint.
+    is_repeated = np.diff(frequency_hz[rows], prepend=np.nan) == 0
+    if 0 < np.count_nonzero(is_repeated) < len(rows) / 4:
+        reading += f"; left out {np.count_nonzero(is_repeated)} rows that repeat a frequency"
+        rows = rows[~is_repeated]
     for labels, run in label_runs(table, names, rows):
         for points in _monotonic_runs(table, frequency_hz, run):
             present = {name: v[points] for name, v in given.items() if not np.isnan(v[points]).all()}

@@ -1,6 +1,6 @@
 """Blocks of numbers, and the text above them, from delimited text and workbooks."""
 
-from .blocks import Table, is_comment
+from .blocks import Table, interruption
 from .dialect import Dialect, number_style, split_line
 from .reading import WORKBOOK_SUFFIXES, read_rows, read_tables
 
@@ -8,7 +8,7 @@ __all__ = [
     "WORKBOOK_SUFFIXES",
     "Dialect",
     "Table",
-    "is_comment",
+    "interruption",
     "number_style",
     "read_rows",
     "read_tables",

@@ -5,6 +5,7 @@ import re
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ Row = tuple[int, Sequence[Cell]]
 
 MAX_TEXT_ROWS = 10_000
 _NAME_HEADING = re.compile(
-    r"sensor|step|state|patch|specimen|condition|label|name|held|simulated|new_baseline", re.IGNORECASE
+    r"sensor|step|state|patch|specimen|condition|label|name|id|held|simulated|new_baseline", re.IGNORECASE
 )
 _CLOCK = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}|\d{1,2}:\d\d")
 _COMMENT = re.compile(r"[#!%]|//")
@@ -57,11 +58,16 @@ class Table:
             flaws={column: flaw for piece in pieces[::-1] for column, flaw in piece.flaws.items()},
         )
 
-    @property
-    def filled_width(self) -> int:
-        """The number of columns, without empty ones at the right."""
-        filled = [*self.words, *np.flatnonzero(~np.isnan(self.values).all(axis=1)).tolist()]
-        return max(filled, default=-1) + 1
+    @cached_property
+    def numeric_columns(self) -> list[int]:
+        return np.flatnonzero(~np.isnan(self.values).all(axis=1)).tolist()
+
+    def is_like(self, other: "Table") -> bool:
+        return (self.sheet, len(self.values)) == (other.sheet, len(other.values))
+
+    def repeats_header_of(self, other: "Table") -> bool:
+        """Whether only repeated rows and comments stand above these numbers."""
+        return all(row in other.header or _COMMENT.match(row[0]) for row in self.header)
 
     def place(self, line: int) -> str:
         return f"sheet {self.sheet!r}, row {line}" if self.sheet else f"line {line}"
@@ -83,8 +89,10 @@ class Block:
     def __init__(self, sheet: str, header: list[list[str]], first: Sequence[Cell], dialect: Dialect) -> None:
         self.sheet, self.header, self.dialect = sheet, header, dialect
         self.width = len(first)
-        headings = header[-1] if header else []
-        self.named = {column for column, cell in enumerate(headings) if _NAME_HEADING.fullmatch(cell)}
+        rows = [row for row in header[-2:] if len(row) == self.width]
+        self.named = {
+            column for row in rows for column, cell in enumerate(row) if _NAME_HEADING.fullmatch(cell)
+        }
         self.words: dict[int, list[str]] = {
             column: []
             for column, cell in enumerate(first)
@@ -158,8 +166,10 @@ def opens_block(cells: Sequence[Cell], numbers: Sequence[float | None], header: 
     column, first = next((column, cell) for column, cell in enumerate(cells) if cell != "")
     if numbers[column] is not None or _CLOCK.match(str(first)):
         return True
-    above = header[-1] if header else []
-    return len(above) == len(cells) > 2 and bool(_NAME_HEADING.fullmatch(above[column]))
+    # Under a full row of headings, a row may also start with a name, a date in words, or a damaged number.
+    headings = [row[column] for row in header[-2:] if len(row) == len(cells) > 1]
+    has_digits = len(re.findall(r"\d", str(first))) > 1 and None not in numbers[column + 1 : column + 2]
+    return any(has_digits or (len(cells) > 2 and _NAME_HEADING.fullmatch(text)) for text in headings)
 
 
 def find_tables(rows: Iterable[Row], dialect: Dialect, sheet: str = "") -> list[Table]:
@@ -191,8 +201,11 @@ def find_tables(rows: Iterable[Row], dialect: Dialect, sheet: str = "") -> list[
     return _without_numeric_titles(tables)
 
 
-def is_comment(row: Sequence[str]) -> bool:
-    return bool(_COMMENT.match(row[0]))
+def interruption(before: Table, after: Table) -> InputError:
+    return InputError(
+        f"{before.place(before.lines[-1] + 1)} interrupts the numbers with {', '.join(after.header[0])[:60]!r}. "
+        "Correct or delete that line."
+    )
 
 
 def _is_garbled(cells: Sequence[Cell], numbers: Sequence[float | None]) -> bool:
@@ -201,14 +214,19 @@ def _is_garbled(cells: Sequence[Cell], numbers: Sequence[float | None]) -> bool:
 
 
 def _without_numeric_titles(tables: list[Table]) -> list[Table]:
-    """A year or a serial number above the headings is part of the header."""
-    while len(tables) > 1 and len(tables[0].lines) <= 3 < len(tables[1].lines):
+    """A year, a serial number or a list of settings above the headings is part of the header."""
+    while len(tables) > 1:
         title, table = tables[:2]
+        if len(title.lines) > (50 if title.words else 3) or len(title.lines) >= len(table.lines):
+            break
         if not any(_is_all_words(row, table.dialect) for row in table.header):
             break
         if any(row in title.header for row in table.header):
             break
         rows = [["" if math.isnan(value) else text_of(value) for value in row] for row in title.values.T]
+        for column, words in title.words.items():
+            for row, word in zip(rows, words, strict=True):
+                row[column] = word
         tables[:2] = [replace(table, header=[*title.header, *rows, *table.header])]
     return tables
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -91,14 +92,21 @@ def read_uff(path: Path) -> list[Trace]:
     import pyuff
 
     check_size(path, MAX_UFF_MB)
-    with library_errors("a universal file"):
-        file = pyuff.UFF(str(path))
+    data = path.read_bytes()
+    if not data[-200:].rstrip(b" \r\n\0\x1a").endswith(b"    -1"):
+        raise InputError(
+            "its last dataset has no end mark, so it is cut or no universal file. Copy it again."
+        )
+    with library_errors("a universal file"), TemporaryDirectory() as folder:
+        # pyuff overlooks a last dataset that has no line end after it.
+        copy = Path(folder, "copy.uff")
+        copy.write_bytes(data + b"\n")
+        del data
+        file = pyuff.UFF(str(copy))
         sets: list[Any] = [file.read_sets(n) for n, kind in enumerate(file.get_set_types()) if kind == 58]
         histories = [data for data in sets if _is_time_history(data)]
         if not sets:
-            raise InputError(
-                "it holds no complete dataset 58, so it is cut or has no measurements. Save it again."
-            )
+            raise InputError("it holds no dataset 58. Export the time records as UFF58.")
         if not histories:
             function = sets[0]["func_type"]
             raise InputError(

@@ -2,21 +2,24 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import InputError
-from ..tables import Table
+from ..tables import Dialect, Table
 from .units import seconds_in
 
 GIVE_RATE = "Give the rate with --sample-rate-hz (manifest column sample_rate_hz)."
-RATE_NAME = r"(?:sampl\w*|scan|acquisition|data)[ _]?(?:rate|freq\w*)|rate|f_?s|sr|abtastrate"
+RATE_NAME = r"(?:sampl\w*|scan|acquisition|data)[ _]?(?:rate|freq\w*)|samples[ _]per[ _]sec\w*|rate|f_?s|sr|abtastrate"
 INTERVAL_NAME = r"delta[ _]?[xt]|d_?t|(?:sampl\w*|time)[ _]?(?:interval|period|step|increment)"
+_UNIT = r"[^\W\d]+(?:/s)?"
 _SETTING = re.compile(
-    rf"(?<![a-z])(?<!baud )(?:(?P<rate>{RATE_NAME})|{INTERVAL_NAME})(?:[ _(\[]+(?P<before>[^\W\d]+(?:/s)?)[)\]]?)?"
-    r"[\s:=,;\-\"]*(?P<value>\d[\d.,]*(?:e[+-]?\d+)?)\s*(?P<after>[^\W\d]+(?:/s)?)?",
+    # A bare "rate" after another word is that of loading, strain or a serial port.
+    rf"(?<![a-z])(?!(?<=\w )rate)(?:(?P<rate>{RATE_NAME})|{INTERVAL_NAME})(?:[ _(\[]+(?P<before>{_UNIT})[)\]]?)?"
+    r"[\s:=,;\-\"]*(?:(?P<thousands>\d{1,2}) (?=\d{3}\b(?![.,]\d)))?(?P<value>\d[\d.,]*(?:e[+-]?\d+)?)"
+    rf"\s*(?P<after>{_UNIT})?",
     re.IGNORECASE,
 )
 _CLOCK = re.compile(r"(?:(\d{1,2}):)?(\d{1,2}):(\d\d(?:[.,:]\d+)?)")
@@ -26,21 +29,24 @@ _USUAL_RATES_HZ = sorted(2**twos * 5**fives for twos in range(21) for fives in r
 
 
 def header_rate(table: Table) -> float | None:
+    return next(filter(None, (stated_rate(" ".join(row), table.dialect) for row in table.header[::-1])), None)
+
+
+def stated_rate(line: str, dialect: Dialect) -> float | None:
     """From a line such as `Sampling Frequency - 5000`, `fs = 2 kHz` or `Delta_X 0.001`."""
-    for row in reversed(table.header):
-        if not (match := _SETTING.search(" ".join(row))):
-            continue
-        text = match["value"].rstrip(".,")
-        value = table.dialect.number(text)
-        if value is None and not re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
-            value = table.dialect.number(text.translate(str.maketrans(".,", ",.")))
-        if not value or not math.isfinite(value):
-            continue
-        units = [(match[name] or "").lower() for name in ("after", "before")]
-        if match["rate"]:
-            return value * (1e3 if any(unit.startswith(("khz", "ks")) for unit in units) else 1)
-        return rate_from_interval(value * next(filter(None, map(seconds_in, units)), 1.0))
-    return None
+    if not (match := _SETTING.search(line)):
+        return None
+    text = (match["thousands"] or "") + match["value"].rstrip(".,")
+    value = dialect.number(text)
+    if value is None and not re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
+        value = dialect.number(text.translate(str.maketrans(".,", ",.")))
+    if not value or not math.isfinite(value):
+        return None
+    units = [(match[name] or "").lower() for name in ("after", "before")]
+    if match["rate"]:
+        prefixes = (1e3 if unit[0] == "k" else 1e6 for unit in units if re.match("[km](hz|s/s|sps)", unit))
+        return value * next(prefixes, 1)
+    return rate_from_interval(value * next(filter(None, map(seconds_in, units)), 1.0))
 
 
 def rate_from_interval(interval_s: float) -> float:
@@ -52,15 +58,15 @@ def rate_from_interval(interval_s: float) -> float:
     return float(min(usual, key=lambda rate: abs(rate - rate_hz), default=rate_hz))
 
 
-def clock_seconds(texts: Sequence[str], place: Callable[[int], str]) -> NDArray[np.float64]:
+def clock_seconds(texts: NDArray[np.object_], place: Callable[[int], str]) -> NDArray[np.float64]:
     """Seconds since the first row. Only the time of day is needed, so the order of day and month is no matter."""
     seconds = np.empty(len(texts))
     for row, text in enumerate(texts):
         if match := _CLOCK.search(text):
             hours, minutes, rest = match.groups()
             seconds[row] = int(hours or 0) * 3600 + int(minutes) * 60 + float(re.sub("[,:]", ".", rest))
-        elif re.fullmatch(r"\d{4}-\d\d-\d\d", text):
-            # A workbook gives midnight as a date alone.
+        elif re.fullmatch(r"[\d./-]{8,10}", text):
+            # A spreadsheet gives midnight as a date alone.
             seconds[row] = 0
         else:
             raise InputError(f"{place(row)}: {text[:40]!r} is not a time of day. Correct that line.")

@@ -16,9 +16,9 @@ from ..headings import parse_names
 from ..tables import Table, read_tables
 from .arrays import read_arrays
 from .channels import Channel, Hints, Trace
-from .columns import table_traces
 from .loggers import open_tdms, read_uff
 from .rates import GIVE_RATE
+from .records import table_traces
 from .units import is_acceleration
 
 _UFF_SUFFIXES = (".uff", ".unv", ".uff58", ".uf")

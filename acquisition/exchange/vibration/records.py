@@ -1,0 +1,161 @@
+"""Cuts tables, LabVIEW's .lvm among them, into records of time histories."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...errors import InputError
+from ..headings import setting
+from ..labels import label_columns, label_runs
+from ..tables import Table, interruption
+from .channels import Hints, Trace
+from .columns import Column, clock_column, find_columns
+from .rates import clock_seconds, header_rate, time_rate
+from .units import seconds_in
+
+_DAY_S = 86_400
+
+
+def table_traces(tables: list[Table], hints: Hints) -> list[Trace]:
+    records = [
+        _checked(pieces, record)
+        for pieces in _segments(tables)
+        for record in _records(Table.stacked(pieces), hints)
+    ]
+    return [replace(trace, record=number) for number, record in enumerate(records) for trace in record]
+
+
+def _segments(tables: list[Table]) -> list[list[Table]]:
+    """Blocks under the same headings are one table. Small blocks under others are notes or summaries."""
+    longest = max(len(table.lines) for table in tables)
+    groups: list[list[Table]] = []
+    for table in tables:
+        first = groups[-1][0] if groups else None
+        if first and table.is_like(first):
+            if first.header[-1:] == table.header[-1:] or table.repeats_header_of(first):
+                groups[-1].append(table)
+                continue
+            if not any(column.is_time or column.unit for column in find_columns(table, Hints())):
+                raise interruption(groups[-1][-1], table)
+        if len(table.lines) >= min(longest, 10):
+            groups.append([table])
+    return groups
+
+
+def _records(table: Table, hints: Hints) -> Iterator[list[Trace]]:
+    names = label_columns(table)
+    columns = [column for column in find_columns(table, hints) if column.index not in names.values()]
+    is_over_frequency = "".join(setting(table, "x_dimension")).lower().startswith("freq")
+    if is_over_frequency or (columns and columns[0].is_frequency):
+        raise InputError(
+            "it holds a spectrum over frequency, not a time history. Import the raw record instead."
+        )
+    # A column of dates beside the times may not change at all.
+    times = [c for c in columns if c.is_time and (table.values[c.index] != table.values[c.index, 0]).any()]
+    clock = _Clock(
+        table, header_rate(table), None if times else clock_column(table), bool(hints.sample_rate_hz)
+    )
+    for labels, run in label_runs(table, names, np.arange(len(table.lines))):
+        whole = slice(run[0], run[-1] + 1)
+        for rows in _restarts(table.values[times[0].index], whole) if times else [whole]:
+            shared = clock.rate(times[0] if times else None, rows) if len(times) < 2 else None
+            record = []
+            for column in (column for column in columns if column.is_signal):
+                samples = _without_padding(table.numbers(column.index)[rows])
+                if not hints.columns and _is_ramp(samples):
+                    continue
+                # With several time columns, each belongs to the channels after it.
+                own = next((time for time in times[::-1] if time.index < column.index), None)
+                rate_hz, reading = shared or clock.rate(
+                    own or times[0], slice(rows.start, rows.start + len(samples))
+                )
+                name = column.name or f"column {column.index + 1}"
+                record.append(Trace(name, rate_hz, column.unit, samples, reading, labels=labels))
+            yield record
+
+
+def _without_padding(samples: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A channel may end before the table does."""
+    is_valid = np.isfinite(samples)
+    if is_valid.all():
+        return samples
+    return np.where(is_valid, samples, np.nan)[: np.max(np.flatnonzero(is_valid), initial=-1) + 1]
+
+
+def _is_ramp(samples: NDArray[np.float64]) -> bool:
+    """A counter or a time axis that nothing heads as one."""
+    if len(samples) < 16 or not (np.diff(samples[:16]) > 0).all():
+        return False
+    steps = np.diff(samples)
+    return bool(steps.min() > 0.5 * steps.max())
+
+
+def _restarts(times: NDArray[np.float64], rows: slice) -> list[slice]:
+    """A new record begins where the time goes back to where it began, and stays back."""
+    times = times[rows]
+    starts = np.flatnonzero((times[1:-1] <= times[0]) & (times[2:] < times[:-2])) + 1
+    edges = [0, *starts.tolist(), len(times)]
+    return [slice(rows.start + start, rows.start + stop) for start, stop in pairwise(edges)]
+
+
+@dataclass(frozen=True)
+class _Clock:
+    """All that a table says about time."""
+
+    table: Table
+    stated_hz: float | None
+    dates: NDArray[np.object_] | None
+    is_overridden: bool
+
+    def rate(self, time: Column | None, rows: slice) -> tuple[float, str]:
+        def place(row: int) -> str:
+            return self.table.place(self.table.lines[rows][row])
+
+        stated_hz, scale = self.stated_hz, 1.0
+        if self.is_overridden or rows.stop - rows.start < 2:
+            return stated_hz or 0, "rate from the header"
+        if time:
+            times = self.table.numbers(time.index)[rows]
+            scale = seconds_in(time.unit) or _evident_scale(time, times)
+            rate_hz = time_rate(times * (scale or 1), place, stated_hz)
+        elif self.dates is not None:
+            rate_hz = time_rate(clock_seconds(self.dates[rows], place), place, stated_hz)
+        else:
+            return stated_hz or 0, "rate from the header"
+        if scale is None and rate_hz != stated_hz:
+            # Only seconds give so fine a step. A step of 1 or 0.5 is as likely in milliseconds.
+            if rate_hz > 10 and not stated_hz:
+                return rate_hz, "rate from the time column (seconds assumed; see --sample-rate-hz)"
+            if rate_hz <= 10:
+                return stated_hz or 0, "rate from the header, as the time column has no unit"
+        if stated_hz and abs(rate_hz / stated_hz - 1) > 0.01:
+            return rate_hz, f"rate from the time column, not the header's {stated_hz:g} Hz"
+        return rate_hz, "rate from the time column"
+
+
+def _evident_scale(time: Column, values: NDArray[np.float64]) -> float | None:
+    """Seconds in one unit of a column that states none: LabVIEW's, a spreadsheet's dates, or Unix times."""
+    if time.name.lower() == "x_value":
+        return 1.0
+    if 30_000 < values[0] < 60_000 and values[-1] - values[0] < 2 * len(values) / _DAY_S:
+        return _DAY_S
+    return next((scale for scale in (1.0, 1e-3, 1e-6, 1e-9) if 1e9 < values[0] * scale < 5e9), None)
+
+
+def _checked(pieces: list[Table], record: list[Trace]) -> list[Trace]:
+    """Compares the last segment's rows with the count that a LabVIEW header declares."""
+    declared = max((int(cell) for cell in setting(pieces[-1], "samples") if cell.isdecimal()), default=0)
+    count = len(pieces[-1].lines)
+    if not declared or not record or count % declared == 0 or sum(len(p.lines) for p in pieces) == declared:
+        return record
+    # Where the header's rate is stale too, the rows were thinned on purpose.
+    if count < declared and "not the header" not in record[0].reading:
+        raise InputError(
+            f"it declares {declared} samples but has {count}, so it is cut or was edited. Copy it again, or "
+            "correct the Samples line."
+        )
+    note = f"; {count} rows where the header declares {declared}"
+    return [replace(trace, reading=trace.reading + note) for trace in record]
