@@ -1,0 +1,32 @@
+"""Matplotlib figures, one page wide. Each function gives None where the run has nothing for it."""
+
+from .canvas import MOST_PANELS, figure_svg, save_figure
+from .indicators import indicator_figure, overlap_figure
+from .latent import drift_figure, joint_figure, trail_figure
+from .paper import save_paper_figures
+from .scales import MOST_MARKS
+from .spectra import band_figure, spectra_figure
+from .verdicts import change_figure, index_figure, specimen_figure
+from .vibration import MOST_CHANNELS, mode_figure, novelty_figure, record_figure
+
+__all__ = [
+    "MOST_CHANNELS",
+    "MOST_MARKS",
+    "MOST_PANELS",
+    "band_figure",
+    "change_figure",
+    "drift_figure",
+    "figure_svg",
+    "index_figure",
+    "indicator_figure",
+    "joint_figure",
+    "mode_figure",
+    "novelty_figure",
+    "overlap_figure",
+    "record_figure",
+    "save_figure",
+    "save_paper_figures",
+    "specimen_figure",
+    "spectra_figure",
+    "trail_figure",
+]

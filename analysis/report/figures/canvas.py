@@ -1,0 +1,149 @@
+"""The look that all figures share, their layout, and saving them."""
+
+import contextlib
+import io
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from os import PathLike
+from typing import Any
+
+import matplotlib.style
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+# The text width of an A4 page.
+WIDTH_IN = 7.0
+MOST_PANELS = 18
+INK, MUTED, RULE = "#1c2530", "#5d6875", "#d5dae0"
+CHANGED, UNCHANGED = "#b3261e", "#1b6a9c"
+
+_STYLE = {
+    # Names come from the operator: a dollar sign in one is not a formula.
+    "text.parse_math": False,
+    "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans"],
+    "font.size": 7.5,
+    "text.color": INK,
+    "axes.titlesize": 8,
+    "axes.titleweight": "bold",
+    "axes.titlepad": 4,
+    "axes.titley": 1.0,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": MUTED,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "grid.color": RULE,
+    "grid.linewidth": 0.5,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "xtick.major.size": 2.5,
+    "ytick.major.size": 2.5,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "lines.linewidth": 1.0,
+    "lines.markersize": 3.5,
+    "legend.frameon": False,
+    "legend.columnspacing": 1.4,
+    "legend.handletextpad": 0.5,
+    "savefig.dpi": 200,
+    # The browser sets the text, in any script; and the same run gives the same file.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "loadstep",
+}
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#7b4ea3", "#56b4e9", "#cc79a7", "#6b6b6b", "#8c6d31")
+_MARKERS = "os^Dv<>PX*"
+
+
+@contextlib.contextmanager
+def styled() -> Iterator[None]:
+    """Also a decorator. It sets aside the user's own matplotlib settings."""
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+@styled()
+def save_figure(figure: Figure, path: str | PathLike[str], simulated: bool) -> None:
+    """As PNG, SVG or PDF, by the path's extension."""
+    _stamped(figure, simulated).savefig(path)
+
+
+@styled()
+def figure_svg(figure: Figure, simulated: bool) -> bytes:
+    buffer = io.BytesIO()
+    metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+    _stamped(figure, simulated).savefig(buffer, format="svg", metadata=metadata)
+    return buffer.getvalue()
+
+
+def _stamped(figure: Figure, simulated: bool) -> Figure:
+    # A figure is copied out of a report, so it must say this itself.
+    if simulated:
+        figure.text(0.998, 0.02 / figure.get_figheight(), "SIMULATED", ha="right", size=6.5, color=MUTED)
+    return figure
+
+
+def panels(
+    count: int,
+    height_in: float,
+    *,
+    columns: int = 3,
+    left_in: float = 0.6,
+    right_in: float = 0.15,
+    top_in: float = 0.45,
+    bottom_in: float = 0.5,
+    gap_in: tuple[float, float] = (0.5, 0.45),
+    **options: Any,
+) -> tuple[Figure, list[Axes]]:
+    """A grid with margins in inches, because a layout engine would double the time to draw."""
+    columns = min(count, columns)
+    rows = math.ceil(count / columns)
+    width_in = (WIDTH_IN - left_in - right_in - (columns - 1) * gap_in[0]) / columns
+    total_in = top_in + rows * height_in + (rows - 1) * gap_in[1] + bottom_in
+    figure = Figure((WIDTH_IN, total_in))
+    for index in range(count):
+        row, column = divmod(index, columns)
+        x_in = left_in + column * (width_in + gap_in[0])
+        y_in = total_in - top_in - height_in - row * (height_in + gap_in[1])
+        box = (x_in / WIDTH_IN, y_in / total_in, width_in / WIDTH_IN, height_in / total_in)
+        figure.add_axes(box, **options).locator_params(nbins=4)
+    return figure, figure.axes
+
+
+def label_edges(axes: Sequence[Axes], x_label: str, y_label: str, columns: int = 3) -> None:
+    for panel in axes[::columns]:
+        panel.set_ylabel(y_label)
+    for panel in axes[-columns:]:
+        panel.set_xlabel(x_label)
+
+
+def legend(figure: Figure, entries: dict[str, Artist], columns: int = 6) -> None:
+    """In the figure's top margin."""
+    figure.legend(entries.values(), entries, loc="upper center", ncols=columns, borderaxespad=0)
+
+
+def key(**style: Any) -> Line2D:
+    """A sample for a legend."""
+    return Line2D([], [], **style)
+
+
+def series_style(index: int) -> dict[str, Any]:
+    """Series differ in their marker too, for a black and white print."""
+    return {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)]}
+
+
+def short(name: str, most: int = 16) -> str:
+    """Keeps both ends, since names tend to differ at the end. SVG cannot hold control characters."""
+    name = "".join(character if character.isprintable() else " " for character in name)
+    return name if len(name) <= most else f"{name[: (most - 1) // 2]}…{name[-(most // 2) :]}"
+
+
+def text_in(labels: Sequence[str]) -> float:
+    """About the length of the longest tick label."""
+    return 0.062 * max((sum(1 + (ord(letter) > 0x2E7F) for letter in label) for label in labels), default=0)

@@ -1,0 +1,156 @@
+"""The latent spaces, and drift from step to step."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ...latent import SeriesMap
+from ...study import Study
+from .canvas import (
+    INK,
+    MOST_PANELS,
+    MUTED,
+    UNCHANGED,
+    key,
+    label_edges,
+    legend,
+    panels,
+    series_style,
+    short,
+    styled,
+)
+from .scales import MOST_MARKS, StepScale, envelope, thinned
+
+_CLOUD_POINTS = 4000
+_MEASURED = {"marker": "o", "linestyle": "", "color": MUTED, "markeredgecolor": INK, "markeredgewidth": 0.4}
+_SYNTHETIC = {"marker": ".", "linestyle": "", "color": MUTED, "markersize": 2}
+
+
+def shown_maps(study: Study) -> list[SeriesMap]:
+    """In the run's order; of more than fit a page, those that drifted furthest."""
+    furthest = sorted(study.maps, key=lambda series: -study.maps[series].drift.max())[:MOST_PANELS]
+    return [found for series, found in study.maps.items() if series in furthest]
+
+
+def map_title(found: SeriesMap) -> str:
+    return f"Sensor {short(found.label, 20)}"
+
+
+@styled()
+def joint_figure(study: Study) -> Figure | None:
+    """All sensors in one three-dimensional space: by step, and by sensor."""
+    joint, steps = study.joint, StepScale(study.verdicts.steps)
+    if joint is None:
+        return None
+    sensors = list(dict.fromkeys(joint.sensors))
+    figure, (by_step, by_sensor) = panels(
+        2,
+        2.7,
+        left_in=0,
+        right_in=steps.label_in + 0.75,
+        top_in=0.3,
+        bottom_in=0.3,
+        gap_in=(0.3, 0),
+        projection="3d",
+    )
+    cloud_colours = steps.colours(step for _, step in joint.groups)
+    _draw_clouds(by_step, joint.clouds, cloud_colours)
+    _draw_points(by_step, joint.latent, steps.colours(joint.steps))
+    for index, sensor in enumerate(sensors):
+        points = joint.latent[np.array(joint.sensors) == sensor]
+        by_sensor.plot(
+            *points.T, **series_style(index), linestyle="", markersize=2.5, rasterized=len(points) > 99
+        )
+        if len(sensors) <= MOST_PANELS:
+            _name_point(by_sensor, points[0], f"  {short(sensor, 8)}")
+    for axes, title in ((by_step, "By step"), (by_sensor, "By sensor")):
+        _dress_space(axes, by_step, title)
+    steps.colour_bar(figure)
+    legend(figure, {"measured": key(**_MEASURED), "synthetic": key(**_SYNTHETIC)})
+    return figure
+
+
+@styled()
+def trail_figure(study: Study) -> Figure | None:
+    """Each sensor's own latent space, on its first two axes."""
+    maps, steps = shown_maps(study), StepScale(study.verdicts.steps)
+    if not maps:
+        return None
+    height_in = 2.2 if len(maps) < 3 else 1.3 if len(maps) <= 12 else 0.9
+    figure, axes = panels(len(maps), height_in, right_in=steps.label_in + 0.5, gap_in=(0.42, 0.45))
+    for panel, found in zip(axes, maps, strict=True):
+        colours = steps.colours(found.steps)
+        _draw_clouds(panel, found.clouds[..., :2], colours)
+        if len(found.steps) <= MOST_MARKS:
+            panel.plot(*found.step_means(found.latent).T[:2], color=MUTED, linewidth=0.6, zorder=2)
+        _draw_points(panel, found.latent[:, :2], colours[found.step_index])
+        panel.plot(*found.ellipse(0).T, color=INK, linewidth=0.8, linestyle="--", zorder=4)
+        panel.set_aspect("equal", "datalim")
+        panel.set_title(map_title(found))
+    label_edges(axes, "Latent 1 (%)", "Latent 2 (%)")
+    steps.colour_bar(figure)
+    ellipse = key(color=INK, linewidth=0.8, linestyle="--")
+    legend(
+        figure,
+        {"measured": key(**_MEASURED), "synthetic": key(**_SYNTHETIC), "baseline's 95 % ellipse": ellipse},
+    )
+    return figure
+
+
+@styled()
+def drift_figure(study: Study) -> Figure | None:
+    """Each sensor's distance from its baseline, on one scale."""
+    maps, steps = shown_maps(study), StepScale(study.verdicts.steps)
+    if not maps:
+        return None
+    height_in = 1.6 if len(maps) <= 3 else 0.95
+    left_in = max(0.6, steps.bottom_in - 0.4)
+    figure, axes = panels(
+        len(maps), height_in, left_in=left_in, bottom_in=steps.bottom_in, gap_in=(0.2, 0.32)
+    )
+    highest = max(found.drift.max() for found in maps) or 1
+    line = {"color": UNCHANGED, "marker": "o" if len(steps) <= MOST_MARKS else "", "markersize": 2.5}
+    reference = {"color": INK, "linestyle": ":", "linewidth": 0.8}
+    for index, (panel, found) in enumerate(zip(axes, maps, strict=True)):
+        panel.plot(*envelope(steps.places(found.steps), found.step_means(found.drift)), **line)
+        if found.baseline_drift is not None:
+            panel.axhline(found.baseline_drift, **reference)
+        panel.set(ylim=(0, 1.08 * highest), title=map_title(found))
+        panel.grid(axis="y")
+        panel.tick_params(labelleft=index % 3 == 0)
+        steps.mark(panel, 9, labelled=index >= len(maps) - 3)
+    label_edges(axes, "Step", "Drift (%)")
+    legend(
+        figure, {"mean of the step's sweeps": key(**line), "largest among baseline repeats": key(**reference)}
+    )
+    return figure
+
+
+def _draw_clouds(axes: Axes, clouds: np.ndarray, colours: np.ndarray) -> None:
+    points, colours = clouds.reshape(-1, clouds.shape[2]), np.repeat(colours, clouds.shape[1], axis=0)
+    kept = thinned(len(points), _CLOUD_POINTS)
+    axes.scatter(*points[kept].T, s=1.5, c=colours[kept], alpha=0.35, linewidths=0, rasterized=True)
+
+
+def _draw_points(axes: Axes, points: np.ndarray, colours: np.ndarray) -> None:
+    is_crowd = len(points) > 300
+    size, edge = (3, 0) if is_crowd else (11, 0.3)
+    axes.scatter(
+        *points.T, s=size, c=colours, edgecolors=INK, linewidths=edge, alpha=1, zorder=3, rasterized=is_crowd
+    )
+
+
+def _name_point(space: Any, point: np.ndarray, name: str) -> None:
+    space.text(*point, name, weight="bold", zorder=1000)
+
+
+def _dress_space(space: Any, model: Any, title: str) -> None:
+    space.set(xlim=model.get_xlim(), ylim=model.get_ylim(), zlim=model.get_zlim())
+    space.set_title(title, y=0.97)
+    space.tick_params(pad=-2, labelsize=6)
+    for number, axis in enumerate((space.xaxis, space.yaxis, space.zaxis), 1):
+        axis.set_label_text(f"Latent {number}")
+        axis.labelpad = -5
+        axis.set_pane_color((0.97, 0.975, 0.98))

@@ -1,0 +1,135 @@
+"""Where and when the structure changed, and the textbook indices."""
+
+import math
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Rectangle
+
+from ....acquisition import Run
+from ...study import Study
+from ...verdicts import StepVerdict
+from .canvas import CHANGED, INK, MUTED, UNCHANGED, key, legend, panels, series_style, short, styled, text_in
+from .latent import shown_maps
+from .scales import MOST_MARKS, VERDICT_MARKS, StepScale, bar_axes, draw_scores, envelope, verdict_keys
+
+_STRETCH = {"facecolor": "#f6dcd9", "edgecolor": CHANGED, "hatch": "////", "linewidth": 0}
+
+
+@styled()
+def specimen_figure(run: Run, step: StepVerdict) -> Figure | None:
+    """The specimen from the side, with each sensor's change at one step standing over it."""
+    positions_m = {sensor.name: sensor.position_m for sensor in run.sensors if sensor.position_m is not None}
+    length_m = run.specimen_length_m
+    ranks = {rank.sensor: rank for rank in step.ranking if rank.sensor in positions_m}
+    if not ranks:
+        return None
+    figure, (axes,) = panels(1, 1.25, top_in=0.25)
+    ends_m = [*positions_m.values(), *((0, length_m) if length_m else ())]
+    start_m, span_m = min(ends_m), (max(ends_m) - min(ends_m)) or 1
+    highest = max(0.05, *(rank.change_percent for rank in ranks.values()))
+    depth = 0.3 * highest
+    margin_m = 0 if length_m else 0.05 * span_m
+    beam = Rectangle(
+        (start_m - margin_m, -depth), span_m + 2 * margin_m, depth, facecolor="#e8ebee", edgecolor=MUTED
+    )
+    axes.add_patch(beam).set_linewidth(0.6)
+    entries = verdict_keys([True, False] + [None] * (len(ranks) < len(positions_m)))
+    if step.position_range_m:
+        low_m, high_m = step.position_range_m
+        axes.add_patch(Rectangle((low_m, -depth), high_m - low_m, depth, **_STRETCH, alpha=0.6))
+        entries["likely place of the change"] = Patch(**_STRETCH, alpha=0.6)
+    named_m = -math.inf
+    for sensor, position_m in sorted(positions_m.items(), key=lambda item: item[1]):
+        rank = ranks.get(sensor)
+        change, alarm = (rank.change_percent, rank.alarm) if rank else (0, None)
+        axes.vlines(position_m, 0, change, color=CHANGED if alarm else UNCHANGED)
+        axes.plot(position_m, change, **VERDICT_MARKS[alarm], markersize=6)
+        name = short(sensor, 10)
+        # Where sensors crowd, a name would cover its neighbour's.
+        if position_m - named_m > span_m * (text_in([name]) + 0.05) / 6:
+            axes.annotate(
+                name, (position_m, change), (0, 6), textcoords="offset points", ha="center", weight="bold"
+            )
+            named_m = position_m
+    axes.set_yticks(
+        [tick for tick in axes.yaxis.get_major_locator().tick_values(0, highest) if tick <= 1.25 * highest]
+    )
+    axes.set(ylim=(-1.25 * depth, 1.3 * highest), xlim=(start_m - 0.06 * span_m, start_m + 1.06 * span_m))
+    axes.set(xlabel="Position along the specimen (m)", ylabel="Change (%)")
+    axes.locator_params("x", nbins=8)
+    legend(figure, entries)
+    return figure
+
+
+@styled()
+def change_figure(run: Run, study: Study) -> Figure:
+    """Each step's score, over a map of each sensor's change."""
+    verdicts, steps = list(study.verdicts.steps.values()), StepScale(study.verdicts.steps)
+    sensors = [sensor.name for sensor in run.sensors]
+    rows, per_column = {sensor: row for row, sensor in enumerate(sensors)}, math.ceil(len(steps) / MOST_MARKS)
+    shape = (len(sensors), math.ceil(len(steps) / per_column))
+    changes, alarms = np.full(shape, np.nan), np.full(shape, np.nan)
+    for place, step in enumerate(verdicts):
+        for rank in step.ranking:
+            cell = rows[rank.sensor], place // per_column
+            changes[cell], alarms[cell] = (
+                np.fmax(changes[cell], rank.change_percent),
+                np.fmax(alarms[cell], rank.alarm),
+            )
+
+    names = [short(sensor) for sensor in sensors]
+    map_in, score_in = float(np.clip(0.18 * len(sensors), 0.5, 6)), 0.85
+    left_in = max(0.6, 0.35 + text_in(names), steps.bottom_in - 0.4)
+    figure, (heat,) = panels(
+        1, map_in, left_in=left_in, right_in=0.8, top_in=score_in + 0.45, bottom_in=steps.bottom_in
+    )
+    extent = (-0.5, shape[1] * per_column - 0.5, len(sensors) - 0.5, -0.5)
+    highest = max(np.nanmax(changes), 0.1)
+    image = heat.imshow(
+        changes, "Oranges", aspect="auto", extent=extent, vmin=0, vmax=highest, interpolation="none"
+    )
+    for alarm, chosen in ((True, alarms == 1), (False, alarms == 0), (None, np.isnan(alarms))):
+        row, column = np.nonzero(chosen)
+        marks = VERDICT_MARKS[alarm] | ({"markeredgecolor": "white", "markeredgewidth": 0.5} if alarm else {})
+        size = (5.5 if alarm else 3.5) * min(1, 40 / max(shape))
+        heat.plot((column + 0.5) * per_column - 0.5, row, **marks, markersize=size)
+    every = math.ceil(len(names) / 50)
+    heat.set_yticks(range(0, len(names), every), names[::every], color=INK)
+    heat.set_ylabel("Sensor")
+    steps.mark(heat)
+    figure.colorbar(image, bar_axes(figure, 0.38, "Change (%)"))
+
+    box, inch = heat.get_position(), 1 / figure.get_figheight()
+    scores = figure.add_axes((box.x0, box.y1 + 0.17 * inch, box.width, score_in * inch))
+    entries = draw_scores(scores, range(len(steps)), [step.score for step in verdicts])
+    steps.mark(scores, labelled=False)
+    legend(figure, entries | verdict_keys([None]))
+    return figure
+
+
+@styled()
+def index_figure(study: Study) -> Figure | None:
+    """RMSD and CCD of each sensor."""
+    maps, steps = shown_maps(study), StepScale(study.verdicts.steps)
+    if not maps:
+        return None
+    names = [f"Sensor {short(found.label)}" for found in maps]
+    columns = min(int(6.8 / (text_in(names) + 0.45)), 9)
+    top_in = 0.15 + 0.16 * math.ceil(len(maps) / columns)
+    left_in = max(0.6, steps.bottom_in - 0.4)
+    figure, axes = panels(2, 1.6, left_in=left_in, top_in=top_in, bottom_in=steps.bottom_in, gap_in=(0.7, 0))
+    styles = [series_style(index) | {"markersize": 3, "linewidth": 0.8} for index in range(len(maps))]
+    for found, style in zip(maps, styles, strict=True):
+        sweeps = [study.verdicts.sweeps[sequence] for sequence in found.sequences]
+        means = found.step_means(np.array([(sweep.rmsd_percent, sweep.ccd) for sweep in sweeps], float))
+        for panel, values in zip(axes, means.T, strict=True):
+            every = 1 if len(steps) <= MOST_MARKS else 0.15
+            panel.plot(*envelope(steps.places(found.steps), values, 200), **style, markevery=every)
+    for panel, label in zip(axes, ("RMSD (%)", "CCD"), strict=True):
+        panel.set(ylabel=label, ylim=(0, None))
+        panel.grid(axis="y")
+        steps.mark(panel, 9)
+    handles = [key(**style) for style in styles]
+    figure.legend(handles, names, loc="upper center", ncols=columns, borderaxespad=0)
+    return figure

@@ -1,0 +1,116 @@
+"""One series of recordings: novelty, natural frequencies, traces and spectra."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from ....acquisition import Run
+from ...vibration import ModeTrack, RecordingResult, VibrationStudy
+from .canvas import INK, UNCHANGED, key, legend, panels, series_style, short, styled
+from .scales import MOST_MARKS, StepScale, draw_scores, envelope, log_ticks
+from .spectra import BASELINE_LINE, LATEST_LINE
+
+MOST_CHANNELS = 8
+_TRACE_SAMPLES = 200_000
+
+
+@styled()
+def novelty_figure(vibration: VibrationStudy) -> Figure | None:
+    """Each step's score and drift."""
+    results, steps = vibration.steps, StepScale(result.step for result in vibration.steps)
+    is_judged = any(result.score is not None for result in results)
+    if not is_judged and sum(result.drift_db is not None for result in results) < 2:
+        return None
+    left_in = max(0.6, steps.bottom_in - 0.4)
+    figure, axes = panels(
+        1 + is_judged, 1.4, left_in=left_in, top_in=0.3, bottom_in=steps.bottom_in, gap_in=(0.7, 0)
+    )
+    if is_judged:
+        legend(figure, draw_scores(axes[0], range(len(steps)), [result.score for result in results]))
+    drifts_db = np.array([result.drift_db for result in results], float)
+    axes[-1].plot(
+        *envelope(range(len(steps)), drifts_db), color=UNCHANGED, marker="s" * (len(steps) <= MOST_MARKS)
+    )
+    axes[-1].set(ylabel="Drift (dB)", ylim=(0, None))
+    axes[-1].grid(axis="y")
+    for panel in axes:
+        steps.mark(panel, 9)
+    return figure
+
+
+@styled()
+def mode_figure(recordings: Sequence[RecordingResult], modes: Sequence[ModeTrack]) -> Figure | None:
+    """The natural frequencies from step to step, beside the recordings' latent map."""
+    placed = [recording for recording in recordings if recording.latent]
+    steps = StepScale(dict.fromkeys(recording.step for recording in recordings))
+    if len(steps) < 2 or not placed:
+        return None
+    figure, axes = panels(
+        1 + bool(modes),
+        1.6,
+        left_in=max(0.6, steps.bottom_in - 0.4),
+        right_in=steps.label_in + 0.5,
+        top_in=0.3 + 0.16 * math.ceil(len(modes) / 6),
+        bottom_in=steps.bottom_in,
+        gap_in=(0.7, 0),
+    )
+    if modes:
+        entries, every = {}, 1 if len(steps) <= MOST_MARKS else 0.15
+        for index, mode in enumerate(modes):
+            changes = np.full(len(steps), np.nan)
+            changes[steps.places(mode.steps)] = mode.change_percent
+            (line,) = axes[0].plot(
+                *envelope(range(len(steps)), changes, 200), **series_style(index), markevery=every
+            )
+            entries[f"{mode.baseline_hz:.5g} Hz"] = line
+        axes[0].set(title="Natural frequencies", ylabel="Change (%)")
+        axes[0].grid(axis="y")
+        steps.mark(axes[0], 9)
+        legend(figure, entries)
+    points, colours = (
+        np.array([found.latent for found in placed]),
+        steps.colours(found.step for found in placed),
+    )
+    axes[-1].scatter(
+        *points.T[:2], s=14, c=colours, edgecolors=INK, linewidths=0.3, rasterized=len(placed) > 300
+    )
+    axes[-1].set(title="Latent map", xlabel="Latent 1", ylabel="Latent 2")
+    steps.colour_bar(figure)
+    return figure
+
+
+@styled()
+def record_figure(run: Run, recordings: Sequence[RecordingResult]) -> Figure | None:
+    """For each accelerometer, the latest trace, and its spectrum over one of the baseline."""
+    latest = recordings[-1]
+    baseline = next(
+        (found for found in reversed(recordings) if found.is_baseline and found is not latest), None
+    )
+    recording = next(found for found in run.recordings if found.sequence == latest.sequence)
+    channels = latest.channels[:MOST_CHANNELS]
+    traces = dict(zip(recording.channels, run.samples(recording, 0, _TRACE_SAMPLES), strict=True))
+    height_in = 1.2 if len(channels) < 3 else 0.72
+    figure, axes = panels(2 * len(channels), height_in, columns=2, left_in=0.7, gap_in=(0.8, 0.4))
+    entries = {f"step {short(latest.step, 30)}": key(**LATEST_LINE)}
+    for channel, trace_axes, density_axes in zip(channels, axes[::2], axes[1::2], strict=True):
+        name, unit, trace = short(channel.name, 30), short(channel.unit, 8) or "unit", traces[channel.name]
+        trace_axes.plot(*envelope(np.arange(len(trace)) / recording.sample_rate_hz, trace), **LATEST_LINE)
+        trace_axes.set(title=f"{name}: trace", ylabel=unit, xmargin=0)
+        for result, line in ((latest, LATEST_LINE), (baseline, BASELINE_LINE)):
+            density = result and next(
+                (own.density for own in result.channels if own.name == channel.name), None
+            )
+            if result and density is not None and (density > 0).any():
+                density_axes.semilogy(
+                    *envelope(result.frequency_hz, np.where(density > 0, density, np.nan)), **line
+                )
+                log_ticks(density_axes.yaxis, 4)
+        density_axes.set(
+            title=f"{name}: spectral density", ylabel=f"({unit})²/Hz".replace("(g)", "g"), xmargin=0
+        )
+    axes[-2].set_xlabel("Time (s)")
+    axes[-1].set_xlabel("Frequency (Hz)")
+    legend(figure, entries | ({"baseline": key(**BASELINE_LINE)} if baseline else {}))
+    return figure

@@ -1,0 +1,125 @@
+"""The rows of the report's tables of results, and how values are written."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import groupby, pairwise
+from typing import Generic, TypeVar
+
+from ...acquisition import Entry, Run, Step
+from ..study import Study, sweeps_by_series
+from ..verdicts import SensorRank, StepVerdict, SweepVerdict
+from ..vibration import ModeTrack, RecordingResult, StepResult
+
+Item = TypeVar("Item")
+
+MOST_STEPS = 100
+MOST_ENTRIES = 400
+MOST_SERIES = 4
+# What a monitoring run logs at every step, and what an import logs for every sensor.
+_ROUTINE_ACTIONS = ("step", "sensor", "connected")
+
+
+@dataclass(frozen=True)
+class Row(Generic[Item]):
+    item: Item
+    # How many rows of a long table were left out before this one.
+    left_out: int
+
+
+@dataclass(frozen=True)
+class SensorRow:
+    """A sensor's latest sweep against one of its baselines."""
+
+    baseline_step: str
+    baseline_count: int
+    latest: SweepVerdict
+    # What the step's sweeps say together. None without a verdict.
+    rank: SensorRank | None
+    first_alarm_step: str | None
+
+
+@dataclass(frozen=True)
+class VibrationSeries:
+    name: str
+    recordings: list[RecordingResult]
+    modes: list[ModeTrack]
+
+
+def abridge(items: Sequence[Item], most: int, importance: Callable[[Item], int]) -> list[Row[Item]]:
+    """At most `most` rows in their order: the two ends, the most important, then those nearest the ends."""
+
+    def precedence(index: int) -> tuple[bool, int, int]:
+        from_end = min(index, len(items) - 1 - index)
+        return from_end > 2, -importance(items[index]), from_end
+
+    kept = sorted(sorted(range(len(items)), key=precedence)[:most])
+    return [Row(items[index], index - before - 1) for before, index in pairwise([-1, *kept])]
+
+
+def step_rows(run: Run) -> list[Row[Step]]:
+    return abridge(
+        run.steps, MOST_STEPS, lambda step: 2 * bool(step.notes) + (step.reached_load_kn is not None)
+    )
+
+
+def log_rows(run: Run) -> list[Row[Entry]]:
+    def importance(entry: Entry) -> int:
+        has_notes = entry.action == "note" or bool(entry.details.get("notes"))
+        return (
+            3 if has_notes else 0 if entry.action in _ROUTINE_ACTIONS else 1 if entry.action == "fault" else 2
+        )
+
+    return abridge(run.log, MOST_ENTRIES, importance)
+
+
+def verdict_rows(verdicts: Sequence[StepVerdict | StepResult]) -> list[Row[StepVerdict | StepResult]]:
+    """A long run keeps the steps at which the verdict turned."""
+    turns = {after.step for before, after in pairwise(verdicts) if after.alarm != before.alarm}
+    first_alarm = next((verdict.step for verdict in verdicts if verdict.alarm), None)
+    return abridge(
+        verdicts, MOST_STEPS, lambda verdict: (verdict.step in turns) + (verdict.step == first_alarm)
+    )
+
+
+def sensor_rows(run: Run, study: Study) -> list[SensorRow]:
+    ranks = {
+        (step.step, rank.sensor): rank for step in study.verdicts.steps.values() for rank in step.ranking
+    }
+    found = []
+    for (sensor, baseline_step), sweeps in sweeps_by_series(run).items():
+        steps = [step for step, _ in groupby(sweep.step for sweep in sweeps)]
+        alarms = (step for step in steps if (rank := ranks.get((step, sensor))) and rank.alarm)
+        found.append(
+            SensorRow(
+                baseline_step,
+                sum(sweep.is_baseline for sweep in sweeps),
+                study.verdicts.sweeps[sweeps[-1].sequence],
+                ranks.get((steps[-1], sensor)),
+                next(alarms, None),
+            )
+        )
+    return found
+
+
+def vibration_series(run: Run, study: Study) -> list[VibrationSeries]:
+    """Each with its recordings in order of step and repeat."""
+    order = {step.name: index for index, step in enumerate(run.steps)}
+    series: dict[str, list[RecordingResult]] = {}
+    for result in sorted(study.vibration.recordings, key=lambda result: (order[result.step], result.repeat)):
+        series.setdefault(result.series, []).append(result)
+    return [
+        VibrationSeries(name, recordings, [mode for mode in study.vibration.modes if mode.series == name])
+        for name, recordings in series.items()
+    ]
+
+
+def number(value: float | None, style: str = "g") -> str:
+    return "–" if value is None else format(value, style).replace("-", "−")
+
+
+def moment(time_utc: str | None) -> str:
+    if not time_utc:
+        return "–"
+    time = datetime.fromisoformat(time_utc)
+    return f"{time.astimezone(UTC) if time.tzinfo else time:%Y-%m-%d %H:%M:%S}"
