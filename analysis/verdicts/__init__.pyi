@@ -4,6 +4,7 @@ from .judge import Judge
 from .results import Band, BaselineReview, SensorRank, StepVerdict, SweepVerdict, Verdicts
 from .review import review_baseline
 from .scoring import Score, Scorer
+from .screening import ThinBaselineError
 from .wording import band_text
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "SensorRank",
     "StepVerdict",
     "SweepVerdict",
+    "ThinBaselineError",
     "Verdicts",
     "band_text",
     "ccd",

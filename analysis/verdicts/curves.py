@@ -1,6 +1,7 @@
 """A sweep as a smooth curve over log frequency, which can be slid along that axis and averaged into bins."""
 
 from functools import cached_property
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ Values = NDArray[Any]
 FEWEST_BINS = 16
 # What is left of the variance of white noise after `Bins.average` has blended neighbouring bins.
 BLENDED_NOISE = 3 / 8
-_MOST_BINS = 3000
+_MOST_BINS = 4000
+_WIDEST_BRIDGE = 4
 
 
 def signature(frequency_hz: Reals, values: Values, quantity: str) -> Values:
@@ -64,18 +66,29 @@ class Curve:
         return values
 
     def covers(self, shift: float) -> Reals:
-        """1 where `at` rests on measured points, 0 in a gap or past an end."""
-        target = self.log_hz + shift
-        inside = np.interp(target, self.log_hz, self.valid)
-        return np.where((target >= self._nodes[0]) & (target <= self._nodes[-1]), inside, 0.0)
+        """1 where `at` rests on measured points, 0 where it bridges a few, NaN in a gap or past an end."""
+        return np.interp(self.log_hz + shift, self.log_hz, self._support, left=np.nan, right=np.nan)
+
+    @cached_property
+    def filled(self) -> Values:
+        """The measured points, with short gaps bridged and wide ones NaN."""
+        return self._differences[0] if self.valid.all() else self.at(0) + 0 * self._support
+
+    @cached_property
+    def _support(self) -> Reals:
+        places = np.flatnonzero(self.valid)
+        gaps = np.concatenate([[np.inf], np.diff(places) - 1, [np.inf]])[np.cumsum(self.valid)]
+        return np.where(self.valid, 1.0, np.where(gaps > _WIDEST_BRIDGE, np.nan, 0.0))
 
     @cached_property
     def roughness(self) -> Reals:
         """Variance from point to point: noise, quantisation, and peaks too narrow for the grid."""
-        rough = np.zeros(self.log_hz.size)
-        rough[self.valid] = np.pad(power(np.diff(self._differences[0], 4)) / 70, 2, mode="edge")
-        # Fewer points leave more noise in a bin.
-        return rough / self.valid.mean() ** 2
+        # Fewer points leave more noise in a bin, and bridging them hides some.
+        return _roughness(self.filled) / np.nanmean(self._support) ** 2
+
+
+def _roughness(values: Values) -> Reals:
+    return np.nan_to_num(np.pad(power(np.diff(values, 8)), 4, mode="edge")) / comb(16, 8)
 
 
 class Bins:
@@ -93,8 +106,9 @@ class Bins:
     def average(self, curve: Curve, shift: float = 0.0) -> Values:
         """Bin means, blended with their neighbours' so that interpolation hardly changes their noise."""
         means = self.mean(curve.at(shift))
-        means[self.mean(curve.covers(shift)) < 0.4] = np.nan
-        return _blend(means)
+        means[~(self.mean(curve.covers(shift)) > 0.55)] = np.nan
+        # The end bins have one neighbour, and so more noise than the rest.
+        return np.concatenate([[np.nan], _blend(means)[1:-1], [np.nan]])
 
     def slope(self, values: Values) -> Values:
         """The derivative of binned values by log frequency."""
@@ -108,18 +122,21 @@ def _blend(values: Values) -> Values:
     return blended
 
 
-def choose_bins(curve: Curve) -> Bins:
-    """The widest bins that still resolve this curve's resonances: wider bins hold less noise."""
+def choose_bins(curve: Curve, repeat: Curve) -> Bins:
+    """Wider bins hold less noise but blur the resonances. This finds the width that shows them best."""
+    # Peaks too narrow for the grid look like noise, but unlike noise they are also in a repeat.
+    between = _roughness(curve.filled - repeat.filled) / 2
+    noise = np.minimum(*(running_mean(part, 20) for part in (between, curve.roughness)))
     extent = np.ptp(curve.log_hz)
-    values = np.where(curve.covers(0) > 0, curve.at(0), np.nan)
-    best, least = Bins(curve.log_hz, extent / _MOST_BINS), np.inf
-    for count in np.geomspace(_MOST_BINS, 120, 10):
-        bins = Bins(curve.log_hz, extent / count)
-        bends = np.diff(bins.mean(values), 2)
-        # About 3.3 for noise and for unresolved peaks; it dips between the two.
-        jaggedness = np.nansum(np.abs(np.diff(bends))) ** 2 / max(np.nansum(np.abs(bends)) ** 2, 1e-300)
-        if jaggedness < max(least, 1.0):
-            best, least = bins, min(least, jaggedness)
-        elif least < 2.5 and jaggedness > 1.15 * least:
-            break
-    return best
+    candidates = [Bins(curve.log_hz, extent / count) for count in np.geomspace(120, 16000, 15)]
+
+    def sharpness(bins: Bins) -> float:
+        means, spacing = bins.mean(curve.filled), np.diff(bins.mean(curve.log_hz))
+        before, after = 1 / spacing[:-1], 1 / spacing[1:]
+        bends = np.diff(np.diff(means) / spacing)
+        bin_noise = (bins.mean(noise) / bins.counts)[1:-1] * (before**2 + after**2 + (before + after) ** 2)
+        return np.nansum((power(bends) - 2 * bin_noise) / (spacing[:-1] + spacing[1:])) / means.size**0.5
+
+    return max(
+        candidates[:1] + [bins for bins in candidates if bins.counts.size <= _MOST_BINS], key=sharpness
+    )

@@ -138,7 +138,7 @@ class Judge:
             moved = replace(reading, comparison=measurement.since_earlier)
             since = track.scorer.weigh(moved, peers, track.earlier[1])
 
-        track.scorer.remember(sweep.step, score)
+        track.scorer.learn(reading, score)
         track.latest = sweep, reading
         tally = step.tallies.setdefault(sweep.series, Tally(reading))
         tally.last = reading
@@ -151,6 +151,7 @@ class Judge:
             score=score.value,
             alarm=score.alarm,
             change_percent=100 * score.change,
+            smallest_change_percent=100 * score.smallest_change,
             previous_step=previous_step,
             score_since_previous=since and since.value,
             alarm_since_previous=since and since.alarm,
@@ -171,7 +172,7 @@ class Judge:
 
     def _peers(self, key: SeriesKey, step: _Step) -> Peers:
         scorers = [track.scorer for other, track in self._tracks.items() if other != key and track.scorer]
-        ratios = [ratio for scorer in scorers if (ratio := scorer.ratio()) is not None]
+        ratios = [scorer.experience.ratios for scorer in scorers if scorer.experience.ratios]
         return Peers(self._quiet_peers(key, step, since_previous=False), ratios)
 
     @staticmethod

@@ -36,7 +36,9 @@ class SweepVerdict:
     # What is left after temperature and noise are taken out, as the shift of resonances that would be as
     # large. Unlike the score it does not depend on how quiet a baseline was, so it ranks sensors.
     change_percent: float | None = None
-    # The same three against this sensor's last sweep of the step before.
+    # How unevenly the resonances would have had to move for this sweep to alarm.
+    smallest_change_percent: float | None = None
+    # Score, alarm and change against this sensor's last sweep of the step before.
     previous_step: str | None = None
     score_since_previous: float | None = None
     alarm_since_previous: bool | None = None
@@ -63,7 +65,7 @@ class SensorRank:
 
 @dataclass(frozen=True)
 class StepVerdict:
-    """All of a step's sweeps so far, with a threshold that allows for the number of sweeps in a whole test."""
+    """A step's sweeps so far, against a threshold that allows for the number of sweeps in a whole test."""
 
     step: str
     summary: str
@@ -73,7 +75,7 @@ class StepVerdict:
     alarm_since_previous: bool | None = None
     # Alarming sensors first, then by size of change.
     ranking: tuple[SensorRank, ...] = ()
-    # Where along the specimen the change is centred, and the stretch that holds it. Needs an alarm and positions.
+    # The centre of the change along the specimen, and the stretch that holds it. Only with an alarm.
     position_m: float | None = None
     position_range_m: tuple[float, float] | None = None
     # Sensors whose one alarming sweep a second sweep would confirm or dismiss.
@@ -82,7 +84,7 @@ class StepVerdict:
 
 @dataclass(frozen=True)
 class Verdicts:
-    """`sweeps` is keyed by `Sweep.sequence`, in order of saving; `steps` by name, for the steps that have sweeps."""
+    """`sweeps` is keyed by `Sweep.sequence`; `steps` by name, for the steps that have sweeps."""
 
     sweeps: dict[int, SweepVerdict]
     steps: dict[str, StepVerdict]

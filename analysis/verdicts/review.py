@@ -5,9 +5,9 @@ from statistics import median
 import numpy as np
 
 from ...acquisition import Run, Sweep
-from .baseline import FEWEST_SWEEPS
 from .indices import mean_spectrum, rmsd_percent
 from .results import BaselineReview
+from .screening import FEWEST_SWEEPS
 from .series import Series
 from .wording import counted
 
@@ -48,7 +48,7 @@ def _review(run: Run, sensor: str, sweeps: list[Sweep]) -> BaselineReview:
         text += f" A verdict needs at least {FEWEST_SWEEPS} good sweeps; 10 are better."
     elif series.baseline.smallest_change > _COARSE_LIMIT:
         text += (
-            f" They vary so much that a shift of resonances under {100 * series.baseline.smallest_change:.1g} % "
-            "would pass unseen: check the leads, or measure more repeats or with more precision."
+            f" A shift of resonances under {100 * series.baseline.smallest_change:.1g} % would pass unseen: "
+            "check the leads, or measure with more repeats, more precision or a finer grid."
         )
     return BaselineReview(sensor, len(sweeps), scatter_percent, outliers, text)

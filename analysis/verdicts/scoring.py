@@ -1,30 +1,31 @@
 """From a sweep's difference to a score: how many times more than temperature and scatter can explain."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import hypot, sqrt
 from statistics import median
 from typing import Literal
 
 import numpy as np
 
-from .baseline import THERMAL_UNEVENNESS, Baseline, Comparison
+from .baseline import Baseline, Comparison
 from .curves import Values
+from .experience import Experience
 from .results import PatchHealth
-from .witnesses import RATIO_DOUBT, Expectation, Range, Witness, student_margin
+from .witnesses import RATIO_DOUBT, Expectation, Range, Witness, clamp, student_margin
 
-# Shift of resonances per fractional change of capacitance, and per kelvin: from steel to soft plastics.
+# Shift of resonances per fractional change of capacitance, and per kelvin: from plastics to steel.
 _SHIFT_PER_CAPACITANCE = (-0.3, 0.0)
 _SHIFT_PER_K = (-1e-3, 0.0)
-_CAPACITANCE_PER_K = 8e-3
+_MOST_CAPACITANCE_PER_K = 8e-3
+_LEAST_SHIFT_PER_CAPACITANCE = 0.015
 _THERMOMETER_SLACK_K = 1.0
+# The level of R or G also drifts with the leads and the humidity.
+_LOSS_SLACK = 0.01
 # With nothing to check it against, a common shift up to this size passes for temperature.
-_UNWITNESSED_SHIFT = 0.01
-# However quiet a baseline was over minutes, these are not worth an alarm after days.
+_UNWITNESSED = Expectation(-0.009, 0.009, tolerance=0.001, likely=None)
+# However quiet a baseline was over minutes, less than these is not worth an alarm after days.
 _LEAST_UNEVEN, _LEAST_SHAPE, _LEAST_GAIN, _LEAST_CAPACITANCE = 5e-5, 3e-4, 0.02, 0.03
-# A sweep shows the ratio of shift to capacitance once the capacitance has changed this much.
-_TELLING_CAPACITANCE = 0.007
-_REMEMBERED_RATIOS = 32
 
 Cause = Literal["uneven", "shift", "shape", "patch"]
 
@@ -40,15 +41,19 @@ class Reading:
 
 @dataclass(frozen=True)
 class Score:
-    """`value` is 1 at the threshold. `change` is the unexplained size, as a fractional shift of resonances."""
+    """`value` is 1 at the threshold. Shifts and `change` are fractions of the resonant frequencies."""
 
     value: float
-    change: float
     cause: Cause
-    # Since the reference.
+    # The size of what temperature and noise leave unexplained.
+    change: float
+    # The uneven shift that would have alarmed.
+    smallest_change: float
     shift: float
     capacitance: float | None
     patch: PatchHealth
+    # The part of the shift that was put down to temperatures which the baseline has not seen.
+    unseen: float
     # Whether anything but the shift itself spoke for the temperature.
     witnessed: bool
     # The sweep is so much noisier than the baseline that finding nothing in it proves little.
@@ -64,7 +69,21 @@ class Peers:
     """What the other patches say: their unalarmed sweeps of this step, and their ratios so far."""
 
     scores: Sequence[Score] = ()
-    ratios: Sequence[float] = ()
+    ratios: Sequence[Range] = ()
+
+
+@dataclass(frozen=True)
+class _Move:
+    """How a sweep differs as a whole from its reference, the baseline's mean or an earlier sweep."""
+
+    start_shift: float
+    start_level: float
+    start_c: float | None
+    shift: float
+    level: float
+    warming_k: float | None
+    # The reference's own scatter counts for more when it is one sweep.
+    variances: float
 
 
 class Scorer:
@@ -72,18 +91,16 @@ class Scorer:
 
     def __init__(self, baseline: Baseline, temperatures_c: Sequence[float | None] = ()) -> None:
         self.baseline = baseline
+        self.experience = Experience(baseline.response.unevenness)
         self._centre = float(baseline.shifts.mean())
-        self._level = Witness(
-            baseline.levels,
-            baseline.shifts,
-            _SHIFT_PER_CAPACITANCE,
-            0.0 if baseline.has_capacitance else 0.01,
-        )
-        known = [temperatures_c[row] for row in baseline.rows] if temperatures_c else [None]
+        slack = 0.0 if baseline.has_capacitance else _LOSS_SLACK
+        self._level = Witness(baseline.levels, baseline.shifts, _SHIFT_PER_CAPACITANCE, slack)
         self._thermometer = None
-        if None not in known:
-            self._thermometer = Witness(np.array(known), baseline.shifts, _SHIFT_PER_K, _THERMOMETER_SLACK_K)
-        self._ratios: list[tuple[str, float]] = []
+        known_c = [temperatures_c[row] for row in baseline.rows] if len(temperatures_c) else [None]
+        if None not in known_c:
+            self._thermometer = Witness(
+                np.array(known_c), baseline.shifts, _SHIFT_PER_K, _THERMOMETER_SLACK_K
+            )
 
     def score(self, values: Values, temperature_c: float | None = None) -> Score | None:
         """One sweep by itself. None where too few of its points are valid."""
@@ -92,123 +109,123 @@ class Scorer:
 
     def weigh(self, reading: Reading, peers: Peers, earlier: Reading | None = None) -> Score:
         """With `earlier`, the reading's comparison must be against that sweep."""
-        found, baseline = reading.comparison, self.baseline
-        start = earlier.comparison.shift if earlier else self._centre
-        shift = found.shift - start
-        start_level = earlier.comparison.level if earlier else self._level.centre
-        capacitance = found.level - start_level if baseline.has_capacitance else None
-
-        expectations = self._expectations(reading, peers, earlier)
-        thermal = shift
-        for expectation in expectations or [Expectation(-_UNWITNESSED_SHIFT, _UNWITNESSED_SHIFT, 0)]:
+        found, baseline, move = reading.comparison, self.baseline, self._move(reading, earlier)
+        witnesses = self._expectations(move, peers, reading.step)
+        expectations, thermal = witnesses or [_UNWITNESSED], move.shift
+        for expectation in expectations:
             thermal = expectation.nearest(thermal)
-        shift_score = max(
-            (abs(shift - e.nearest(shift)) / e.tolerance for e in expectations),
-            default=abs(shift) / _UNWITNESSED_SHIFT,
-        )
-        # How much warmer or colder than the baseline has seen. Some specimens show it mostly in capacitance.
-        unseen = max(
-            _outside(start + thermal, start, baseline.known_shifts),
-            0.03 * _outside(found.level, start_level, (baseline.levels.min(), baseline.levels.max()))
-            if baseline.has_capacitance
-            else 0,
-        )
+        unseen = _outside(move.start_shift, thermal, baseline.response.known_shifts)
+        if baseline.has_capacitance:
+            # Some specimens show a warm day mostly in the patch.
+            unseen = max(unseen, 0.03 * _outside(move.start_level, move.level, self._level.known))
 
-        uneven = sqrt(max(found.uneven_sq, 0))
-        usual_limit = hypot(sqrt(found.scatter_sq), THERMAL_UNEVENNESS * unseen, _LEAST_UNEVEN)
+        uneven, aliasing = sqrt(max(found.uneven_sq, 0)), sqrt(found.aliasing_sq)
+        usual_limit = hypot(
+            sqrt(found.scatter_sq), aliasing, self.experience.unevenness * unseen, _LEAST_UNEVEN
+        )
         limit = hypot(usual_limit, sqrt(found.extra_noise_sq))
         shape_limit = hypot(
-            student_margin(len(baseline.rows) - 1) * baseline.shape_scatter * (sqrt(2) if earlier else 1),
+            student_margin(len(baseline.rows) - 1) * baseline.shape_scatter * sqrt(move.variances),
             (1.5 + 40 * baseline.pattern_size) * unseen,
             _LEAST_GAIN * baseline.pattern_size,
             _LEAST_SHAPE,
+            4 * aliasing,
             limit,
         )
-        unexplained_c = (
-            0.0 if capacitance is None else self._unexplained(capacitance, shift, reading, peers, earlier)
+        odd_capacitance = (
+            self._odd_capacitance(move, peers, found.mismatch) if baseline.has_capacitance else 0.0
         )
         parts: dict[Cause, float] = {
             "uneven": uneven / limit,
-            "shift": shift_score,
+            "shift": max(
+                abs(move.shift - e.nearest(move.shift)) / hypot(e.tolerance, aliasing) for e in expectations
+            ),
             "shape": found.shape / shape_limit,
-            "patch": abs(unexplained_c) / _LEAST_CAPACITANCE,
+            "patch": abs(odd_capacitance) / _LEAST_CAPACITANCE,
         }
-        cause = max(parts, key=parts.__getitem__)
-        patch: PatchHealth = "unknown" if capacitance is None else "sound"
+        patch: PatchHealth = "sound" if baseline.has_capacitance else "unknown"
         if parts["patch"] > 1:
-            patch = "broken" if unexplained_c < 0 else "debonded"
+            patch = "broken" if odd_capacitance < 0 else "debonded"
+        value = float(max(parts.values()))
+        if value > 1 and (likely := expectations[0].likely) is not None:
+            # The edge of a wide range is right for doubting an alarm, and wrong for sizing one.
+            thermal = likely
         return Score(
-            value=float(parts[cause]),
-            change=hypot(uneven, shift - thermal, max(found.shape - shape_limit, 0)),
-            cause=cause,
-            shift=shift,
-            capacitance=capacitance,
+            value=value,
+            cause=next(cause for cause, part in parts.items() if part > 1 or part == value),
+            change=hypot(uneven, move.shift - thermal, max(found.shape - shape_limit, 0)),
+            smallest_change=limit,
+            shift=move.shift,
+            capacitance=move.level if baseline.has_capacitance else None,
             patch=patch,
-            witnessed=bool(expectations),
+            unseen=unseen,
+            witnessed=bool(witnesses),
             too_noisy=limit > max(3 * usual_limit, 1e-3),
         )
 
-    def remember(self, step: str, score: Score) -> None:
-        """Learn how shift follows capacitance. Only early sweeps teach, so slow damage cannot."""
-        telling = score.capacitance is not None and abs(score.capacitance) > _TELLING_CAPACITANCE
-        if score.capacitance and telling and not score.alarm and len(self._ratios) < _REMEMBERED_RATIOS:
-            self._ratios.append((step, score.shift / score.capacitance))
+    def learn(self, reading: Reading, score: Score) -> None:
+        """Takes in a sweep's score against the baseline."""
+        if not score.alarm:
+            self.experience.learn_unevenness(reading.comparison.uneven_sq, score.unseen)
+            self.experience.learn_ratio(reading.step, score.capacitance or 0.0, score.shift)
 
-    def ratio(self, leaving_out: str | None = None, fewest: int = 1) -> float | None:
-        ratios = [ratio for step, ratio in self._ratios if step != leaving_out]
-        return median(ratios) if len(ratios) >= fewest else None
+    def _move(self, reading: Reading, earlier: Reading | None) -> _Move:
+        shift, level, start_c = (
+            self._centre,
+            self._level.centre,
+            self._thermometer and self._thermometer.centre,
+        )
+        if earlier:
+            shift, level, start_c = earlier.comparison.shift, earlier.comparison.level, earlier.temperature_c
+        now, now_c = reading.comparison, reading.temperature_c
+        warming_k = None if start_c is None or now_c is None else now_c - start_c
+        variances = 2.0 if earlier else 1 + 1 / len(self.baseline.rows)
+        return _Move(shift, level, start_c, now.shift - shift, now.level - level, warming_k, variances)
 
-    def _expectations(self, reading: Reading, peers: Peers, earlier: Reading | None) -> list[Expectation]:
+    def _expectations(self, move: _Move, peers: Peers, step: str) -> list[Expectation]:
+        """What each witness bears out. A shift must satisfy them all."""
         expectations = []
         shifts = [peer.shift for peer in peers.scores]
         if self.baseline.has_capacitance or self._level.is_calibrated:
-            # Repeats of one step must not vouch for one another.
-            own = self.ratio(leaving_out=reading.step, fewest=3)
-            ratios = None
-            if own is not None:
-                ratios = (own * RATIO_DOUBT, own / RATIO_DOUBT**2)
-            elif peers.ratios:
-                ratios = (median(peers.ratios) * 1.7, median(peers.ratios) / 3)
-            found = self._level.expect(reading.comparison.level, earlier and earlier.comparison.level, ratios)
+            ratios = own = self.experience.own_ratios(step)
+            if own is None and peers.ratios:
+                steepest, flattest = map(median, zip(*peers.ratios, strict=True))
+                ratios = 1.3 * steepest, flattest / 2
+            found = self._level.expect(move.start_level, move.level, move.variances, ratios)
             if shifts and own is None and not self._level.is_calibrated:
-                # A patch of another kind has another ratio, on the same structure.
-                found = Expectation(
-                    min(found.low, median(shifts)), max(found.high, median(shifts)), found.tolerance
+                # A patch of another kind has another ratio, but sits on the same structure.
+                found = replace(
+                    found, low=min(found.low, median(shifts)), high=max(found.high, median(shifts))
                 )
             expectations.append(found)
-        if self._thermometer and (warming_k := self._warming_k(reading, earlier)) is not None:
-            start_c = earlier and earlier.temperature_c
-            expectations.append(self._thermometer.expect(reading.temperature_c or 0.0, start_c))
+        if self._thermometer and move.start_c is not None and move.warming_k is not None:
+            expectations.append(self._thermometer.expect(move.start_c, move.warming_k, move.variances))
         if not expectations and len(shifts) >= 3:
             spread = max(shifts) - min(shifts) + (RATIO_DOUBT - 1) * abs(median(shifts))
-            scatter = float(np.ptp(self.baseline.shifts)) / 2
-            expectations.append(Expectation(min(shifts) - spread, max(shifts) + spread, hypot(1e-3, scatter)))
+            tolerance = hypot(_UNWITNESSED.tolerance, float(np.ptp(self.baseline.shifts)) / 2)
+            expectations.append(
+                Expectation(min(shifts) - spread, max(shifts) + spread, tolerance, median(shifts))
+            )
         return expectations
 
-    def _warming_k(self, reading: Reading, earlier: Reading | None) -> float | None:
-        start_c = earlier.temperature_c if earlier else self._thermometer and self._thermometer.centre
-        return None if start_c is None or reading.temperature_c is None else reading.temperature_c - start_c
-
-    def _unexplained(
-        self, capacitance: float, shift: float, reading: Reading, peers: Peers, earlier: Reading | None
-    ) -> float:
+    def _odd_capacitance(self, move: _Move, peers: Peers, mismatch: float) -> float:
         """The part of a change in capacitance that no sign of temperature accounts for."""
-        seen = float(np.ptp(self.baseline.levels))
-        allowed = [-seen, seen]
+        seen = self._level.known[1] - self._level.known[0]
+        allowed = [0.0] if self._level.is_calibrated and mismatch < 0.3 else [-seen, seen]
         others = [peer.capacitance for peer in peers.scores if peer.capacitance is not None]
-        if (warming_k := self._warming_k(reading, earlier)) is not None:
-            allowed.append(_CAPACITANCE_PER_K * warming_k)
-        elif reading.comparison.mismatch < 0.3:
-            ratio = self._level.ratio or self.ratio(reading.step) or (peers.ratios and median(peers.ratios))
-            allowed.append(-shift / max(-0.5 * (ratio or 0), 0.015))
-        elif not others:
-            # The resonances are past recognition, so their shift says nothing about the day.
-            allowed += [-0.05, 0.05]
         if others:
             allowed.append(2 * median(others))
-        return capacitance - min(max(capacitance, min(allowed)), max(allowed))
+        if move.warming_k is not None:
+            allowed.append(_MOST_CAPACITANCE_PER_K * move.warming_k)
+        if mismatch < 0.3:
+            flattest = (self._level.ratios or self.experience.ratios or _SHIFT_PER_CAPACITANCE)[1]
+            allowed.append(-move.shift / max(-flattest, _LEAST_SHIFT_PER_CAPACITANCE))
+        elif len(allowed) == 2:
+            # The resonances are past recognition, so their shift says nothing about the day.
+            allowed += [-0.05, 0.05]
+        return move.level - clamp(move.level, (min(allowed), max(allowed)))
 
 
-def _outside(end: float, start: float, known: Range) -> float:
-    """How much of the way from `start` to `end` lies outside `known`."""
-    return abs(end - start) - abs(min(max(end, known[0]), known[1]) - min(max(start, known[0]), known[1]))
+def _outside(start: float, change: float, known: Range) -> float:
+    """How much of a change from `start` lies outside `known`."""
+    return abs(change) - abs(clamp(start + change, known) - clamp(start, known))

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...acquisition import Run, Spectra, Sweep
-from .baseline import Baseline, Comparison, ThinBaselineError
+from .baseline import Baseline, Comparison
 from .curves import Reals, Values
 from .indices import ccd, rmsd_percent
+from .screening import ThinBaselineError
 
 # More add nothing to the threshold, so a longer baseline is thinned evenly.
 MOST_BASELINE_SWEEPS = 40

@@ -21,7 +21,7 @@ class Tally:
 
 
 def lone_threshold(sweeps_so_far: int) -> float:
-    """The score that one unconfirmed sweep needs for a step alarm. It rises as chances for an accident add up."""
+    """The score that one unconfirmed sweep needs for a step alarm. It rises as the chances add up."""
     return 1.3 + 0.2 * log10(max(sweeps_so_far, 150) / 150)
 
 
@@ -34,7 +34,7 @@ def sensor_score(scores: Sequence[float], sweeps_so_far: int) -> float:
 
 
 def locate(ranking: Sequence[SensorRank], length_m: float | None) -> tuple[float, tuple[float, float]] | None:
-    """The centre of the change round the leading sensor, and the stretch nearer to its sensors than to others."""
+    """The centre of the change round the leading sensor, and the stretch of the sensors that share it."""
     placed = sorted(
         (rank.position_m, rank.change_percent * rank.alarm) for rank in ranking if rank.position_m is not None
     )

@@ -30,19 +30,20 @@ class Template:
     """
 
     def __init__(self, bins: Bins, values: Values, doubt: Reals | float = 0.0) -> None:
-        self.bins, self.values, self.doubt = bins, values, doubt
+        self.bins, self.values = bins, values
         self._valid = np.isfinite(values)
         filled = np.where(self._valid, values, 0)
         ramp = np.interp(bins.log_hz, bins.log_hz[[0, -1]], [-1, 1])
         levels = np.polynomial.chebyshev.chebvander(ramp, min(5, int(self._valid.sum()) // 20)).T
         known = levels * self._valid
         pattern = values - np.linalg.lstsq(known @ known.T, known @ filled)[0] @ levels
-        self._slope = np.nan_to_num(bins.slope(pattern))
+        self._slope = np.nan_to_num(bins.slope(values))
         self._pattern = np.nan_to_num(pattern)
 
-        activity = running_mean(power(self._slope), 8) + _FAINTEST_SLOPE**2
-        self.weights = self._valid / (activity + 0.1 * activity.mean() + doubt)
-        self.weights /= self.weights @ (power(self._slope) + _FAINTEST_SLOPE**2)
+        # A smooth trend says nothing of a shift, and neither do the ripples of a polynomial that misfits it.
+        telling = np.minimum(power(self._slope), power(np.nan_to_num(bins.slope(pattern))))
+        self._telling = telling + _FAINTEST_SLOPE**2
+        self.weights = self.weigh(doubt)
         self.pattern_size = float(np.sqrt(self.energy(self._pattern)))
         bend = np.nan_to_num(bins.slope(self._slope))
         # About the half-width of a typical resonance.
@@ -64,6 +65,15 @@ class Template:
         self._weighted = self._flat * np.repeat(self.weights, self._parts)
         self._normal = self._weighted @ self._flat.T
 
+    def weigh(self, doubt: Reals | float) -> Reals:
+        activity = running_mean(self._telling, 8)
+        weights = self._valid / (activity + 0.1 * activity.mean() + doubt)
+        return weights / (weights @ self._telling)
+
+    def mismatch(self, overlay: Overlay) -> float:
+        """The residual over the width of a resonance. Near 1, the spectrum is another one altogether."""
+        return self.energy(overlay.residual) ** 0.5 / self.width
+
     def energy(self, values: Values) -> float:
         """The square of the size of a difference, over the bins that it has."""
         return self.total(power(values))
@@ -74,7 +84,7 @@ class Template:
 
     def coverage(self, values: Values) -> float:
         """The share of the resonances that lies in the valid bins of `values`."""
-        return self.total(np.where(np.isfinite(values), power(self._slope) + _FAINTEST_SLOPE**2, np.nan))
+        return self.total(np.where(np.isfinite(values), self._telling, np.nan))
 
     def overlay(self, curve: Curve, slide: bool = True) -> Overlay | None:
         """None where the curve shares too few bins with the template."""
@@ -82,7 +92,7 @@ class Template:
         for attempt in range(8):
             aligned = self.bins.average(curve, shift)
             difference = aligned - self.values
-            if np.isfinite(difference).sum() < FEWEST_BINS:
+            if np.isfinite(difference).sum() < FEWEST_BINS or self.coverage(difference) < 0.25:
                 return None
             amounts = self._fit(difference)
             # A rise in frequency moves the curve to the right, which subtracts its slope.
@@ -108,7 +118,7 @@ class Template:
         return np.linalg.solve(normal, self._weighted @ np.where(flat, difference.view(np.float64), 0))
 
     def _rough_shift(self, values: Values) -> float:
-        """The peak of the cross-correlation of slopes, from which the fit cannot slip to another resonance."""
+        """Where the slopes correlate best. From there the fit cannot slip to another resonance."""
         log_hz = self.bins.log_hz
         even, step = np.linspace(log_hz[0], log_hz[-1], 2 * log_hz.size, retstep=True)
         reach = int(min(_FURTHEST_SHIFT / step, even.size / 8))

@@ -1,21 +1,26 @@
 """How far warming may have shifted the resonances, according to something else that feels temperature."""
 
 from dataclasses import dataclass
+from math import hypot, sqrt
 
 import numpy as np
 from scipy.special import stdtrit
 
-from .baseline import TAIL
 from .curves import Reals
+from .scatter import TAIL
 
 Range = tuple[float, float]
 
 # A baseline whose resonances moved this far (about 4 K on concrete or metal) has shown what warming does.
 _SPANNING_SHIFT = 1e-3
-# A patch warms sooner than the structure beneath it. A spanning baseline has measured that lag.
-_LAG_SHIFT, _SPANNED_LAG_SHIFT = 5e-4, 2e-4
+# A patch warms sooner than the structure beneath it. A spanning baseline has measured most of that lag.
+LAG_SHIFT, _SPANNED_LAG_SHIFT = 5e-4, 2e-4
 # Temperature coefficients are not constants.
-RATIO_DOUBT = 1.4
+RATIO_DOUBT = 1.3
+
+
+def clamp(value: float, limits: Range) -> float:
+    return min(max(value, limits[0]), limits[1])
 
 
 def student_margin(spare: int) -> float:
@@ -30,51 +35,54 @@ class Expectation:
     low: float
     high: float
     tolerance: float
+    likely: float | None
 
     def nearest(self, shift: float) -> float:
-        return min(max(shift, self.low), self.high)
+        return clamp(shift, (self.low, self.high))
 
 
 class Witness:
     """A reading that was taken with each baseline sweep: the patch's capacitance, or a thermometer.
 
-    `ratios` is the range of shift per unit of reading among common materials, for use where the baseline
-    does not show it. `slack` is how far a reading may be off.
+    `usual_ratios` is the range of shift per unit of reading among common materials, for use where the
+    baseline does not show it. `slack` is how far a reading may be off.
     """
 
-    def __init__(self, readings: Reals, shifts: Reals, ratios: Range, slack: float = 0.0) -> None:
-        self.centre, self._ratios, self._slack = float(readings.mean()), ratios, slack
-        self._known = float(readings.min()), float(readings.max())
-        readings, shifts, spare = readings - self.centre, shifts - shifts.mean(), max(len(readings) - 2, 1)
+    def __init__(self, readings: Reals, shifts: Reals, usual_ratios: Range, slack: float) -> None:
+        self.centre, self.known = float(readings.mean()), (float(readings.min()), float(readings.max()))
+        self._usual_ratios, self._slack = usual_ratios, slack
+        readings, shifts, spare = readings - self.centre, shifts - shifts.mean(), len(readings) - 2
         self._spread_sq = float(readings @ readings)
         self._slope = float(readings @ shifts / self._spread_sq) if self._spread_sq > 1e-24 else 0.0
-        error = np.linalg.norm(shifts - self._slope * readings) / np.sqrt(spare)
-        self.is_calibrated = bool(
-            np.ptp(shifts) > _SPANNING_SHIFT and error < 0.15 * abs(self._slope) * np.sqrt(self._spread_sq)
-        )
+        error = np.linalg.norm(shifts - self._slope * readings) / sqrt(spare)
+        is_clear = error < 0.15 * abs(self._slope) * sqrt(self._spread_sq)
+        self.is_calibrated = bool(is_clear and spare > 1 and np.ptp(shifts) > _SPANNING_SHIFT)
+        if is_clear:
+            # Slight creep cannot rule a ratio out, but it can show one that is steeper than usual.
+            steepest, flattest = usual_ratios
+            self._usual_ratios = clamp(1.5 * self._slope, (2 * steepest, steepest)), flattest
         if not self.is_calibrated:
-            error = np.linalg.norm(shifts - np.clip(self._slope, *ratios) * readings) / np.sqrt(spare)
-        self._scatter = float(student_margin(spare) * error)
-        self._count = len(readings)
+            error = np.linalg.norm(shifts - clamp(self._slope, self._usual_ratios) * readings) / sqrt(spare)
+        self._scatter = student_margin(spare) * float(error)
 
     @property
-    def ratio(self) -> float | None:
-        return self._slope if self.is_calibrated else None
+    def ratios(self) -> Range | None:
+        """Steepest and flattest, where the baseline has shown them."""
+        return (self._slope * RATIO_DOUBT, self._slope / RATIO_DOUBT) if self.is_calibrated else None
 
-    def expect(self, reading: float, origin: float | None = None, ratios: Range | None = None) -> Expectation:
-        """The shift since the baseline's mean, or since the reading `origin`."""
-        variances = 1 + 1 / self._count if origin is None else 2.0
-        start = self.centre if origin is None else origin
-        change = reading - start
+    def expect(
+        self, start: float, change: float, variances: float, ratios: Range | None = None
+    ) -> Expectation:
+        """The shift that goes with a change of the reading. `ratios` replaces the usual ones."""
         if self.is_calibrated:
-            inside = min(max(reading, self._known[0]), self._known[1]) - min(
-                max(start, self._known[0]), self._known[1]
-            )
+            inside = clamp(start + change, self.known) - clamp(start, self.known)
             doubt = abs(self._slope) * ((RATIO_DOUBT - 1) * abs(change - inside) + self._slack)
-            scatter = self._scatter * (variances + change**2 / self._spread_sq) ** 0.5
+            scatter = self._scatter * sqrt(variances + change**2 / self._spread_sq)
             shift = self._slope * change
-            return Expectation(shift - doubt, shift + doubt, float(np.hypot(scatter, _SPANNED_LAG_SHIFT)))
+            return Expectation(shift - doubt, shift + doubt, hypot(scatter, _SPANNED_LAG_SHIFT), shift)
         ends = [
-            ratio * (change + off) for ratio in ratios or self._ratios for off in (-self._slack, self._slack)
+            r * (change + off) for r in ratios or self._usual_ratios for off in (-self._slack, self._slack)
         ]
-        return Expectation(min(ends), max(ends), float(np.hypot(self._scatter * variances**0.5, _LAG_SHIFT)))
+        # The usual range is stretched by plastics; metals and concrete lie in its flattest half.
+        likely = change * (sum(ratios) / 2 if ratios else self._usual_ratios[0] / 4)
+        return Expectation(min(ends), max(ends), hypot(self._scatter * sqrt(variances), LAG_SHIFT), likely)

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from .baseline import FEWEST_SWEEPS
 from .results import Band, SensorRank, StepVerdict
 from .scoring import Score
+from .screening import FEWEST_SWEEPS
 
 IS_BASELINE = "This sweep is part of the baseline, which later sweeps are judged against."
 BASELINE_STEP = "Baseline: later steps are judged against these sweeps."
@@ -36,6 +36,7 @@ def counted(count: int, noun: str) -> str:
 def sweep_summary(score: Score, bands: Sequence[Band], since: Score | None, previous_step: str | None) -> str:
     if not score.alarm:
         text = f"No change beyond temperature and scatter (score {score.value:.2f})."
+        text += f" An uneven shift of resonances by {100 * score.smallest_change:.1g} % would have shown."
         if not score.witnessed and abs(score.shift) > 1e-3:
             text += (
                 f" All resonances shifted by {100 * score.shift:+.2f} %. That was taken for temperature, "
@@ -47,7 +48,9 @@ def sweep_summary(score: Score, bands: Sequence[Band], since: Score | None, prev
         text += f", most of all at {band_text(bands[0])}"
     text += "."
     if since:
-        text += f" {'Changed again' if since.alarm else 'No further change'} since step {previous_step}."
+        text += (
+            f" {'Changed again' if since.alarm else 'No further change shows'} since step {previous_step}."
+        )
     if score.patch in ("broken", "debonded") and score.capacitance is not None:
         text += (
             f" The patch looks {score.patch} (capacitance {100 * score.capacitance:+.0f} %): inspect it, "
@@ -72,7 +75,8 @@ def step_summary(step: StepVerdict, unjudged: Sequence[str]) -> str:
             text = text.replace("The structure", "The structure or a patch")
         text += f", {_place(step)}."
         if step.alarm_since_previous is not None:
-            text += f" {'There is new' if step.alarm_since_previous else 'No further'} change since the step before."
+            since = "There is new change" if step.alarm_since_previous else "No further change shows"
+            text += f" {since} since the step before."
         text += "".join(f" Patch {rank.sensor} looks {rank.patch}." for rank in alarmed if _is_suspect(rank))
     elif step.confirm:
         text = "No change is certain."
@@ -113,7 +117,8 @@ def _is_suspect(rank: SensorRank) -> bool:
 def _place(step: StepVerdict) -> str:
     text = f"{'most ' if len(step.ranking) > 1 else ''}at sensor {step.ranking[0].sensor}"
     if step.position_range_m and len(step.ranking) > 1:
-        text += f" (near {step.position_m:.2f} m, within {step.position_range_m[0]:.2f} to {step.position_range_m[1]:.2f} m)"
+        start_m, end_m = step.position_range_m
+        text += f" (near {step.position_m:.2f} m, within {start_m:.2f} to {end_m:.2f} m)"
     return text
 
 
