@@ -1,9 +1,14 @@
 """The simulated beam's spectra, for the latent benchmarks."""
 
+import contextlib
+import subprocess
+import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from loadstep.acquisition import extend_run
 from loadstep.sim import PAPER_LOADS_KN, FrpBeam
@@ -34,9 +39,21 @@ def write_run(
             writer.begin_step(str(number))
             for repeat in range(1 if number else baseline_repeats):
                 for sensor in range(SENSORS):
-                    impedance_ohm = sweep_ohm(
-                        beam, sensor, step, repeat + number // len(PAPER_LOADS_KN) * 100
-                    )
+                    impedance_ohm = sweep_ohm(beam, sensor, step, repeat + steps[:number].count(step))
                     values = {"resistance_ohm": impedance_ohm.real, "reactance_ohm": impedance_ohm.imag}
                     writer.add_sweep(str(sensor + 1), str(number), repeat, FREQUENCY_HZ, values)
     return path
+
+
+def analyze_cost(path: Path) -> tuple[float, float]:
+    """Seconds and peak megabytes of `loadstep analyze --json` in a new process, imports included."""
+    start_s, peak_mb = time.perf_counter(), 0.0
+    command = [sys.executable, "-m", "loadstep.cli", "analyze", str(path), "--json"]
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            peak_mb = max(peak_mb, process.memory_info().rss / 1e6)
+        time.sleep(0.01)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - start_s, peak_mb

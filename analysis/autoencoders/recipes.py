@@ -26,7 +26,7 @@ AUTOENCODERS = {
     "published": Recipe(3, (4000, 100), epochs=2200, learning_rate=1e-4, published=True),
 }
 VARIATIONAL_AUTOENCODERS = {
-    "fast": Recipe(8, (64,), epochs=400, learning_rate=1e-2, reconstruction_weight=100.0),
+    "fast": Recipe(25, (64,), epochs=300, learning_rate=3e-2, reconstruction_weight=2000.0),
     "published": Recipe(
         25,
         (2000, 1000, 100, 50),

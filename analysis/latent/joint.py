@@ -10,6 +10,8 @@ from .indicators import evenly
 from .model import fill_gaps, same_grid
 from .results import SYNTHETIC_PER_STEP, JointMap
 
+Models = tuple[Autoencoder, VariationalAutoencoder]
+
 _MOST_SWEEPS = 256
 
 
@@ -20,10 +22,17 @@ def min_max_scale(spectra: Floats) -> Floats:
     return lifted / np.where(highest > 0, highest, 1)
 
 
+def joint_models(seed: int) -> Models:
+    return (
+        Autoencoder(hidden=(64,), epochs=200, distance_weight=1.0, random_state=seed),
+        VariationalAutoencoder(random_state=seed),
+    )
+
+
 def fit_joint(
-    run: Run, series: Sequence[Sequence[Sweep]], seed: int, preset: str = "fast", device: str = "cpu"
+    run: Run, series: Sequence[Sequence[Sweep]], seed: int, models: Models | None = None
 ) -> JointMap | None:
-    """Takes the largest group of series with one grid and quantity. None unless it has two sensors."""
+    """Fits `models` to the largest group of series on one grid. None unless that has two sensors."""
     firsts = [run.spectra(sweeps[:1]) for sweeps in series]
     groups = [
         [
@@ -46,12 +55,7 @@ def fit_joint(
         return None
     rows = min_max_scale(values[usable])
 
-    fast = preset == "fast"
-    settings = {"preset": preset, "device": device, "random_state": seed, "epochs": 200 if fast else None}
-    autoencoder = Autoencoder(
-        **settings, hidden=(64,) if fast else None, distance_weight=1.0 if fast else None
-    )
-    generator = VariationalAutoencoder(**settings, reconstruction_weight=2000.0 if fast else None)
+    autoencoder, generator = models or joint_models(seed)
     latent = autoencoder.fit_transform(rows)
     generator.fit(rows)
 
