@@ -1,0 +1,1 @@
+"""Starting a test, and talking to its runner."""

@@ -1,0 +1,87 @@
+"""Runs `loadstep` commands for the window, each in a process of its own."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+from PyQt6.QtCore import QObject, QProcess, QProcessEnvironment, pyqtSignal
+
+# -P: a lab's own scripts in the working folder must not stand in for libraries.
+_LOADSTEP = ("-P", "-m", "loadstep.cli")
+_LONGEST_ERROR = 4000
+
+
+class Runner:
+    """A runner that outlives the window and the terminal that the window was started from."""
+
+    def __init__(self, plan: Path, out: Path, simulate: bool) -> None:
+        self.plan, self.simulate = plan, simulate
+        # None while it runs, and empty if it ended well.
+        self.failure: str | None = None
+        arguments = ["run", str(plan), "--out", str(out), "--remote", *["--simulate"] * simulate]
+        threading.Thread(target=self._run, args=(arguments,), daemon=True).start()
+
+    def _run(self, arguments: list[str]) -> None:
+        flags = (
+            subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+            if sys.platform == "win32"
+            else 0
+        )
+        try:
+            # A pipe would fill if the window froze, and break if it closed.
+            with tempfile.TemporaryFile() as errors:
+                code = subprocess.Popen(
+                    [sys.executable, *_LOADSTEP, *arguments],
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    stderr=errors,
+                    env=os.environ | {"PYTHONIOENCODING": "utf-8"},
+                    start_new_session=True,
+                    creationflags=flags,
+                ).wait()
+                errors.seek(0)
+                text = errors.read().decode(errors="replace").strip()[-_LONGEST_ERROR:]
+            self.failure = (text or f"The runner ended unexpectedly (code {code}).") if code else ""
+        except OSError as error:
+            self.failure = f"The runner could not be started: {error}"
+
+
+class Errand(QObject):
+    """A short command, whose output is shown as it comes."""
+
+    printed = pyqtSignal(str)
+    ended = pyqtSignal(bool)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._process, self._output = QProcess(self), b""
+        environment = QProcessEnvironment.systemEnvironment()
+        environment.insert("PYTHONIOENCODING", "utf-8")
+        self._process.setProcessEnvironment(environment)
+        self._process.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
+        self._process.setStandardInputFile(QProcess.nullDevice())
+        self._process.readyRead.connect(self._read)
+        self._process.finished.connect(self._finish)
+
+    @property
+    def is_running(self) -> bool:
+        return self._process.state() != QProcess.ProcessState.NotRunning
+
+    def start(self, *arguments: str) -> None:
+        self._output = b""
+        self._process.start(sys.executable, [*_LOADSTEP, *arguments])
+
+    def stop(self) -> None:
+        if self.is_running:
+            self._process.kill()
+            self._process.waitForFinished()
+
+    def _read(self) -> None:
+        self._output += self._process.readAll().data()
+        self.printed.emit(self._output.decode(errors="replace").strip())
+
+    def _finish(self, code: int, status: QProcess.ExitStatus) -> None:
+        self.ended.emit(code == 0 and status == QProcess.ExitStatus.NormalExit)

@@ -1,0 +1,1 @@
+"""Keeps up with a run, away from the thread that draws. Nothing here imports Qt."""

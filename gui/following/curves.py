@@ -1,0 +1,77 @@
+"""Loads the arrays that a view asks for, in a thread, since the run may lie on a slow disk."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...acquisition import Run, Sweep
+
+Loaded = TypeVar("Loaded")
+_BASELINES_KEPT = 32
+# Enough for the eye; a baseline may have a thousand repeats.
+_BASELINE_REPEATS = 100
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Complex impedance or, where the run holds nothing else, its one real `quantity`."""
+
+    frequency_hz: NDArray[np.float64]
+    values: NDArray[Any]
+    quantity: str
+
+
+class Loader:
+    """Keeps one job for each asker, the newest."""
+
+    def __init__(self) -> None:
+        self._pool = ThreadPoolExecutor(1)
+        self._jobs: dict[object, tuple[object, Future[Any]]] = {}
+        self._awaited: set[Future[Any]] = set()
+        self._baselines: dict[object, Curve] = {}
+        self.problem = ""
+
+    def request(self, asker: object, key: object, job: Callable[[], Loaded]) -> Loaded | None:
+        """The job's result, or None for now. `key` says whether it is the same job as the last."""
+        known, future = self._jobs.get(asker, (None, None))
+        if future is None or known != key:
+            if future:
+                future.cancel()
+            future = self._pool.submit(job)
+            self._jobs[asker] = key, future
+        if not future.done():
+            self._awaited.add(future)
+            return None
+        self.problem = str(future.exception() or "")
+        return None if self.problem else future.result()
+
+    def has_news(self) -> bool:
+        """Whether something that was asked for has arrived since the last call."""
+        done = {future for future in self._awaited if future.done()}
+        self._awaited -= done
+        return any(not future.cancelled() for future in done)
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def baseline(self, run: Run, sweeps: list[Sweep], corrected: bool) -> Curve:
+        """For use inside a job."""
+        key = (corrected, *(sweep.sequence for sweep in sweeps))
+        if key not in self._baselines:
+            if len(self._baselines) >= _BASELINES_KEPT:
+                del self._baselines[next(iter(self._baselines))]
+            self._baselines[key] = mean_curve(run, sweeps[:_BASELINE_REPEATS], corrected)
+        return self._baselines[key]
+
+
+def mean_curve(run: Run, sweeps: list[Sweep], corrected: bool = True) -> Curve:
+    spectra = run.spectra(sweeps, corrected)
+    rows = spectra.values if spectra.impedance_ohm is None else spectra.impedance_ohm
+    valid = np.isfinite(rows)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = np.where(valid, rows, 0).sum(axis=0) / valid.sum(axis=0)
+    return Curve(spectra.frequency_hz, mean, spectra.quantity)

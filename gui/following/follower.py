@@ -1,0 +1,130 @@
+"""Watches a run and its runner. The window only ever reads the attributes that these threads replace."""
+
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...acquisition import InputError, Run, RunnerLink, Status, open_run
+from ...analysis.latent import Placement
+from ...analysis.study import Study, cached_study
+from ...analysis.verdicts import Judge, Verdicts
+from .refitter import Refitter
+from .scene import Scene, compose
+
+PartialSweep = tuple[NDArray[np.float64], NDArray[np.complex128]]
+_POLL_S = 0.025
+_AFTER_FAILURE_S = 0.3
+
+
+class Follower:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.link = RunnerLink(path)
+        self.scene: Scene | None = None
+        self.status: Status | None = None
+        self.partial: PartialSweep | None = None
+        self._failures: dict[Callable[[], None], str] = {}
+        self._run: Run | None = None
+        self._judge = Judge()
+        self._verdicts: Verdicts | None = None
+        self._study: Study | None = None
+        self._placed: dict[int, Placement | None] = {}
+        self._placed_series: dict[int, tuple[str, str]] = {}
+        self._refitter = Refitter(path)
+        # The run's fingerprint when it was last judged, and when it was last sent to be fitted.
+        self._judged = self._fitted = ""
+        self._fitted_steps = 0
+        self._closing = threading.Event()
+        # Apart, so that a prompt never waits for a long run to be judged.
+        self._threads = [
+            threading.Thread(target=self._repeat, args=(job,), daemon=True)
+            for job in (self._watch_runner, self._watch_run)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    @property
+    def is_fitting(self) -> bool:
+        return self._refitter.is_busy
+
+    @property
+    def problem(self) -> str:
+        return next(filter(None, [*self._failures.values(), self._refitter.problem]), "")
+
+    def close(self) -> None:
+        self._closing.set()
+        for thread in self._threads:
+            thread.join(timeout=1)
+        self._refitter.close()
+
+    def _repeat(self, job: Callable[[], None]) -> None:
+        while not self._closing.is_set():
+            try:
+                job()
+                self._failures[job] = ""
+            except Exception as error:  # noqa: BLE001 - a window that stopped following must say so
+                self._failures[job] = str(error) if isinstance(error, InputError | OSError) else repr(error)
+            self._closing.wait(_AFTER_FAILURE_S if self._failures[job] else _POLL_S)
+
+    def _watch_runner(self) -> None:
+        self.status = self.link.status()
+        partial = self.link.partial_sweep() if self.status and self.status.state == "measuring" else None
+        if not (partial and self.partial and len(partial[0]) == len(self.partial[0])):
+            self.partial = partial
+
+    def _watch_run(self) -> None:
+        run = self._run = self._run or self._open()
+        run.refresh()
+        study = self._refitter.collect()
+        if study:
+            self._study, self._placed, self._placed_series = study, {}, {}
+        if study or run.fingerprint != self._judged:
+            self._catch_up(run)
+        if self._is_refit_due(run):
+            self._fitted, self._fitted_steps = run.fingerprint, len(run.steps)
+            self._refitter.start(self._study)
+
+    def _open(self) -> Run:
+        run = open_run(self.path)
+        if study := cached_study(run):
+            self._study, self._verdicts = study, study.verdicts
+            self._judged = self._fitted = run.fingerprint
+        self.scene = compose(run, self._verdicts, self._study, {})
+        return run
+
+    def _catch_up(self, run: Run) -> None:
+        try:
+            if run.fingerprint != self._judged:
+                # Should judging fail, the new sweeps are shown without a verdict, never with an old one.
+                self._verdicts = None
+                self._verdicts = self._judge.update(run)
+                self._judged = run.fingerprint
+            self._place_new_sweeps(run)
+        finally:
+            self.scene = compose(run, self._verdicts, self._study, self._placed)
+
+    def _place_new_sweeps(self, run: Run) -> None:
+        maps = self._study.maps if self._study else {}
+        if not self._placed_series:
+            self._placed_series = {
+                n: series for series, found in maps.items() for n in found.sequences.tolist()
+            }
+        for sweep in run.sweeps:
+            if self._placed_series.get(sweep.sequence) != sweep.series and sweep.series in maps:
+                self._placed_series[sweep.sequence] = sweep.series
+                self._placed[sweep.sequence] = maps[sweep.series].place(run.spectra([sweep]))[0]
+
+    def _is_refit_due(self, run: Run) -> bool:
+        if self._refitter.is_busy or self._closing.is_set() or run.fingerprint == self._fitted:
+            return False
+        if not (run.sweeps or run.recordings):
+            return False
+        status = self.status
+        if status is None or status.prompt:
+            return True
+        between_steps = status.state != "measuring" or len(run.steps) > self._fitted_steps
+        return between_steps and time.monotonic() >= self._refitter.rested_at_s

@@ -1,0 +1,81 @@
+"""Opens the window, or says what the computer lacks. Importing this module loads no Qt."""
+
+import ctypes
+import gc
+import importlib
+import os
+import re
+import signal
+import sys
+from pathlib import Path
+
+from ..acquisition import InputError
+
+# The Debian packages whose names do not follow from the library's.
+_PACKAGES = {
+    "libglib-2.0.so.0": "libglib2.0-0",
+    "libgthread-2.0.so.0": "libglib2.0-0",
+    "libz.so.1": "zlib1g",
+}
+
+
+def has_display() -> bool:
+    if os.environ.get("QT_QPA_PLATFORM") in ("offscreen", "minimal"):
+        return False
+    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+def require_qt() -> None:
+    """Raises InputError where Qt would fail to load, or abort the process."""
+    platform = os.environ.get("QT_QPA_PLATFORM")
+    if not (platform or has_display()):
+        raise InputError(
+            "There is no display for the window. Use a desktop or `ssh -X`, or work in the terminal "
+            "with `loadstep run`, `loadstep analyze` and `loadstep report`."
+        )
+    try:
+        qt = importlib.import_module("PyQt6")
+        importlib.import_module("PyQt6.QtWidgets")
+        plugin = Path(qt.__path__[0], "Qt6", "plugins", "platforms", "libqxcb.so")
+        if (platform == "xcb" or not (platform or os.environ.get("WAYLAND_DISPLAY"))) and plugin.exists():
+            ctypes.CDLL(str(plugin))
+    except (ImportError, OSError) as error:
+        raise InputError(explain_missing(str(error))) from error
+
+
+def explain_missing(loader_message: str) -> str:
+    found = re.search(r"(lib[\w.+-]+?)\.so\.(\d+): cannot open", loader_message)
+    if not found:
+        return f"Qt cannot be loaded ({loader_message}). Reinstall it: pip install --force-reinstall PyQt6"
+    stem, version = found.groups()
+    library = f"{stem}.so.{version}"
+    usual = f"{stem}-{version}" if stem[-1].isdigit() else stem + version
+    package = _PACKAGES.get(library, usual.lower().replace("_", "-"))
+    return (
+        f"The window needs the system library {library}. On Debian or Ubuntu: sudo apt install {package}. "
+        f"On Fedora: sudo dnf install '{library}()(64bit)'."
+    )
+
+
+def show_window(path: Path | None = None, read_only: bool = False) -> int:
+    """Blocks until the window is closed. `path` is a plan, or a run, which may be yet to appear."""
+    require_qt()
+    from PyQt6.QtWidgets import QApplication
+
+    from .window import MainWindow
+
+    application = QApplication.instance() or QApplication(["loadstep"])
+    # The native styles ignore palettes, so only this one is legible in both themes.
+    QApplication.setStyle("Fusion")
+    # The thread that draws must get its turn quickly while another one judges sweeps.
+    sys.setswitchinterval(0.0005)
+    # The libraries' objects live for good, and looking through them would make each collection a stall.
+    gc.freeze()
+    window = MainWindow(path, read_only)
+    window.show()
+    interrupt = signal.signal(signal.SIGINT, lambda *_: application.exit(130))
+    try:
+        return application.exec()
+    finally:
+        signal.signal(signal.SIGINT, interrupt)
+        window.let_go()

@@ -1,0 +1,150 @@
+"""One run on the screen: the finding, the pages, and the replay slider."""
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QSlider, QStackedWidget, QTabBar, QWidget
+
+from ..following.curves import Loader
+from ..following.follower import Follower
+from ..following.scene import Scene
+from ..theme import Theme
+from ..widgets import button, choice_box, column, fill, label, offer, row, say
+from .frame import Frame, Selection
+from .headline import Headline
+from .pages import PAGES, Page
+
+
+class Dashboard(QWidget):
+    def __init__(self, follower: Follower, theme: Theme, beside: QWidget) -> None:
+        super().__init__()
+        self._follower, self.theme = follower, theme
+        self.selection, self.loader = Selection(), Loader()
+        self.selection.changed.connect(self.invalidate)
+        self.frame: Frame | None = None
+        self._is_stale = True
+        # A page is built when it is first shown, and drawn only while it is.
+        self._pages: dict[str, Page] = {}
+
+        self.headline, self.problem = Headline(), label(role="problem", wrap=True)
+        self.tabs, self._stack, self.activity = QTabBar(), QStackedWidget(), label(role="muted")
+        self.tabs.setDrawBase(False)
+        self.tabs.setUsesScrollButtons(False)
+        self.tabs.setExpanding(False)
+        for name in PAGES:
+            self.tabs.addTab(name)
+        self.tabs.currentChanged.connect(self.invalidate)
+        self.sensor = choice_box([], lambda: self.selection.choose(sensor=self.sensor.currentText()))
+        self._sensor_label, self._place = label("Sensor"), label()
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setAccessibleName("Replay")
+        self.slider.valueChanged.connect(lambda step: self.selection.choose(step=step))
+        self.follow = button("Follow the test", self.selection.follow, "small")
+        replay = row(
+            self._sensor_label, self.sensor, label("  Replay"), (self.slider, 1), self._place, self.follow
+        )
+        pages = column(row(self.tabs, None, self.activity), (self._stack, 1), replay, spacing=6)
+        fill(self, column(self.headline, self.problem, (row((pages, 1), beside), 1), spacing=6), 8)
+        self.headline.hide()
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+
+    @property
+    def page(self) -> Page:
+        name = self.tabs.tabText(self.tabs.currentIndex())
+        if name not in self._pages:
+            self._pages[name] = PAGES[name][0](self.selection)
+            self._stack.addWidget(self._pages[name])
+        return self._pages[name]
+
+    def invalidate(self) -> None:
+        self._is_stale = True
+
+    def refresh(self) -> None:
+        """Draws again if anything has changed. However much has, that is one drawing."""
+        scene = self._follower.scene
+        self._show_state(scene)
+        if scene is None:
+            return
+        frame, last = self._frame_of(scene), self.frame
+        is_same = (
+            last and last.scene is scene and last.partial is frame.partial and last.sensor == frame.sensor
+        )
+        if self.loader.has_news() or self._is_stale or not is_same:
+            self._show_controls(frame)
+            self.frame, self._is_stale = frame, False
+            self.headline.show()
+            self.headline.show_frame(frame)
+            self._stack.setCurrentWidget(self.page)
+            self.page.show_frame(frame)
+
+    def turn_to(self, index: int) -> None:
+        if self.tabs.isTabVisible(index):
+            self.tabs.setCurrentIndex(index)
+
+    def step_by(self, count: int) -> None:
+        if self.frame and self.frame.step >= 0:
+            step = self.frame.step if self.selection.step is None else self.selection.step
+            self.selection.choose(step=min(max(step + count, 0), self.frame.scene.last_step))
+
+    def sensor_by(self, count: int) -> None:
+        if self.frame and (names := [sensor.name for sensor in self.frame.scene.sensors]):
+            now = (
+                names.index(self.selection.sensor) if self.selection.sensor in names else self.frame.row or 0
+            )
+            self.selection.choose(sensor=names[(now + count) % len(names)])
+
+    def _frame_of(self, scene: Scene) -> Frame:
+        selection, status = self.selection, self._follower.status
+        # Choosing the newest step is no replay, and must not hide the alarm of the next.
+        if selection.step is not None and selection.step >= scene.last_step:
+            selection.step = None
+        step = scene.last_step if selection.step is None else selection.step
+        live = status if status and status.state == "measuring" and selection.step is None else None
+        partial, verdict = self._follower.partial, scene.step_verdict(step)
+        names = [sensor.name for sensor in scene.sensors]
+        candidates = (
+            selection.sensor,
+            live and partial and live.sensor,
+            live and scene.newest and scene.newest.sensor,
+            verdict and verdict.ranking and verdict.ranking[0].sensor,
+            scene.newest and scene.newest.sensor,
+            *names[:1],
+        )
+        sensor = next((name for name in candidates if isinstance(name, str) and name in names), None)
+        return Frame(
+            scene, sensor, step, self.theme, self.loader, partial if live and live.sensor == sensor else None
+        )
+
+    def _show_controls(self, frame: Frame) -> None:
+        scene = frame.scene
+        for index, (_, is_wanted) in enumerate(PAGES.values()):
+            if self.tabs.isTabVisible(index) != is_wanted(scene):
+                self.tabs.setTabVisible(index, is_wanted(scene))
+        offer(self.sensor, [sensor.name for sensor in scene.sensors])
+        self.sensor.setCurrentIndex(frame.row or 0)
+        for widget in (self.sensor, self._sensor_label):
+            widget.setVisible(bool(scene.sensors))
+        self.slider.blockSignals(True)
+        self.slider.setRange(0, max(scene.last_step, 0))
+        self.slider.setValue(frame.step)
+        self.slider.blockSignals(False)
+        self._place.setText(f"step {frame.step + 1} of {scene.last_step + 1}")
+        self._place.setMinimumWidth(
+            self.fontMetrics().horizontalAdvance(f"step  of {scene.last_step + 1}" + "0" * 4)
+        )
+        self.follow.setEnabled(self.selection.step is not None or self.selection.sensor is not None)
+
+    def _show_state(self, scene: Scene | None) -> None:
+        follower, status = self._follower, self._follower.status
+        # Until the runner has saved something, there being no run is no problem.
+        problems = (
+            [follower.problem, *scene.problems] if scene else [follower.problem * follower.path.exists()]
+        )
+        problems = [problem for problem in problems if problem]
+        more = f" ({len(problems) - 1} more: see `loadstep analyze`.)" if len(problems) > 1 else ""
+        say(self.problem, problems[0][:400] + more if problems else "")
+        if scene is None:
+            state = "Waiting for the run"
+        elif status:
+            state = "Live"
+        else:
+            state = "Finished" if scene.finished else "Incomplete, and not being measured"
+        self.activity.setText(f"{state}{' · fitting the maps' if follower.is_fitting else ''}")

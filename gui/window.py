@@ -1,0 +1,239 @@
+"""The main window: its menus and keys, and which page it shows."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PyQt6.QtCore import QSettings, QSize, Qt, QTimer, QUrl
+from PyQt6.QtGui import QAction, QCloseEvent, QDesktopServices, QGuiApplication, QKeySequence
+from PyQt6.QtWidgets import QFileDialog, QMainWindow, QMenu, QMenuBar, QStackedWidget, QWidget
+
+from ..acquisition import RunnerLink
+from .control.commands import Errand, Runner
+from .control.console import Console
+from .control.setup import RUN_FILES, Setup
+from .following.follower import Follower
+from .theme import THEMES, apply_theme
+from .views.dashboard import Dashboard
+from .views.pages import PAGES
+from .views.picture import ask_and_save
+from .widgets import column, confirm, fill, label, say
+
+_TICK_MS = 15
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, path: Path | None = None, read_only: bool = False) -> None:
+        super().__init__()
+        self._read_only, self._may_close = read_only, False
+        self._settings = QSettings(
+            QSettings.Format.IniFormat, QSettings.Scope.UserScope, "loadstep", "window"
+        )
+        self.follower: Follower | None = None
+        self.dashboard: Dashboard | None = None
+        self.console: Console | None = None
+        self._runner: Runner | None = None
+
+        self._pages, self.setup = QStackedWidget(), Setup()
+        self._pages.addWidget(self.setup)
+        self._message, centre = label(role="notice", wrap=True), QWidget()
+        self._message.setContentsMargins(10, 0, 10, 4)
+        fill(centre, column((self._pages, 1), self._message, spacing=0))
+        self._message.hide()
+        self.setCentralWidget(centre)
+        self.setup.start_wanted.connect(self.start_test)
+        self.setup.run_wanted.connect(self._ask_for_run)
+        self._report, self._report_path = Errand(self), ""
+        self._report.printed.connect(lambda text: self._tell(text.rpartition("\n")[2]))
+        self._report.ended.connect(self._open_report)
+        self._build_menus()
+        self.set_theme(str(self._settings.value("theme", "dark")))
+        screen = QGuiApplication.primaryScreen()
+        self.resize(
+            QSize(1366, 740).boundedTo(screen.availableSize() - QSize(0, 28)) if screen else QSize(1366, 740)
+        )
+
+        self.setWindowTitle("Loadstep")
+        last = str(self._settings.value("run", ""))
+        if path and path.suffix.lower() == ".toml":
+            self.setup.open_plan(path)
+        elif path or (last and RunnerLink(last).is_live()):
+            self.open_run(path or Path(last))
+        self._timer = QTimer(self)
+        self._timer.setTimerType(Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self.refresh)
+        self._timer.start(_TICK_MS)
+
+    def open_run(self, path: Path, runner: Runner | None = None) -> None:
+        self._drop_run()
+        self.follower, self._runner = Follower(path.resolve()), runner
+        self.console = Console(self.follower, runner, self._read_only)
+        self.console.has_sound = self._sound.isChecked()
+        self.console.resume_wanted.connect(self._prepare_resume)
+        self.dashboard = Dashboard(self.follower, self._theme, self.console)
+        self._pages.setCurrentIndex(self._pages.addWidget(self.dashboard))
+        self.dashboard.setFocus()
+        if not self._read_only:
+            self._settings.setValue("run", str(self.follower.path))
+        self.refresh()
+
+    def start_test(self, plan: Path, out: Path, simulate: bool) -> None:
+        """Joins the run's runner if it has one."""
+        self.open_run(out, None if RunnerLink(out).is_live() else Runner(plan, out, simulate))
+
+    def refresh(self) -> None:
+        if self.follower and self.dashboard and self.console:
+            self.console.refresh()
+            self.dashboard.refresh()
+            scene = self.follower.scene
+            name = f"{'SIMULATED · ' * scene.simulated}{scene.title} · " if scene else ""
+            self.setWindowTitle(
+                f"{name}{self.follower.path.name}{' (read-only)' * self._read_only} · Loadstep"
+            )
+
+    def set_theme(self, name: str) -> None:
+        self._theme = THEMES.get(name, THEMES["dark"])
+        self._settings.setValue("theme", name)
+        apply_theme(self, self._theme)
+        if self.dashboard:
+            self.dashboard.theme = self._theme
+            self.dashboard.invalidate()
+
+    def let_go(self) -> None:
+        """Ends the window's own threads and processes. The runner is not one of them."""
+        self._timer.stop()
+        self._report.stop()
+        self.setup.stop_checking()
+        self._drop_run()
+
+    def closeEvent(self, a0: QCloseEvent | None) -> None:
+        text = ""
+        if not self.setup.save_plan():
+            text = "Your edits to the plan could not be saved."
+        elif self.setup.is_checking:
+            text = "The bench is being checked. If you close now, a switch channel may stay closed."
+        elif self._is_controlling:
+            text = (
+                "The test goes on without the window, and will wait at its next question. "
+                "Start `loadstep gui` to return to it.\n\nTo stop measuring, cancel and press Stop."
+            )
+        if text and a0 and not self._may_close:
+            a0.ignore()
+            confirm(self, text, "Close the window", self._close_anyway)
+        else:
+            self.let_go()
+
+    @property
+    def _is_controlling(self) -> bool:
+        is_starting = self._runner and self._runner.failure is None
+        return bool(not self._read_only and self.follower and (self.follower.status or is_starting))
+
+    def _close_anyway(self) -> None:
+        self._may_close = True
+        QTimer.singleShot(0, self.close)
+
+    def _drop_run(self) -> None:
+        if self.follower and self.dashboard:
+            self.follower.close()
+            self.dashboard.loader.close()
+            self._pages.removeWidget(self.dashboard)
+            self.dashboard.deleteLater()
+        self.follower = self.dashboard = self.console = self._runner = None
+        self.setWindowTitle("Loadstep")
+
+    def _leave_run(self, then: Callable[[], object]) -> None:
+        if self._is_controlling:
+            confirm(
+                self, "This test goes on, but the window will no longer show its questions.", "Leave it", then
+            )
+        else:
+            then()
+
+    def _prepare_resume(self) -> None:
+        scene, runner, follower = self.follower and self.follower.scene, self._runner, self.follower
+        if follower and scene:
+            self.setup.prepare_resume(
+                runner.plan if runner else scene.plan_path, follower.path, scene.simulated
+            )
+        self._drop_run()
+
+    def _ask_for_run(self) -> None:
+        name, _ = QFileDialog.getOpenFileName(
+            self, "Open a run", str(self._settings.value("run", "")), RUN_FILES
+        )
+        if name:
+            self._leave_run(lambda: self.open_run(Path(name)))
+
+    def _write_report(self) -> None:
+        if self.follower and not self._report.is_running:
+            suggested = str(self.follower.path.with_suffix(".html"))
+            self._report_path, _ = QFileDialog.getSaveFileName(
+                self, "Write the report", suggested, "HTML (*.html)"
+            )
+            if self._report_path:
+                self._tell("Writing the report…")
+                self._report.start("report", str(self.follower.path), "--out", self._report_path)
+
+    def _open_report(self, succeeded: bool) -> None:
+        if succeeded:
+            self._message.hide()
+            QDesktopServices.openUrl(QUrl.fromLocalFile(self._report_path))
+
+    def _tell(self, text: str) -> None:
+        say(self._message, text[:200])
+
+    def _build_menus(self) -> None:
+        bar = QMenuBar()
+        self.setMenuBar(bar)
+        file, view = QMenu("&File", bar), QMenu("&View", bar)
+        bar.addMenu(file)
+
+        def add(menu: QMenu, text: str, keys: str, act: Callable[[], object]) -> QAction:
+            action = QAction(text, self)
+            action.setShortcut(QKeySequence(keys))
+            action.triggered.connect(lambda: act())
+            menu.addAction(action)
+            return action
+
+        def on_run(act: Callable[[Dashboard], object]) -> Callable[[], object]:
+            return lambda: self.dashboard and self.dashboard.frame and act(self.dashboard)
+
+        if not self._read_only:
+            add(file, "Set up a test", "Ctrl+N", lambda: self._leave_run(self._drop_run))
+        add(file, "Open a run…", "Ctrl+O", self._ask_for_run)
+        add(
+            file,
+            "Save a picture of this page…",
+            "Ctrl+S",
+            on_run(lambda shown: shown.frame and ask_and_save(shown.page, shown.frame)),
+        )
+        add(file, "Write the report…", "Ctrl+R", self._write_report)
+        add(file, "Close the window", "Ctrl+Q", self.close)
+        bar.addMenu(view)
+        for index, name in enumerate(PAGES):
+            add(view, name, f"Ctrl+{index + 1}", on_run(lambda shown, index=index: shown.turn_to(index)))
+        view.addSeparator()
+        add(view, "Step before", "Left", on_run(lambda shown: shown.step_by(-1)))
+        add(view, "Step after", "Right", on_run(lambda shown: shown.step_by(1)))
+        add(view, "Sensor before", "Up", on_run(lambda shown: shown.sensor_by(-1)))
+        add(view, "Sensor after", "Down", on_run(lambda shown: shown.sensor_by(1)))
+        add(view, "Follow the test", "End", on_run(lambda shown: shown.selection.follow()))
+        view.addSeparator()
+        add(
+            view,
+            "Light or dark",
+            "Ctrl+T",
+            lambda: self.set_theme("light" if self._theme is THEMES["dark"] else "dark"),
+        )
+        add(
+            view,
+            "Full screen",
+            "F11",
+            lambda: self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen),
+        )
+        self._sound = add(view, "Sound", "", self._set_sound)
+        self._sound.setCheckable(True)
+        self._sound.setChecked(True)
+
+    def _set_sound(self) -> None:
+        if self.console:
+            self.console.has_sound = self._sound.isChecked()
