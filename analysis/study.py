@@ -16,6 +16,9 @@ from .latent import JointMap, SeriesMap, align_joint, align_map, in_chunks
 from .verdicts import Judge, Verdicts
 from .vibration import VibrationStudy
 
+# Kept between refits, so that each judges only the new sweeps.
+_WORKERS_JUDGE = Judge()
+
 
 @dataclass(frozen=True)
 class Study:
@@ -32,9 +35,16 @@ class Study:
     vibration: VibrationStudy
 
 
-def study_run(run: Run, seed: int = 0, on_progress: Callable[[str], object] = len) -> Study:
+def study_run(
+    run: Run,
+    seed: int = 0,
+    on_progress: Callable[[str], object] = lambda doing: None,
+    judge: Judge | None = None,
+) -> Study:
     """Depends on the run and the seed alone. What was found before is reused where its data is unchanged."""
-    return cached(run.path, ("study", seed), run.fingerprint, partial(_study, run, seed, on_progress))
+    return cached(
+        run.path, ("study", seed), run.fingerprint, partial(_study, run, seed, on_progress, judge or Judge())
+    )
 
 
 def cached_study(run: Run, seed: int = 0) -> Study | None:
@@ -44,7 +54,7 @@ def cached_study(run: Run, seed: int = 0) -> Study | None:
 
 def refit_study(path: Path | str, previous: Study | None, seed: int = 0) -> Study:
     """The study of a growing run, its maps turned to lie on those of `previous`. For a worker process."""
-    study = study_run(open_run(path), seed)
+    study = study_run(open_run(path), seed, judge=_WORKERS_JUDGE)
     if previous is None:
         return study
     maps = {
@@ -67,7 +77,7 @@ def sweeps_by_series(run: Run) -> dict[tuple[str, str], list[Sweep]]:
     return series
 
 
-def _study(run: Run, seed: int, on_progress: Callable[[str], object]) -> Study:
+def _study(run: Run, seed: int, on_progress: Callable[[str], object], judge: Judge) -> Study:
     series = sweeps_by_series(run)
     series_per_sensor = Counter(sensor for sensor, _ in series)
     maps, contents = {}, []
@@ -93,7 +103,7 @@ def _study(run: Run, seed: int, on_progress: Callable[[str], object]) -> Study:
                 lambda: latent.fit_joint(run, list(series.values()), seed),
             )
         on_progress("Judging the sweeps")
-        verdicts = Judge().update(run)
+        verdicts = judge.update(run)
         on_progress("Studying the vibration")
         return Study(run.fingerprint, seed, verdicts, maps, joint, _vibration(run, seed))
 

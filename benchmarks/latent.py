@@ -1,4 +1,4 @@
-"""The latent analysis of 99 spectra: its cost beside the published recipe's, and its scatter between seeds."""
+"""The latent analysis of 99 spectra: its cost beside the published recipe, and its scatter between seeds."""
 
 from collections.abc import Iterator
 from pathlib import Path
