@@ -132,7 +132,8 @@ def export(
     opened = open_run(run)
 
     def results() -> dict[str, list[dict[str, Any]]]:
-        from ..analysis import result_tables, study_run
+        from ..analysis import study_run
+        from ..analysis.tables import result_tables
 
         return result_tables(opened, study_run(opened, seed=seed))
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from itertools import pairwise
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from .labels import Labels
 from .manifests import ReadOptions
 from .vibration import Trace, to_stored_unit
 
-_BLOCK_VALUES = 2**23
+_BLOCK_VALUES, _STRETCH = 2**23, 2**18
 _Grid = tuple[NDArray[np.float64], tuple[str, ...]]
 
 
@@ -38,7 +38,8 @@ class Filler:
     def __init__(self, writer: RunWriter, result: Imported, listed_labels: Iterable[Labels]) -> None:
         self._writer, self._result = writer, result
         run = writer.run
-        self._steps = {step.name: (step.reached_load_kn, step.state) for step in run.steps}
+        self._steps = {step.name: asdict(step) for step in run.steps}
+        self._orders = {frozenset(r.channels): r.channels for r in run.recordings}
         self._rows: dict[str | None, list[Labels]] = {}
         self._positions_m: dict[str, float] = {}
         self._note_labels(listed_labels)
@@ -73,7 +74,8 @@ class Filler:
             raise InputError(
                 "Nothing was imported, because these sweeps cannot be compared with their sensor's first:\n  "
                 + "\n  ".join(self._misfits[:20])
-                + f"\nTo leave out all {len(self._misfits)}, add --skip-other-grids. To keep them, give them another sensor name."
+                + f"\nTo leave out all {len(self._misfits)}, add --skip-other-grids. "
+                "To keep them, give them another sensor name."
             )
         run, result = self._writer.run, self._result
         result.warnings += [f"Left out {misfit}." for misfit in self._misfits]
@@ -110,7 +112,7 @@ class Filler:
                 next((value for row in rows if (value := getattr(row, key)) is not None), None)
                 for key in ("load_kn", "state", "temperature_c")
             )
-            self._steps[name] = (load_kn, state)
+            self._steps[name] = {"reached_load_kn": load_kn, "state": state}
             self._writer.begin_step(
                 name,
                 reached_load_kn=load_kn,
@@ -120,23 +122,32 @@ class Filler:
                 new_baseline=sorted({row.sensor for row in rows if row.new_baseline and row.sensor}),
                 time_utc=None,
             )
-        for key, value, stored in zip(
-            ("load_kn", "state"), (labels.load_kn, labels.state), self._steps[name], strict=True
-        ):
-            if value is not None and stored is not None and value != stored:
+        for key, value in (("reached_load_kn", labels.load_kn), ("state", labels.state)):
+            stored = self._steps[name][key]
+            if value is not None and stored is None:
+                self._steps[name][key] = value
+                self._writer.log(
+                    "step_corrected", f"Step {name}: {key} is {value}.", name=name, **{key: value}
+                )
+            elif value is not None and value != stored:
+                what = key.removeprefix("reached_")
                 raise InputError(
-                    f"it gives step {name!r} the {key} {value}, not {stored}. Give it a step of its own."
+                    f"it gives step {name!r} the {what} {value}, not {stored}. Give it a step of its own."
                 )
         return name
 
     def _add_sweep(self, path: Path, sweep: FileSweep) -> str:
         sensor, grid = sweep.labels.sensor or "", (sweep.frequency_hz, tuple(sweep.quantities))
         frequency_hz, quantities = self._grids.setdefault(sensor, grid)
-        source = {"file": path.name, "read_as": sweep.reading, "digest": _digest(sweep.quantities.values())}
+        source = {
+            "file": _shown(path),
+            "read_as": sweep.reading,
+            "digest": _digest(sweep.quantities.values()),
+        }
         if quantities != grid[1] or not _is_same_grid(frequency_hz, sweep.frequency_hz):
             first = _describe((frequency_hz, quantities))
             self._misfits.append(
-                f"{path.name}: {_describe(grid)}, on another grid than sensor {sensor}'s {first}"
+                f"{_shown(path)}: {_describe(grid)}, on another grid than sensor {sensor}'s {first}"
             )
         elif (repeat := self._place(source, [sensor], sweep.labels)) is not None:
             step, temperature_c = self._enter_step(sweep.labels), sweep.labels.temperature_c
@@ -153,14 +164,17 @@ class Filler:
         return f"{_span(sweep.frequency_hz)}; {sweep.reading}"
 
     def _add_recording(self, path: Path, traces: list[Trace], options: ReadOptions) -> str:
-        first, names = traces[0], [trace.name for trace in traces]
+        # Files may hold the same channels in another order.
+        by_name = {trace.name: trace for trace in traces}
+        names = list(self._orders.setdefault(frozenset(by_name), tuple(by_name)))
+        first, traces = traces[0], [by_name[name] for name in names]
         units, factors = zip(
             *(_conversion(trace.unit, options.sensitivity_mv_per_g) for trace in traces), strict=True
         )
-        count = len(first.samples)
-        # The start and the length tell recordings apart, and spare a second pass over a large file.
-        digest = _digest([np.array([count]), *(trace.samples[:65536] for trace in traces)])
-        source = {"file": path.name, "read_as": first.reading, "digest": digest}
+        # Three stretches tell long recordings apart, and spare a second pass over a large file.
+        starts = {0, *(max(len(first.samples) - _STRETCH, 0) // part for part in (1, 2))}
+        digest = _digest(t.samples[start : start + _STRETCH] for t in traces for start in sorted(starts))
+        source = {"file": _shown(path), "read_as": first.reading, "digest": digest}
         if (repeat := self._place(source, _tagged(names), first.labels)) is not None:
             about = {
                 "temperature_c": first.labels.temperature_c,
@@ -202,7 +216,7 @@ class Filler:
         if (twins and twins[0][0] != source["file"]) or (twins and labels.repeat is None):
             name, sensor, other_step = twins[0]
             self._result.warnings.append(
-                f"Duplicate: {source['file']} in step {step} has the same numbers as {name} ({sensor.strip()}, "
+                f"Duplicate: {source['file']} in step {step} has the same numbers as {name} ({sensor}, "
                 f"step {other_step}). Both are in the run; check their labels."
             )
         repeat = labels.repeat if is_free and labels.repeat is not None else max(taken, default=-1) + 1
@@ -214,6 +228,11 @@ class Filler:
             self._repeats.setdefault((sensor, step), set()).add(repeat)
         if "digest" in source:
             self._seen.setdefault(source["digest"], []).append((source["file"], sensors[0], step))
+
+
+def _shown(path: Path) -> str:
+    """With its folder, as each day's folder often has the same names."""
+    return f"{path.resolve().parent.name}/{path.name}"
 
 
 def _tagged(channels: Iterable[str]) -> list[str]:

@@ -68,6 +68,7 @@ def _listings(
         return read_manifest(path, warn) or [Listing(path, Labels(), ReadOptions())]
     if not pattern:
         raise InputError(
-            f"{path} is a folder. Say how its files are named: --pattern '{{sensor}}_{{step}}_{{repeat}}.csv'."
+            f"{path} is a folder. "
+            f"Say how its files are named: --pattern '{{sensor}}_{{step}}_{{repeat}}.csv'."
         )
     return match_folder(path, pattern, steps, warn)

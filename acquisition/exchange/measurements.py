@@ -44,7 +44,8 @@ def open_measurements(
     del tables
     if _ends_cut_short(sweeps):
         warn(
-            f"{path.name}: its last sweep stops after {len(sweeps.pop().frequency_hz)} points and is left out."
+            f"{path.name}: its last sweep stops after {len(sweeps.pop().frequency_hz)} points and is left "
+            "out."
         )
     yield _labelled_sweeps(sweeps, labels, options.sweep), []
 
@@ -71,8 +72,9 @@ def _labelled_sweeps(sweeps: list[FileSweep], labels: Labels, wanted: str | None
             sweeps = [sweep for sweep in sweeps if labels.step.lower() == sweep.label.lower()]
             if not sweeps:
                 raise InputError(
-                    f"it holds the sweeps {listed(names, 30)}, but has one step. Give no step to make a step of "
-                    "each, or choose with --sweep (manifest column sweep): a name, or all if they are repeats."
+                    f"it holds the sweeps {listed(names, 30)}, but has one step. Give no step to make a step "
+                    "of each, or choose with --sweep (manifest column sweep): a name, or all if they are "
+                    "repeats."
                 )
     result = []
     for sweep in sweeps:

@@ -37,8 +37,8 @@ def match_folder(
             others.append(name)
         elif match.groupdict() != other.groupdict():
             raise InputError(
-                f"{name} fits {pattern} in two ways: {match.groupdict()} and {other.groupdict()}. Write more of "
-                "the name into the pattern, or list the files in a manifest."
+                f"{name} fits {pattern} in two ways: {match.groupdict()} and {other.groupdict()}. Write more "
+                "of the name into the pattern, or list the files in a manifest."
             )
         else:
             found.append((path, match.groupdict()))
@@ -82,8 +82,8 @@ def _step_order(names: set[str], first: Sequence[str]) -> dict[str, int]:
     is_numbered = len({re.sub(r"\d+([.,]\d+)?", "0", name) for name in rest}) <= 1
     if not first and not is_numbered and not _BASELINE.fullmatch(rest[0]):
         raise InputError(
-            f"The names do not say which of the steps {listed(rest, 30)} is the baseline. Give their order with "
-            "--steps, the baseline first."
+            f"The names do not say which of the steps {listed(rest, 30)} is the baseline. Give their order "
+            "with --steps, the baseline first."
         )
     return {name: index for index, name in enumerate([*first, *rest])}
 

@@ -42,14 +42,14 @@ class Contents:
             quantities["reactance_ohm"] = spectra.impedance_ohm.imag
         return spectra.frequency_hz, quantities
 
-    def blocks(self, recording: Recording) -> Iterator[NDArray[np.float64]]:
+    def blocks(self, recording: Recording) -> Iterator[NDArray[np.floating]]:
         """[time and channels, sample], a piece at a time."""
         for start in range(0, recording.sample_count, _BLOCK_SAMPLES):
             samples = self.run.samples(recording, start, start + _BLOCK_SAMPLES)
             yield np.vstack([np.arange(start, start + samples.shape[1]) / recording.sample_rate_hz, samples])
 
     def labels(self, items: list[Sweep] | list[Recording]) -> list[dict[str, Any]]:
-        """The columns that place each measurement in the run, as `import` reads them. Empty ones are left out."""
+        """The columns that place each measurement in the run, as `import` reads them, but no empty ones."""
         steps = {step.name: step for step in self.run.steps}
         positions_m = {sensor.name: sensor.position_m for sensor in self.run.sensors}
         first_baselines: dict[tuple[str, bool], str] = {}

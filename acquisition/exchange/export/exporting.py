@@ -23,7 +23,7 @@ def export_run(
     with_data: bool = True,
     overwrite: bool = False,
 ) -> list[Path]:
-    """Writes .csv, .xlsx or .mat, and returns the files made. `results` is called once the export can go ahead."""
+    """Writes .csv, .xlsx or .mat, and returns the files made. `results` is called after the checks."""
     out = Path(out)
     suffix = out.suffix.lower()
     if suffix not in (".csv", ".xlsx", ".mat"):
@@ -53,7 +53,8 @@ def export_run(
                 write_file(stack.enter_context(replacing(path)))
     except OSError as error:
         raise StorageError(
-            f"Cannot write {out}: {error.strerror or error}. Close it if it is open in Excel, and check the disk."
+            f"Cannot write {out}: {error.strerror or error}. "
+            "Close it if it is open in Excel, and check the disk."
         ) from error
     return list(writers)
 
@@ -63,7 +64,9 @@ def _check_target(path: Path, run: Run, overwrite: bool) -> None:
         return
     with path.open("rb") as file:
         is_run = file.read(len(_HDF5_SIGNATURE)) == _HDF5_SIGNATURE
-    if is_run or any(item.source.get("file") == path.name for item in (*run.sweeps, *run.recordings)):
+    if is_run or any(
+        Path(item.source.get("file", "")).name == path.name for item in (*run.sweeps, *run.recordings)
+    ):
         raise InputError(
             f"{path} is a run, or has the name of a file that was imported. Choose another name."
         )

@@ -89,9 +89,11 @@ def _line(cells: Iterable[Any]) -> bytes:
     return text.getvalue().removesuffix("\r\n").encode()
 
 
-def _write_rows(file: BinaryIO, prefix: bytes, columns: Iterable[NDArray[np.float64]]) -> None:
+def _write_rows(file: BinaryIO, prefix: bytes, columns: Iterable[NDArray[np.floating]]) -> None:
     arrays = [
-        pa.Array.from_buffers(pa.float64(), len(values), [None, pa.py_buffer(np.ascontiguousarray(values))])
+        pa.Array.from_buffers(
+            pa.float64(), len(values), [None, pa.py_buffer(np.ascontiguousarray(values, float))]
+        )
         for values in columns
     ]
     numbers = io.BytesIO()

@@ -24,7 +24,8 @@ def check_excel(contents: Contents, value_count: int) -> None:
     if value_count > MAX_CELLS or max(widths, default=0) > _SHEET_COLUMNS:
         raise InputError(
             f"The run is too large for a workbook ({value_count:,} values; the limits are {MAX_CELLS:,}, and "
-            f"{_SHEET_COLUMNS:,} columns for a sensor). Export to .csv, or less of it with --sensor or --results-only."
+            f"{_SHEET_COLUMNS:,} columns for a sensor). "
+            "Export to .csv, or less of it with --sensor or --results-only."
         )
 
 

@@ -17,7 +17,8 @@ def check_matlab(contents: Contents, value_count: int) -> None:
     if value_count > MAX_VALUES:
         raise InputError(
             f"The run has {value_count:,} values, over the limit of {MAX_VALUES:,} for a MAT file. Read "
-            f"{contents.run.path.name} itself with MATLAB's h5read, or export less with --sensor or --results-only."
+            f"{contents.run.path.name} itself with MATLAB's h5read, or export less with --sensor or "
+            "--results-only."
         )
 
 

@@ -1,5 +1,7 @@
 """From any usual pair of quantities to R and X."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -54,7 +56,7 @@ def _as_parts(omega: Values, given: dict[str, Values]) -> dict[str, Values]:
     return parts | given
 
 
-def _impedance(parts: dict[str, Values]) -> NDArray[np.complex128] | None:
+def _impedance(parts: dict[str, Values]) -> NDArray[Any] | None:
     series = _complex(parts, "R", "X", "|Z|")
     if series is not None:
         return series
@@ -62,7 +64,7 @@ def _impedance(parts: dict[str, Values]) -> NDArray[np.complex128] | None:
     return None if parallel is None else 1 / parallel
 
 
-def _complex(parts: dict[str, Values], real: str, imaginary: str, size: str) -> NDArray[np.complex128] | None:
+def _complex(parts: dict[str, Values], real: str, imaginary: str, size: str) -> NDArray[Any] | None:
     if real in parts and imaginary in parts:
         return parts[real] + 1j * parts[imaginary]
     if size in parts and "phase" in parts:
@@ -71,8 +73,8 @@ def _complex(parts: dict[str, Values], real: str, imaginary: str, size: str) -> 
         square = parts[size] ** 2 - parts[imaginary] ** 2
         if np.mean(square < 0) > 0.5:
             raise InputError(
-                f"{imaginary} is larger than {size}, so the headings are wrong. Name the columns with --columns "
-                "(manifest column columns)."
+                f"{imaginary} is larger than {size}, so the headings are wrong. Name the columns with "
+                "--columns (manifest column columns)."
             )
         return np.sqrt(square) + 1j * parts[imaginary]
     if imaginary in parts and "D" in parts:

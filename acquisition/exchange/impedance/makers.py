@@ -71,7 +71,8 @@ def _4294a_sweep(blocks: list[Table]) -> FileSweep:
         names = _trace_quantities(parameter)
         if len(names) != 2:
             raise InputError(
-                f"its MEASURE PARAMETER {parameter!r} is not understood. Save the data array instead of the traces."
+                f"its MEASURE PARAMETER {parameter!r} is not understood. "
+                "Save the data array instead of the traces."
             )
         if len(blocks) < 2:
             raise InputError("trace B is missing, so the file is cut. Copy it again.")
@@ -85,7 +86,7 @@ def _trace_quantities(parameter: str) -> list[str]:
     found = []
     for pattern, name in _TRACE_WORDS.items():
         for match in re.finditer(rf"(?<!\w)({pattern})(?!\w)", parameter, re.IGNORECASE):
-            found.append((match.start(), name or parse_heading(match[0]).quantity))
+            found.append((match.start(), name or parse_heading(match[0]).quantity or ""))
     names = list(dict.fromkeys(name for _, name in sorted(found)))
     if "adm" in parameter.lower():
         return [{"R": "G", "X": "B"}.get(name, name) for name in names]

@@ -126,10 +126,10 @@ def _group_sweeps(table: Table, group: Group, names: dict[str, int]) -> Iterator
         orphans = np.flatnonzero(has_value & ~has_frequency)
         if len(orphans) and orphans[0] < rows[-1]:
             raise InputError(
-                f"{table.place(table.lines[orphans[0]])} has no frequency. Correct or delete it."
+                f"{table.place(table.lines[int(orphans[0])])} has no frequency. Correct or delete it."
             )
         if len(orphans):
-            reading += f"; left out {table.place(table.lines[orphans[0]])} onward, with no frequency"
+            reading += f"; left out {table.place(table.lines[int(orphans[0])])} onward, with no frequency"
     # Sweeps that were measured in segments repeat a point at each joint.
     is_repeated = np.diff(frequency_hz[rows], prepend=np.nan) == 0
     if 0 < np.count_nonzero(is_repeated) < len(rows) / 4:
@@ -149,12 +149,12 @@ def _monotonic_runs(table: Table, frequency_hz: Values, rows: NDArray[np.intp]) 
     direction = 1 if 2 * np.count_nonzero(steps > 0) >= np.count_nonzero(steps) else -1
     starts = [0, *(np.flatnonzero(steps * direction <= 0) + 1).tolist(), len(rows)]
     for start, stop in pairwise(starts):
-        place = table.place(table.lines[rows[start]])
+        place = table.place(table.lines[int(rows[start])])
         # Each further sweep starts about where the first did. Anything else is a damaged or misplaced row.
         if start and (values[start] - values[min(1, starts[1] - 1)]) * direction > 0:
             raise InputError(
-                f"{place}: the frequency {values[start]:g} Hz follows {values[start - 1]:g} Hz, out of order. "
-                "Correct or delete one of the two rows."
+                f"{place}: the frequency {values[start]:g} Hz follows {values[start - 1]:g} Hz, out of "
+                "order. Correct or delete one of the two rows."
             )
         if stop - start < 2:
             raise InputError(f"{place} is a sweep of a single point. Correct or delete that row.")

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ..headings import bracketed, unit_candidates
 
@@ -96,11 +97,13 @@ def unit_scale(unit: str, dimension: str) -> float | None:
     return _PREFIXES.get(prefix, 1e-6)
 
 
+@lru_cache(4096)
 def is_unit(text: str) -> bool:
     text = text.strip("()[]{} ")
     return any(unit_scale(text, dimension) for dimension in ("Hz", "ohm", "S", "deg")) or text.lower() == "db"
 
 
+@lru_cache(4096)
 def parse_heading(text: str) -> Heading:
     for rest, unit in unit_candidates(text):
         quantity, sign, label = _quantity(rest)

@@ -138,26 +138,27 @@ class Block:
             self._span -= 1
         if self._span > self.width:
             raise InputError(
-                f"line {line} has {self._span} values where the rows above have {self.width}. Correct that line."
+                f"line {line} has {self._span} values where the rows above have {self.width}. "
+                "Correct that line."
             )
 
     def _refuse_short_row(self) -> None:
         if self._short_row:
             line, count, expected = self._short_row
             raise InputError(
-                f"line {line} has {count} of {expected} values, so the file is cut or damaged. Copy it again, "
-                "or delete that line."
+                f"line {line} has {count} of {expected} values, so the file is cut or damaged. Copy it "
+                "again, or delete that line."
             )
 
 
 def value_of(cell: Cell, dialect: Dialect) -> float | None:
-    if isinstance(cell, float):
+    if not isinstance(cell, str):
         return cell
     return dialect.number(cell) if cell else None
 
 
 def text_of(cell: Cell) -> str:
-    return f"{cell:.15g}" if isinstance(cell, float) else cell
+    return cell if isinstance(cell, str) else f"{cell:.15g}"
 
 
 def opens_block(cells: Sequence[Cell], numbers: Sequence[float | None], header: list[list[str]]) -> bool:
@@ -203,8 +204,8 @@ def find_tables(rows: Iterable[Row], dialect: Dialect, sheet: str = "") -> list[
 
 def interruption(before: Table, after: Table) -> InputError:
     return InputError(
-        f"{before.place(before.lines[-1] + 1)} interrupts the numbers with {', '.join(after.header[0])[:60]!r}. "
-        "Correct or delete that line."
+        f"{before.place(before.lines[-1] + 1)} interrupts the numbers with "
+        f"{', '.join(after.header[0])[:60]!r}. Correct or delete that line."
     )
 
 

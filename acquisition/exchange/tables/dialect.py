@@ -10,7 +10,7 @@ from ...errors import InputError
 
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}({re.escape(mark)}\d{{3}})+") for mark in (".", ",")}
 _SPACED = re.compile(r"[+-]?\d{1,3}([ '’\u00a0\u202f]\d{3})+([.,]\d+)?")
-_NUMBER_LIKE = re.compile(r"[+\-−]?[\d.,]*\d[\d.,]*([eE][+-]?\d+)?")
+_NUMBER_LIKE = re.compile(r"[+\-−]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
 _INVALID = re.compile(
     r"#?n/?a|null|none|-+|\?+|ol|ovf|over\w*|under\w*|#(num|value|div/0)!|-?1\.#\w+", re.IGNORECASE
 )
@@ -66,7 +66,7 @@ def number_style(cells: Sequence[str], decimal: str | None, separator: str = ","
         raise InputError(f"The decimal mark is '.' or ',', not {decimal!r}.")
     numbers = [cell for cell in cells if _NUMBER_LIKE.fullmatch(cell)]
     if decimal is None:
-        point, comma = (sum(_proves_decimal(cell, mark) for cell in numbers) for mark in ".,")
+        point, comma = (sum(_proves_decimal(cell, mark) for cell in numbers if mark in cell) for mark in ".,")
         doubtful = next((cell for cell in numbers if "," in cell), None)
         if doubtful and not point and not comma:
             raise InputError(
@@ -86,7 +86,7 @@ def _proves_decimal(cell: str, mark: str) -> bool:
 
 
 def _is_mostly_digits(line: str) -> bool:
-    return len(re.findall(r"\d", line)) > len(re.findall(r"[^\W\d]", line))
+    return sum(map(str.isdigit, line[:500])) > sum(map(str.isalpha, line[:500]))
 
 
 def _separator(lines: Sequence[str], decimal: str | None) -> str:
@@ -97,7 +97,7 @@ def _separator(lines: Sequence[str], decimal: str | None) -> str:
     present = [mark for mark in "\t;|," if 2 * sum(mark in line for line in lines) > len(lines)]
     if decimal == "," and present == [","] and not any('"' in line for line in lines):
         return " "
-    if present == [","]:
+    if present == [","] and any(" " in line for line in lines):
         return max(", ", key=score)
     # A mark other than the comma is never part of a number, so it wins unless it only pads the cells.
     return max(present, key=score) if len(present) > 1 else [*present, " "][0]

@@ -1,6 +1,7 @@
 """Opens text files and workbooks as tables."""
 
 import csv
+import io
 import itertools
 import re
 from collections.abc import Callable, Iterator
@@ -19,10 +20,10 @@ from .blocks import MAX_TEXT_ROWS, Block, Cell, Row, Table, find_tables, opens_b
 from .dialect import Dialect, detect_dialect, number_style, split_line
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-MAX_TEXT_MB = 1000
+MAX_TEXT_MB = 800
 MAX_WORKBOOK_MB = 200
 MAX_LINE_LENGTH = 1_000_000
-_SAMPLE_LINES = 16
+_SAMPLE_LINES = 23
 
 
 def read_tables(path: Path, sheet: str | None = None, decimal: str | None = None) -> list[Table]:
@@ -79,8 +80,14 @@ def _sheets(path: Path, wanted: str | None) -> Iterator[tuple[str, list[list[Cel
             rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             yield (
                 name,
-                [[float(c) if type(c) in (int, float) else str(c).strip() for c in row] for row in rows],
+                [[_cell(c) for c in row] for row in rows],
             )
+
+
+def _cell(value: object) -> Cell:
+    return (
+        float(value) if isinstance(value, int | float) and not isinstance(value, bool) else str(value).strip()
+    )
 
 
 def _lines(text: str, start: int = 0) -> Iterator[str]:
@@ -106,7 +113,7 @@ def _sample(text: str) -> list[str]:
     if len(text) < 4000:
         return text.splitlines()
     starts = (text.find("\n", len(text) * part // _SAMPLE_LINES) + 1 for part in range(_SAMPLE_LINES))
-    return [line.replace("\r", "") for start in starts for line in itertools.islice(_lines(text, start), 2)]
+    return [next(_lines(text, start), "").replace("\r", "") for start in starts]
 
 
 def _refuse_cut_number(text: str, dialect: Dialect) -> None:
@@ -120,8 +127,8 @@ def _refuse_cut_number(text: str, dialect: Dialect) -> None:
         is_short = len(shapes[0]) - len(shapes[-1]) > (0 if "e" in shapes[0].lower() else 2)
         if is_short and dialect.number(ends[0]) is not None:
             raise InputError(
-                f"line {text.count(chr(10)) + 1} stops at {ends[-1]!r}, in the middle of a number, so the file "
-                "is cut. Copy it again, or delete that line."
+                f"line {text.count(chr(10)) + 1} stops at {ends[-1]!r}, in the middle of a number, so the "
+                "file is cut. Copy it again, or delete that line."
             )
 
 
@@ -134,7 +141,7 @@ def _single_table(text: str, dialect: Dialect) -> list[Table] | None:
         if opens_block(cells, [value_of(cell, dialect) for cell in cells], header):
             block = Block("", header, cells, dialect)
             end, footer = _footer(text, start, dialect)
-            table = _parse_block(text[start:end].encode(), block, first_line)
+            table = _as_table(_parsed(text, start, end, block), block, first_line)
             return table and [replace(table, footer=footer)]
         header += [cells] if any(cells) else []
         start += len(line) + 1
@@ -154,25 +161,33 @@ def _footer(text: str, start: int, dialect: Dialect) -> tuple[int, list[list[str
     return end, footer[::-1]
 
 
-def _parse_block(data: bytes, block: Block, first_line: int) -> Table | None:
+def _parsed(text: str, start: int, end: int, block: Block) -> pa.Table | None:
     dialect = block.dialect
     if dialect.grouping:
         return None
-    if dialect.separator == " " and (b"  " in data or b"\n " in data):
-        data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
+    # Slicing the bytes rather than the text spares a copy of a large file.
+    whole = memoryview(text.encode())
+    data = whole[len(text[:start].encode()) : len(whole) - len(text[end:].encode())]
+    if dialect.separator == " " and ("  " in text or "\n " in text):
+        data = b"".join(b" ".join(line.split()) + b"\n" for line in io.BytesIO(data))
     names = [str(column) for column in range(block.width)]
     word = pa.dictionary(pa.int32(), pa.string())
     types = {name: word if column in block.words else pa.float64() for column, name in enumerate(names)}
     try:
-        parsed = arrow_csv.read_csv(
+        return arrow_csv.read_csv(
             pa.py_buffer(data),
-            arrow_csv.ReadOptions(column_names=names, use_threads=False),
+            arrow_csv.ReadOptions(column_names=names, use_threads=len(data) > 2**22),
             arrow_csv.ParseOptions(delimiter=dialect.separator, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(column_types=types, decimal_point=dialect.decimal, null_values=[""]),
         )
     except pa.ArrowInvalid:
         return None
-    del data
+
+
+def _as_table(parsed: pa.Table | None, block: Block, first_line: int) -> Table | None:
+    if parsed is None:
+        return None
+    dialect = block.dialect
     values = np.full((block.width, parsed.num_rows), np.nan)
     words, flaws = {}, {}
     for column, chunks in enumerate(parsed.columns):
@@ -181,7 +196,7 @@ def _parse_block(data: bytes, block: Block, first_line: int) -> Table | None:
             texts = np.array([text.strip() for text in coded.dictionary.to_pylist()], dtype=object)
             if column not in block.named and any(dialect.number(text) is not None for text in texts[1:4]):
                 return None
-            words[column] = texts[np.from_dlpack(coded.indices)]
+            words[column] = texts.take(np.from_dlpack(coded.indices).astype(np.intp))
             flaws[column] = (first_line, texts[0])
         elif chunks.null_count:
             values[column] = chunks.to_numpy()

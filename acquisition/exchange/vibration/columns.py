@@ -14,7 +14,8 @@ from .rates import header_rate, stated_rate
 from .units import is_acceleration, is_unit, seconds_in
 
 _TIME = re.compile(
-    r"t|x_value|elapsed|date|(rel\w*|elapsed|abs\w*|unix|date)?[ _/]?(time|zeit|temps|tiempo)[ _]?(stamp|\d*)",
+    r"t|x_value|elapsed|date|(rel\w*|elapsed|abs\w*|unix|date)?"
+    r"[ _/]?(time|zeit|temps|tiempo)[ _]?(stamp|\d*)",
     re.IGNORECASE,
 )
 _COUNTER = re.compile(

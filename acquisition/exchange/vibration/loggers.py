@@ -110,8 +110,8 @@ def read_uff(path: Path) -> list[Trace]:
         if not histories:
             function = sets[0]["func_type"]
             raise InputError(
-                f"it holds {_UFF_FUNCTIONS.get(function, 'a function')} (function type {function}), not a time "
-                "history. Export the raw time record instead."
+                f"it holds {_UFF_FUNCTIONS.get(function, 'a function')} (function type {function}), not a "
+                "time history. Export the raw time record instead."
             )
         return [_uff_trace(data) for data in histories]
 

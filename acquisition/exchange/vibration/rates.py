@@ -12,12 +12,16 @@ from ..tables import Dialect, Table
 from .units import seconds_in
 
 GIVE_RATE = "Give the rate with --sample-rate-hz (manifest column sample_rate_hz)."
-RATE_NAME = r"(?:sampl\w*|scan|acquisition|data)[ _]?(?:rate|freq\w*)|samples[ _]per[ _]sec\w*|rate|f_?s|sr|abtastrate"
+RATE_NAME = (
+    r"(?:sampl\w*|scan|acquisition|data)[ _]?(?:rate|freq\w*)|samples[ _]per[ _]sec\w*"
+    r"|rate|f_?s|sr|abtastrate"
+)
 INTERVAL_NAME = r"delta[ _]?[xt]|d_?t|(?:sampl\w*|time)[ _]?(?:interval|period|step|increment)"
 _UNIT = r"[^\W\d]+(?:/s)?"
 _SETTING = re.compile(
     # A bare "rate" after another word is that of loading, strain or a serial port.
-    rf"(?<![a-z])(?!(?<=\w )rate)(?:(?P<rate>{RATE_NAME})|{INTERVAL_NAME})(?:[ _(\[]+(?P<before>{_UNIT})[)\]]?)?"
+    rf"(?<![a-z])(?!(?<=\w )rate)(?:(?P<rate>{RATE_NAME})|{INTERVAL_NAME})"
+    rf"(?:[ _(\[]+(?P<before>{_UNIT})[)\]]?)?"
     r"[\s:=,;\-\"]*(?:(?P<thousands>\d{1,2}) (?=\d{3}\b(?![.,]\d)))?(?P<value>\d[\d.,]*(?:e[+-]?\d+)?)"
     rf"\s*(?P<after>{_UNIT})?",
     re.IGNORECASE,
@@ -59,7 +63,7 @@ def rate_from_interval(interval_s: float) -> float:
 
 
 def clock_seconds(texts: NDArray[np.object_], place: Callable[[int], str]) -> NDArray[np.float64]:
-    """Seconds since the first row. Only the time of day is needed, so the order of day and month is no matter."""
+    """Seconds since the first row. The time of day is enough, so day and month may come in any order."""
     seconds = np.empty(len(texts))
     for row, text in enumerate(texts):
         if match := _CLOCK.search(text):
@@ -74,7 +78,7 @@ def clock_seconds(texts: NDArray[np.object_], place: Callable[[int], str]) -> ND
 
 
 def time_rate(times_s: NDArray[np.floating], place: Callable[[int], str], stated_hz: float | None) -> float:
-    """The rate of evenly spaced times that may be rounded. `stated_hz` is preferred where they agree with it."""
+    """The rate of evenly spaced times that may be rounded: `stated_hz`, where they agree with it."""
     if not np.isfinite(times_s).all():
         raise InputError(f"{place(int(np.argmin(np.isfinite(times_s))))} has no time. Correct or delete it.")
     times_s = times_s.astype(float) - float(times_s[0])
@@ -94,9 +98,9 @@ def time_rate(times_s: NDArray[np.floating], place: Callable[[int], str], stated
     if is_odd.any():
         row = int(np.argmax(is_odd))
         raise InputError(
-            f"{place(row + 1)}: the time jumps by {steps_s[row]:.6g} s where it usually rises by {tick_s:.6g} s. "
-            "Split the file there, or take the rows as evenly spaced with --sample-rate-hz (manifest column "
-            "sample_rate_hz)."
+            f"{place(row + 1)}: the time jumps by {steps_s[row]:.6g} s where it usually rises by "
+            f"{tick_s:.6g} s. Split the file there, or take the rows as evenly spaced with --sample-rate-hz "
+            "(manifest column sample_rate_hz)."
         )
     rate_hz = float((last - first) / span_s)
     scatter_s = np.ptp(times_s[first:] - np.arange(len(times_s) - first) / rate_hz)

@@ -70,7 +70,8 @@ def test_hioki_counter_is_not_r(write):
         f'"{n}","{f:.4E}","{abs(z):.12E}","{z.imag:.12E}",""\r\n'
         for n, (f, z) in enumerate(zip(F, Z, strict=True))
     )
-    head = '"HIOKI E.E. CORPORATION","IM3570","Ver. 1"\r\n\r\n"AVG","4"\r\n"No.","FREQUENCY(Hz)","Z[Ω]","X[Ω]","OFF"\r\n'
+    head = '"HIOKI E.E. CORPORATION","IM3570","Ver. 1"\r\n\r\n"AVG","4"\r\n'
+    head += '"No.","FREQUENCY(Hz)","Z[Ω]","X[Ω]","OFF"\r\n'
     assert_is_the_sweep(read_impedance(write("a.csv", head + body + "\r\n", "cp932")))
 
 
@@ -154,6 +155,12 @@ def test_columns_headed_by_states_alone_need_the_quantity(write, states):
     assert [(sweep.label, sweep.values[0]) for sweep in sweeps] == [(states[0], 120), (states[1], 240)]
 
 
+def test_segments_that_share_a_point_are_one_sweep(write):
+    assert_is_the_sweep(
+        read_impedance(write("a.csv", RX.replace("30000,210,-280\n", "30000,210,-280\n" * 2)))
+    )
+
+
 def test_invalid_points_are_nan(write):
     (sweep,) = read_impedance(write("a.csv", RX.replace(",80,", ",9.9E+37,").replace(",60,", ",#N/A,")))
     assert np.isnan(sweep.values).tolist() == [False, True, False, True, False]
@@ -171,6 +178,7 @@ def test_invalid_points_are_nan(write):
         (RX.replace(",80,", ","), "line 3 has 2 of 3"),
         (RX.replace(",80,", ",8,0,"), "line 3 has 4"),
         (RX.replace("30000", "x0000"), "line 4"),
+        (RX.replace("10000", "x0000"), "line 2"),
         (RX.replace("30000", "80000"), "line 5.*out of order"),
         (RX[:-6], "line 6 has 2 of 3"),
         ("Points: 6\n" + RX, "declares 6 points but has 5"),
@@ -194,5 +202,5 @@ def test_a_file_cut_inside_its_last_number(write):
 def test_a_file_past_the_limit_is_not_read(tmp_path):
     with (tmp_path / "a.csv").open("wb") as file:
         file.truncate(1_100_000_000)
-    with pytest.raises(InputError, match="limit of 1,000 MB"):
+    with pytest.raises(InputError, match="limit of 800 MB"):
         read_impedance(tmp_path / "a.csv")

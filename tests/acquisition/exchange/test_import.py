@@ -40,7 +40,8 @@ def record(headings, *columns):
         ),
         (
             "Beam 3;;;;\r\n\r\nStep;File;SENSOR;Load (kN);Position (m)\r\nfrüh;DATA\\A.CSV;01;;\r\n;;;;\r\n"
-            "Step;File;SENSOR;Load (kN);Position (m)\r\nFrüh ;data\\b.csv;01;;\r\n6;data\\c.csv;01;6,5 kN;\r\n;;01;;0,25\r\n",
+            "Step;File;SENSOR;Load (kN);Position (m)\r\nFrüh ;data\\b.csv;01;;\r\n"
+            "6;data\\c.csv;01;6,5 kN;\r\n;;01;;0,25\r\n",
             "cp1252",
         ),
     ],
@@ -79,7 +80,10 @@ def test_adding_to_a_run_is_all_or_nothing(write, abc, out):
     with pytest.raises(InputError, match=r"bad\.csv: line 3"):
         import_files(write("second.csv", "file,sensor,step\ndata/b.csv,1,base\ndata/bad.csv,1,late\n"), out)
     assert out.read_bytes() == before
-    import_files(write("third.csv", "file,sensor,step\ndata/c.csv,1,late\ndata/b.csv,1,base\n"), out)
+    import_files(
+        write("third.csv", "file,sensor,step,state\ndata/c.csv,1,late\ndata/b.csv,1,base,sound\n"), out
+    )
+    assert open_run(out).steps[0].state == "sound"
     assert placed(out) == [("1", "base", 0, 100), ("1", "late", 0, 102), ("1", "base", 1, 101)]
 
 
@@ -96,8 +100,8 @@ def test_duplicates_are_named(write, write_sweep, abc, out):
         "m.csv", "file,sensor,step\ndata/a.csv,1,base\ndata/copy.csv,1,base\ndata/copy.csv,1,late\n"
     )
     left_out, kept = import_files(manifest, out).warnings
-    assert "left out: copy.csv has the same numbers as a.csv" in left_out
-    assert "copy.csv in step late has the same numbers as a.csv" in kept
+    assert "left out: data/copy.csv has the same numbers as data/a.csv" in left_out
+    assert "copy.csv in step late has the same numbers as data/a.csv" in kept
     assert import_files(manifest, out).sweep_count == 0
     assert len(placed(out)) == 2
 

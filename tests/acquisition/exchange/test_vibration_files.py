@@ -36,6 +36,9 @@ def assert_channels(channels, rate_hz, unit, names=("a", "b")):
         ("index,time_us,a_g,b_g\n" + rows(N, N * 5000, A, B), 200, "g"),
         ("Beam 3\nTime\ta\tb\ns\tV\tV\n\n" + rows((N / 1024).round(4), A, B, separator="\t"), 1024, "V"),
         ("Sample rate: 2.5 kHz\na (g),b (g)\n" + rows(A, B), 2500, "g"),
+        ("Loading rate: 2\nSample rate: 1,200 Hz\nStrain rate 3\na,b\n" + rows(A, B), 1200, ""),
+        ("timestamp,a,b\n" + rows(45_355.5 + N / 200 / 86_400, A, B), 200, ""),
+        ("When,a,b\n" + rows(clock("%d %b %Y %H:%M:%S.%f"), A, B), 200, ""),
         ("dt,0.002\nSample,a,b\n" + rows(N, A, B), 500, ""),
         ("timestamp,a (g),b (g)\n" + rows(clock("%Y-%m-%dT%H:%M:%S.%fZ"), A, B), 200, "g"),
         ("Date,Time,a (g),b (g)\n" + rows(clock("%d/%m/%Y"), clock("%I:%M:%S.%f %p"), A, B), 200, "g"),
@@ -51,7 +54,8 @@ def test_tables(write, text, rate_hz, unit):
 
 def lvm(samples, delta, body):
     return (
-        "LabVIEW Measurement\t\nWriter_Version\t2\nSeparator\tTab\n***End_of_Header***\t\n\t\nChannels\t2\t\t\n"
+        "LabVIEW Measurement\t\nWriter_Version\t2\nSeparator\tTab\n***End_of_Header***\t\n"
+        "\t\nChannels\t2\t\t\n"
         f"Samples\t{samples}\t{samples}\t\nY_Unit_Label\tg\tg\t\nX_Dimension\tTime\tTime\t\nX0\t0\t0\t\n"
         f"Delta_X\t{delta}\t{delta}\t\n***End_of_Header***\t\t\t\nX_Value\ta\tb\tComment\n{body}"
     )

@@ -1,0 +1,34 @@
+"""Importing a 1 GB TDMS file, beside npTDMS's own conversion to HDF5."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from nptdms import ChannelObject, TdmsWriter
+
+from .figures import Figure
+from .files import LOADSTEP, run_python
+
+CHANNELS, SEGMENT_SAMPLES = 4, 51_200
+NPTDMS = "import sys, nptdms\nwith nptdms.TdmsFile.{}(sys.argv[1]) as file: file.as_hdf(sys.argv[2]).close()"
+
+
+def measure(scratch: Path) -> Iterator[Figure]:
+    source, out = scratch / "record.tdms", scratch / "out.h5"
+    samples = np.random.default_rng(0).normal(size=(CHANNELS, SEGMENT_SAMPLES))
+    about = {"wf_increment": 1 / SEGMENT_SAMPLES, "unit_string": "m/s^2"}
+    with TdmsWriter(source) as writer:
+        for _ in range(10**9 // samples.nbytes + 1):
+            writer.write_segment(
+                [ChannelObject("daq", f"ai{n}", row, about) for n, row in enumerate(samples)]
+            )
+    jobs = {
+        "Import a 1 GB TDMS file": (*LOADSTEP, "import", source, "--step", "baseline", "--out", out),
+        "  npTDMS to HDF5, streamed, with no checks": ("-c", NPTDMS.format("open"), source, out),
+        "  npTDMS to HDF5, read whole": ("-c", NPTDMS.format("read"), source, out),
+    }
+    for name, arguments in jobs.items():
+        seconds, peak_mb = run_python(*arguments)
+        out.unlink()
+        yield Figure(name, seconds, "s")
+        yield Figure("  its memory", peak_mb, "MB", "500 MB" if name.startswith("Import") else "")
