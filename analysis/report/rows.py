@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import Generic, TypeVar
 
 from ...acquisition import Entry, Run, Step
 from ..study import Study, sweeps_by_series
-from ..verdicts import SensorRank, StepVerdict, SweepVerdict
+from ..verdicts import StepVerdict, SweepVerdict
 from ..vibration import ModeTrack, RecordingResult, StepResult
 
 Item = TypeVar("Item")
@@ -34,8 +34,6 @@ class SensorRow:
     baseline_step: str
     baseline_count: int
     latest: SweepVerdict
-    # What the step's sweeps say together. None without a verdict.
-    rank: SensorRank | None
     first_alarm_step: str | None
 
 
@@ -83,20 +81,20 @@ def verdict_rows(verdicts: Sequence[StepVerdict | StepResult]) -> list[Row[StepV
 
 
 def sensor_rows(run: Run, study: Study) -> list[SensorRow]:
-    ranks = {
-        (step.step, rank.sensor): rank for step in study.verdicts.steps.values() for rank in step.ranking
+    alarms = {
+        (step.step, rank.sensor)
+        for step in study.verdicts.steps.values()
+        for rank in step.ranking
+        if rank.alarm
     }
     found = []
     for (sensor, baseline_step), sweeps in sweeps_by_series(run).items():
-        steps = [step for step, _ in groupby(sweep.step for sweep in sweeps)]
-        alarms = (step for step in steps if (rank := ranks.get((step, sensor))) and rank.alarm)
         found.append(
             SensorRow(
                 baseline_step,
                 sum(sweep.is_baseline for sweep in sweeps),
                 study.verdicts.sweeps[sweeps[-1].sequence],
-                ranks.get((steps[-1], sensor)),
-                next(alarms, None),
+                next((sweep.step for sweep in sweeps if (sweep.step, sensor) in alarms), None),
             )
         )
     return found

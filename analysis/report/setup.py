@@ -1,45 +1,49 @@
 """What was measured and with what, as lists of names and values."""
 
-import json
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ...acquisition import Plan, Recording, Run, Sweep
 
 Facts = dict[str, str]
 
-MOST_VALUES = 6
-_PER_MEASUREMENT = ("file", "digest", "capacitance_nf")
+_MOST_VALUES = 4
+_NOT_SETTINGS = ("settings", "file", "digest")
+_TITLES = {"analyzer": "Analyzer", "switch": "Switch", "sweep": "Sweep", "daq": "DAQ"}
+# A key names its unit at its end.
+_UNITS = {
+    "_mv_per_g": "mV/g",
+    "_hz": "Hz",
+    "_s": "s",
+    "_v": "V",
+    "_a": "A",
+    "_g": "g",
+    "_nf": "nF",
+    "_percent": "%",
+}
 
 
 def planned_settings(plan: Plan) -> dict[str, Facts]:
-    """By section of the plan, under the plan's own keys."""
-    sections = {name: getattr(plan, name) for name in ("analyzer", "switch", "sweep", "daq")}
-    return {name: _flat(section.model_dump()) for name, section in sections.items() if section}
+    """By section of the plan."""
+    sections = {title: getattr(plan, name) for name, title in _TITLES.items()}
+    return {title: _facts(section.model_dump()) for title, section in sections.items() if section}
 
 
-def read_back(measurements: Iterable[Sweep | Recording]) -> dict[str, list[tuple[str, int]]]:
-    """Each setting's values, with the number of measurements that had each. Most have one value."""
-    sources = Counter(
-        json.dumps(
-            {name: value for name, value in measurement.source.items() if name not in _PER_MEASUREMENT}
-        )
-        for measurement in measurements
-    )
-    settings: dict[str, Counter[str]] = {}
-    for text, count in sources.items():
-        source = json.loads(text)
-        source.update(source.pop("settings", {}))
-        for name, value in _flat(source).items():
-            settings.setdefault(name, Counter())[value] += count
-    return {name: values.most_common() for name, values in settings.items()}
+def read_back(measurements: Sequence[Sweep | Recording]) -> Facts:
+    """Every setting stored with the measurements. One that varied shows how."""
+    values: dict[str, list[Any]] = {}
+    for measurement in measurements:
+        for name, value in (measurement.source | measurement.source.get("settings", {})).items():
+            if name not in _NOT_SETTINGS and value is not None:
+                values.setdefault(name, []).append(value)
+    return {_label(name): _variety(name, found, len(measurements)) for name, found in values.items()}
 
 
 def identities(run: Run) -> list[tuple[str, str]]:
     """The role and identity of every instrument that was connected."""
     connected = (entry.details for entry in run.log if entry.action == "connected")
-    return list(dict.fromkeys((details["role"], _text(details["identity"])) for details in connected))
+    return list(dict.fromkeys((_TITLES[details["role"]], details["identity"]) for details in connected))
 
 
 def versions(run: Run) -> list[str]:
@@ -63,18 +67,41 @@ def counts(measurements: Iterable[Sweep | Recording]) -> Counter[str]:
     return Counter(measurement.step for measurement in measurements)
 
 
-def _flat(table: Mapping[str, Any]) -> Facts:
-    return {name: _text(value) for name, value in table.items() if value is not None}
+def _variety(name: str, values: list[Any], total: int) -> str:
+    texts = Counter(_text(value, name) for value in values)
+    if len(texts) > _MOST_VALUES and all(isinstance(value, int | float) for value in values):
+        return f"{min(values):.4g} to {max(values):.4g}{_unit(name)}"
+    shown = [
+        text if count == total else f"{text} (in {count} of {total})"
+        for text, count in texts.most_common(_MOST_VALUES)
+    ]
+    return " | ".join(shown + [f"{len(texts) - len(shown)} more"] * (len(texts) > len(shown)))
 
 
-def _text(value: Any) -> str:
+def _facts(table: Mapping[str, Any]) -> Facts:
+    return {_label(name): _text(value, name) for name, value in table.items() if value is not None}
+
+
+def _suffix(name: str) -> str:
+    return next((suffix for suffix in _UNITS if name.endswith(suffix)), "")
+
+
+def _label(name: str) -> str:
+    return name.removesuffix(_suffix(name)).replace("_", " ")
+
+
+def _unit(name: str) -> str:
+    return f" {_UNITS[suffix]}" if (suffix := _suffix(name)) else ""
+
+
+def _text(value: Any, name: str = "") -> str:
     match value:
         case bool():
             return "yes" if value else "no"
-        case float():
-            return f"{value:.10g}"
+        case int() | float():
+            return f"{value:.10g}{_unit(name)}"
         case dict():
-            return ", ".join(f"{name} {text}" for name, text in _flat(value).items()) or "none"
+            return ", ".join(f"{label} {text}" for label, text in _facts(value).items()) or "none"
         case list() | tuple():
-            return "; ".join(map(_text, value)) or "none"
+            return "; ".join(_text(item, name) for item in value) or "none"
     return str(value)

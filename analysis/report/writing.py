@@ -43,8 +43,6 @@ def _render(run: Run, study: Study) -> str:
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
     )
     environment.filters.update(number=rows.number, moment=rows.moment, uri=partial(_data_uri, run.simulated))
     environment.globals.update(run=run, study=study, plan=run.plan, draw=figures, rows=rows, setup=setup)

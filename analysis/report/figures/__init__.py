@@ -7,12 +7,13 @@ from .paper import save_paper_figures
 from .scales import MOST_MARKS
 from .spectra import band_figure, spectra_figure
 from .verdicts import change_figure, index_figure, specimen_figure
-from .vibration import MOST_CHANNELS, mode_figure, novelty_figure, record_figure
+from .vibration import MOST_CHANNELS, TRACE_SAMPLES, mode_figure, novelty_figure, record_figure
 
 __all__ = [
     "MOST_CHANNELS",
     "MOST_MARKS",
     "MOST_PANELS",
+    "TRACE_SAMPLES",
     "band_figure",
     "change_figure",
     "drift_figure",

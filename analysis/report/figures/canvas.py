@@ -4,7 +4,7 @@ import contextlib
 import io
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
@@ -123,9 +123,20 @@ def label_edges(axes: Sequence[Axes], x_label: str, y_label: str, columns: int =
         panel.set_xlabel(x_label)
 
 
-def legend(figure: Figure, entries: dict[str, Artist], columns: int = 6) -> None:
-    """In the figure's top margin."""
-    figure.legend(entries.values(), entries, loc="upper center", ncols=columns, borderaxespad=0)
+def legend(figure: Figure, entries: Mapping[str, Artist] | Sequence[tuple[str, Artist]]) -> None:
+    """In the figure's top margin. Pairs allow for names that are the same once shortened."""
+    labels, handles = zip(*(entries.items() if isinstance(entries, Mapping) else entries), strict=True)
+    columns = math.ceil(len(labels) / _legend_rows(labels))
+    figure.legend(handles, labels, loc="upper center", ncols=columns, borderaxespad=0)
+
+
+def legend_in(labels: Sequence[str]) -> float:
+    """The top margin that a legend needs."""
+    return 0.15 + 0.16 * _legend_rows(labels)
+
+
+def _legend_rows(labels: Sequence[str]) -> int:
+    return math.ceil(len(labels) / max(6.8 // (text_in(labels) + 0.4), 1))
 
 
 def key(**style: Any) -> Line2D:

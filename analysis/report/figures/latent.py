@@ -16,6 +16,7 @@ from .canvas import (
     key,
     label_edges,
     legend,
+    legend_in,
     panels,
     series_style,
     short,
@@ -45,30 +46,30 @@ def joint_figure(study: Study) -> Figure | None:
     if joint is None:
         return None
     sensors = list(dict.fromkeys(joint.sensors))
+    # A legend of more would fill the figure.
+    names = [f"Sensor {short(sensor)}" for sensor in sensors if len(sensors) <= MOST_PANELS]
     figure, (by_step, by_sensor) = panels(
         2,
-        2.7,
+        2.6,
         left_in=0,
         right_in=steps.label_in + 0.75,
-        top_in=0.3,
-        bottom_in=0.3,
+        top_in=0.1 + legend_in(["measured", "synthetic", *names]),
+        bottom_in=0.25,
         gap_in=(0.3, 0),
         projection="3d",
     )
-    cloud_colours = steps.colours(step for _, step in joint.groups)
-    _draw_clouds(by_step, joint.clouds, cloud_colours)
+    _draw_clouds(by_step, joint.clouds, steps.colours(step for _, step in joint.groups))
     _draw_points(by_step, joint.latent, steps.colours(joint.steps))
     for index, sensor in enumerate(sensors):
         points = joint.latent[np.array(joint.sensors) == sensor]
         by_sensor.plot(
-            *points.T, **series_style(index), linestyle="", markersize=2.5, rasterized=len(points) > 99
+            *points.T, **series_style(index), linestyle="", markersize=3, rasterized=len(points) > 99
         )
-        if len(sensors) <= MOST_PANELS:
-            _name_point(by_sensor, points[0], f"  {short(sensor, 8)}")
     for axes, title in ((by_step, "By step"), (by_sensor, "By sensor")):
         _dress_space(axes, by_step, title)
     steps.colour_bar(figure)
-    legend(figure, {"measured": key(**_MEASURED), "synthetic": key(**_SYNTHETIC)})
+    kinds = [("measured", key(**_MEASURED)), ("synthetic", key(**_SYNTHETIC))]
+    legend(figure, [*kinds, *zip(names, by_sensor.lines, strict=False)])
     return figure
 
 
@@ -78,7 +79,7 @@ def trail_figure(study: Study) -> Figure | None:
     maps, steps = shown_maps(study), StepScale(study.verdicts.steps)
     if not maps:
         return None
-    height_in = 2.2 if len(maps) < 3 else 1.3 if len(maps) <= 12 else 0.9
+    height_in = 2.2 if len(maps) < 3 else 1.1 if len(maps) <= 12 else 0.9
     figure, axes = panels(len(maps), height_in, right_in=steps.label_in + 0.5, gap_in=(0.42, 0.45))
     for panel, found in zip(axes, maps, strict=True):
         colours = steps.colours(found.steps)
@@ -105,7 +106,7 @@ def drift_figure(study: Study) -> Figure | None:
     maps, steps = shown_maps(study), StepScale(study.verdicts.steps)
     if not maps:
         return None
-    height_in = 1.6 if len(maps) <= 3 else 0.95
+    height_in = 1.6 if len(maps) <= 3 else 0.75
     left_in = max(0.6, steps.bottom_in - 0.4)
     figure, axes = panels(
         len(maps), height_in, left_in=left_in, bottom_in=steps.bottom_in, gap_in=(0.2, 0.32)
@@ -142,13 +143,9 @@ def _draw_points(axes: Axes, points: np.ndarray, colours: np.ndarray) -> None:
     )
 
 
-def _name_point(space: Any, point: np.ndarray, name: str) -> None:
-    space.text(*point, name, weight="bold", zorder=1000)
-
-
 def _dress_space(space: Any, model: Any, title: str) -> None:
     space.set(xlim=model.get_xlim(), ylim=model.get_ylim(), zlim=model.get_zlim())
-    space.set_title(title, y=0.97)
+    space.set_title(title, y=1.0)
     space.tick_params(pad=-2, labelsize=6)
     for number, axis in enumerate((space.xaxis, space.yaxis, space.zaxis), 1):
         axis.set_label_text(f"Latent {number}")

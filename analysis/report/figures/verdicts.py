@@ -3,14 +3,28 @@
 import math
 
 import numpy as np
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 
 from ....acquisition import Run
 from ...study import Study
 from ...verdicts import StepVerdict
-from .canvas import CHANGED, INK, MUTED, UNCHANGED, key, legend, panels, series_style, short, styled, text_in
-from .latent import shown_maps
+from .canvas import (
+    CHANGED,
+    INK,
+    MUTED,
+    UNCHANGED,
+    key,
+    legend,
+    legend_in,
+    panels,
+    series_style,
+    short,
+    styled,
+    text_in,
+)
+from .latent import map_title, shown_maps
 from .scales import MOST_MARKS, VERDICT_MARKS, StepScale, bar_axes, draw_scores, envelope, verdict_keys
 
 _STRETCH = {"facecolor": "#f6dcd9", "edgecolor": CHANGED, "hatch": "////", "linewidth": 0}
@@ -24,7 +38,7 @@ def specimen_figure(run: Run, step: StepVerdict) -> Figure | None:
     ranks = {rank.sensor: rank for rank in step.ranking if rank.sensor in positions_m}
     if not ranks:
         return None
-    figure, (axes,) = panels(1, 1.25, top_in=0.25)
+    figure, (axes,) = panels(1, 1.05, top_in=0.22, bottom_in=0.38)
     ends_m = [*positions_m.values(), *((0, length_m) if length_m else ())]
     start_m, span_m = min(ends_m), (max(ends_m) - min(ends_m)) or 1
     highest = max(0.05, *(rank.change_percent for rank in ranks.values()))
@@ -38,7 +52,7 @@ def specimen_figure(run: Run, step: StepVerdict) -> Figure | None:
     if step.position_range_m:
         low_m, high_m = step.position_range_m
         axes.add_patch(Rectangle((low_m, -depth), high_m - low_m, depth, **_STRETCH, alpha=0.6))
-        entries["likely place of the change"] = Patch(**_STRETCH, alpha=0.6)
+        entries["likely place"] = Patch(**_STRETCH, alpha=0.6)
     named_m = -math.inf
     for sensor, position_m in sorted(positions_m.items(), key=lambda item: item[1]):
         rank = ranks.get(sensor)
@@ -79,7 +93,7 @@ def change_figure(run: Run, study: Study) -> Figure:
             )
 
     names = [short(sensor) for sensor in sensors]
-    map_in, score_in = float(np.clip(0.18 * len(sensors), 0.5, 6)), 0.85
+    map_in, score_in = float(np.clip(0.16 * len(sensors), 0.5, 6)), 0.7
     left_in = max(0.6, 0.35 + text_in(names), steps.bottom_in - 0.4)
     figure, (heat,) = panels(
         1, map_in, left_in=left_in, right_in=0.8, top_in=score_in + 0.45, bottom_in=steps.bottom_in
@@ -87,7 +101,12 @@ def change_figure(run: Run, study: Study) -> Figure:
     extent = (-0.5, shape[1] * per_column - 0.5, len(sensors) - 0.5, -0.5)
     highest = max(np.nanmax(changes), 0.1)
     image = heat.imshow(
-        changes, "Oranges", aspect="auto", extent=extent, vmin=0, vmax=highest, interpolation="none"
+        changes,
+        "Oranges",
+        aspect="auto",
+        extent=extent,
+        norm=PowerNorm(0.5, 0, highest),
+        interpolation="none",
     )
     for alarm, chosen in ((True, alarms == 1), (False, alarms == 0), (None, np.isnan(alarms))):
         row, column = np.nonzero(chosen)
@@ -114,11 +133,11 @@ def index_figure(study: Study) -> Figure | None:
     maps, steps = shown_maps(study), StepScale(study.verdicts.steps)
     if not maps:
         return None
-    names = [f"Sensor {short(found.label)}" for found in maps]
-    columns = min(int(6.8 / (text_in(names) + 0.45)), 9)
-    top_in = 0.15 + 0.16 * math.ceil(len(maps) / columns)
+    names = [map_title(found) for found in maps]
     left_in = max(0.6, steps.bottom_in - 0.4)
-    figure, axes = panels(2, 1.6, left_in=left_in, top_in=top_in, bottom_in=steps.bottom_in, gap_in=(0.7, 0))
+    figure, axes = panels(
+        2, 1.6, left_in=left_in, top_in=legend_in(names), bottom_in=steps.bottom_in, gap_in=(0.7, 0)
+    )
     styles = [series_style(index) | {"markersize": 3, "linewidth": 0.8} for index in range(len(maps))]
     for found, style in zip(maps, styles, strict=True):
         sweeps = [study.verdicts.sweeps[sequence] for sequence in found.sequences]
@@ -127,9 +146,8 @@ def index_figure(study: Study) -> Figure | None:
             every = 1 if len(steps) <= MOST_MARKS else 0.15
             panel.plot(*envelope(steps.places(found.steps), values, 200), **style, markevery=every)
     for panel, label in zip(axes, ("RMSD (%)", "CCD"), strict=True):
-        panel.set(ylabel=label, ylim=(0, None))
+        panel.set(ylabel=label, ylim=(0, 1.05 * panel.get_ylim()[1]))
         panel.grid(axis="y")
         steps.mark(panel, 9)
-    handles = [key(**style) for style in styles]
-    figure.legend(handles, names, loc="upper center", ncols=columns, borderaxespad=0)
+    legend(figure, [(name, key(**style)) for name, style in zip(names, styles, strict=True)])
     return figure

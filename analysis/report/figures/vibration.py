@@ -1,6 +1,5 @@
 """One series of recordings: novelty, natural frequencies, traces and spectra."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,12 +7,12 @@ from matplotlib.figure import Figure
 
 from ....acquisition import Run
 from ...vibration import ModeTrack, RecordingResult, VibrationStudy
-from .canvas import INK, UNCHANGED, key, legend, panels, series_style, short, styled
+from .canvas import INK, UNCHANGED, key, legend, legend_in, panels, series_style, short, styled
 from .scales import MOST_MARKS, StepScale, draw_scores, envelope, log_ticks
 from .spectra import BASELINE_LINE, LATEST_LINE
 
 MOST_CHANNELS = 8
-_TRACE_SAMPLES = 200_000
+TRACE_SAMPLES = 200_000
 
 
 @styled()
@@ -33,7 +32,7 @@ def novelty_figure(vibration: VibrationStudy) -> Figure | None:
     axes[-1].plot(
         *envelope(range(len(steps)), drifts_db), color=UNCHANGED, marker="s" * (len(steps) <= MOST_MARKS)
     )
-    axes[-1].set(ylabel="Drift (dB)", ylim=(0, None))
+    axes[-1].set(ylabel="Drift (dB)", ylim=(0, 1.05 * axes[-1].get_ylim()[1]))
     axes[-1].grid(axis="y")
     for panel in axes:
         steps.mark(panel, 9)
@@ -47,28 +46,26 @@ def mode_figure(recordings: Sequence[RecordingResult], modes: Sequence[ModeTrack
     steps = StepScale(dict.fromkeys(recording.step for recording in recordings))
     if len(steps) < 2 or not placed:
         return None
+    names = [f"{mode.baseline_hz:.2f} Hz" for mode in modes]
     figure, axes = panels(
         1 + bool(modes),
         1.6,
         left_in=max(0.6, steps.bottom_in - 0.4),
         right_in=steps.label_in + 0.5,
-        top_in=0.3 + 0.16 * math.ceil(len(modes) / 6),
+        top_in=0.15 + legend_in(names),
         bottom_in=steps.bottom_in,
         gap_in=(0.7, 0),
     )
     if modes:
-        entries, every = {}, 1 if len(steps) <= MOST_MARKS else 0.15
+        every = 1 if len(steps) <= MOST_MARKS else 0.15
         for index, mode in enumerate(modes):
             changes = np.full(len(steps), np.nan)
             changes[steps.places(mode.steps)] = mode.change_percent
-            (line,) = axes[0].plot(
-                *envelope(range(len(steps)), changes, 200), **series_style(index), markevery=every
-            )
-            entries[f"{mode.baseline_hz:.5g} Hz"] = line
+            axes[0].plot(*envelope(range(len(steps)), changes, 200), **series_style(index), markevery=every)
         axes[0].set(title="Natural frequencies", ylabel="Change (%)")
         axes[0].grid(axis="y")
         steps.mark(axes[0], 9)
-        legend(figure, entries)
+        legend(figure, list(zip(names, axes[0].lines, strict=True)))
     points, colours = (
         np.array([found.latent for found in placed]),
         steps.colours(found.step for found in placed),
@@ -76,7 +73,7 @@ def mode_figure(recordings: Sequence[RecordingResult], modes: Sequence[ModeTrack
     axes[-1].scatter(
         *points.T[:2], s=14, c=colours, edgecolors=INK, linewidths=0.3, rasterized=len(placed) > 300
     )
-    axes[-1].set(title="Latent map", xlabel="Latent 1", ylabel="Latent 2")
+    axes[-1].set(title="Latent map", xlabel="Latent 1 (dB)", ylabel="Latent 2 (dB)")
     steps.colour_bar(figure)
     return figure
 
@@ -90,7 +87,7 @@ def record_figure(run: Run, recordings: Sequence[RecordingResult]) -> Figure | N
     )
     recording = next(found for found in run.recordings if found.sequence == latest.sequence)
     channels = latest.channels[:MOST_CHANNELS]
-    traces = dict(zip(recording.channels, run.samples(recording, 0, _TRACE_SAMPLES), strict=True))
+    traces = dict(zip(recording.channels, run.samples(recording, 0, TRACE_SAMPLES), strict=True))
     height_in = 1.2 if len(channels) < 3 else 0.72
     figure, axes = panels(2 * len(channels), height_in, columns=2, left_in=0.7, gap_in=(0.8, 0.4))
     entries = {f"step {short(latest.step, 30)}": key(**LATEST_LINE)}
