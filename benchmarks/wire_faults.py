@@ -1,6 +1,7 @@
 """500 sweeps on each analyzer with random faults on the wire, each compared with the specimen's truth.
 
 This exercises the drivers alone. Faults in relays, leads and patches are the runner's to find.
+A 4192A cannot repeat a reply, so a flipped last digit that breaks neither framing nor echo can pass there.
 """
 
 import time
@@ -16,7 +17,8 @@ from loadstep.sim import FAULTS, LASTING_FAULTS, FrpBeam, SimulatedBench
 from .figures import Figure
 
 SWEEPS = 500
-ATTEMPTS = 10
+# Each attempt risks new faults, so at these chances a few sweeps need more than ten.
+ATTEMPTS = 40
 CHANCES = {fault: 0.07 for fault in FAULTS if fault not in LASTING_FAULTS}
 TIMING = Timing(reply_s=0.05, pace=0)
 # For each model: points a sweep, and its resolution as a share of |Z|.

@@ -56,7 +56,7 @@ def random_patch(kind: str, rng: np.random.Generator) -> Patch:
         [
             rng.uniform(1e3, 8e3, 3),
             rng.uniform(8e3, 105e3, 60),
-            np.exp(rng.uniform(*np.log([105e3, 6e5]), 25)),
+            np.exp(rng.uniform(np.log(105e3), np.log(6e5), 25)),
         ]
     )
     damping = rng.lognormal(np.log(0.01), 0.4, mode_hz.size)
