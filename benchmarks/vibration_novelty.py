@@ -48,7 +48,7 @@ def _record(path: Path, name: str, seed: int, excitation: str, counts: dict[str,
     ]
     wiring = {sensor.channel: sensor.volts_per_g for sensor in sensors}
     with (
-        SimulatedDaq(model, wiring=wiring, excitation=excitation) as bench,
+        SimulatedDaq(model, "9234", wiring=wiring, excitation=excitation) as bench,
         NiDaq("9234", sensors, 512) as daq,
         extend_run(path, title=name, simulated=True) as writer,
     ):

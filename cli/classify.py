@@ -34,7 +34,7 @@ def classify(
     channel: Annotated[
         list[str] | None, typer.Option(help="A channel to use; repeat it. [default: all]")
     ] = None,
-    window: Annotated[
+    window_s: Annotated[
         float | None, typer.Option(help="Seconds. [default: 8, less for short recordings]")
     ] = None,
     features: Annotated[Features, typer.Option(help="The paper uses raw samples.")] = Features.spectrum,
@@ -60,7 +60,7 @@ def classify(
         if (
             save
             or channel
-            or window
+            or window_s
             or codes
             or test_share
             or curve
@@ -75,7 +75,7 @@ def classify(
         if save:
             _check_destination(save)
         data = vibration.read_training_set(
-            run, channel or (), window, same_units=features is Features.samples
+            run, channel or (), window_s, same_units=features is Features.samples
         )
         classifier = vibration.StateClassifier(
             features.value, n_components=codes, scale=scale, random_state=seed
@@ -125,7 +125,7 @@ def confusion_table(confusion: "Confusion", title: str) -> "Table":
     if len(names) > _NAMED_COLUMNS:
         headings = [str(number) for number in range(1, len(names) + 1)]
         names = [f"{number}: {name}" for number, name in zip(headings, names, strict=True)]
-    table = plain_table(f"{title}: true state by predicted state", ["", *headings, "Precision", "Recall"])
+    table = plain_table(f"{title} (a row is a true state)", ["", *headings, "Precision", "Recall"])
     for name, counts, *shares in zip(
         names, confusion.counts, confusion.precision, confusion.recall, strict=True
     ):
@@ -155,7 +155,7 @@ def _evaluation_tables(
         f"{len(data.windows)} windows ({data.layout}) from {data.groups.max() + 1} recordings. "
         f"{tested} were tested, in {f'{split_count} folds' if split_count > 1 else 'one split'}.\n",
         confusion_table(evaluation.confusion, "Autoencoder and SVM"),
-        confusion_table(evaluation.linear, "Linear classifier on spectra"),
+        confusion_table(evaluation.linear, "Linear classifier"),
         f"Accuracy: {_percent(evaluation.confusion.accuracy)} with the autoencoder and SVM, "
         f"{_percent(evaluation.linear.accuracy)} with the linear classifier.",
         f"{evaluation.called_unknown} of the {tested} tested windows would have been called unknown.",

@@ -118,7 +118,7 @@ class StateClassifier(ClassifierMixin, SavedEstimator):
         return (self.discriminant_.distances(shapes) / self.known_distances_).max(axis=1)
 
     def diagnose(self, X: ArrayLike) -> NDArray[np.object_]:
-        """`predict`, but UNKNOWN for a window unlike every trained state and NO_VERDICT at the noise floor."""
+        """`predict`, but UNKNOWN if unlike every trained state, and NO_VERDICT at the noise floor."""
         windows = self._windows(X)
         verdicts, unknown = self.predict(X).astype(object), self.novelty(X) > 1
         verdicts[unknown] = UNKNOWN
@@ -160,7 +160,7 @@ class StateClassifier(ClassifierMixin, SavedEstimator):
         windows = _with_channels(np.asarray(checked))
         if windows.shape[1:] != self.window_shape_:
             raise InputError(
-                f"The windows have (channels, samples) {windows.shape[1:]}, but the classifier was trained on "
+                f"The input has (channels, samples) {windows.shape[1:]}, but training had "
                 f"{self.window_shape_}. Cut them alike."
             )
         return windows
@@ -172,7 +172,7 @@ class StateClassifier(ClassifierMixin, SavedEstimator):
         return self.discriminant_.emphasize(features) * self.gain_
 
     def _blurred(self, inputs: Floats) -> list[Floats]:
-        """The weighting was fitted to these windows, so their states lie further apart than new windows' will.
+        """The weighting was fitted to these windows, so it parts their states more than it will new ones.
 
         Without the blur, a few extreme windows would place each boundary anywhere in the gap.
         """
@@ -193,7 +193,7 @@ def _known_distances(power: Floats, states: NDArray[np.intp], folds: NDArray[np.
     if not held_out:
         return np.full(2, np.inf)
     # The margin is wider where few windows stand for the tail, and a distance of 3 is never strange.
-    return np.maximum(np.quantile(held_out, 0.99, axis=0) * (1.2 + 3 / len(held_out)), 3.0)
+    return np.maximum(np.quantile(held_out, 0.98, axis=0) * (1.2 + 3 / len(held_out)), 3.0)
 
 
 def _with_channels(windows: Floats) -> Floats:

@@ -15,7 +15,7 @@ _DEPTH = 1e-3
 # Noise floors, against the mean power, that must not pass for a change of state.
 _NOISE_FLOORS = (0.003, 0.01, 0.03, 0.1)
 # What is left for everything that does not separate the states' means, in standard deviations in all.
-_REST_SPREAD = 2.0
+_REST_SPREAD = 1.0
 _BATCH_VALUES = 1 << 21
 
 

@@ -12,7 +12,7 @@ _MAINS_HZ = np.array([50, 60, 100, 120, 150, 180])
 # A peak this far under the highest may be a harmonic of the electronics.
 _RANGE_DB = 50
 _NOISE_BANDS = 49
-# Second differences whose median is a standard deviation. The wide one sees the broad speckle of short bursts.
+# Second differences whose median is a standard deviation. The wide one sees the speckle of short bursts.
 _BENDS = (0.75 * np.array([1, -2, 1]), 0.6 * np.array([1, 0, 0, -2, 0, 0, 1]))
 # The largest changes of frequency, as log ratios, over which a faint and a clear peak are followed.
 _FAINT_REACH, _CLEAR_REACH = 0.08, 0.6

@@ -184,7 +184,7 @@ def _why_no_verdict(spectrum: Spectrum, baseline: Baseline | None) -> str:
     if _is_baseline(spectrum.recording):
         return "It is part of the baseline."
     if baseline is None:
-        return f"No usable recording of these channels was saved at {spectrum.recording.baseline_step} before it."
+        return f"No usable recording of its channels came before it at {spectrum.recording.baseline_step}."
     return "Its channels are clipped or not in the baseline, and it shows none of the baseline's modes."
 
 

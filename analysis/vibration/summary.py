@@ -26,10 +26,8 @@ def summarize_study(steps: Sequence[StepResult]) -> str:
     alarms, last = [step for step in judged if step.alarm], judged[-1]
     if not alarms:
         return f"The vibration has not changed from the baseline, up to {last.step}."
-    return (
-        f"The vibration first changed at {alarms[0].step}, and differs from the baseline at {len(alarms)} of "
-        f"{len(judged)} later steps. At {last.step}: {last.summary}"
-    )
+    latest = "" if last is alarms[0] else f" At {last.step}:"
+    return f"The vibration first changed at {alarms[0].step}.{latest} {last.summary}"
 
 
 def _summarize_step(
@@ -50,10 +48,11 @@ def _summarize_step(
     score = max(map(median, scores.values()))
     alarm_count = sum(bool(result.alarm) for result in results)
     if score > 1:
-        words = ["Changed."]
+        words = []
         if shifts:
-            track, percent = max(shifts, key=lambda shift: abs(shift[1]))
-            words.append(f"The mode at {track.baseline_hz:.4g} Hz moved most, by {percent:+.1f} %.")
+            lowest, most = shifts[0], max(shifts, key=lambda shift: abs(shift[1]))
+            moves = [f"{percent:+.1f} % from {track.baseline_hz:.4g} Hz" for track, percent in (lowest, most)]
+            words.append(f"Natural frequencies moved by {' and '.join(dict.fromkeys(moves))}.")
         channels = [channel for result in results for channel in result.channels]
         if changed := dict.fromkeys(channel.name for channel in channels if (channel.score or 0) > 1):
             words.append(f"The spectrum has another shape at {', '.join(changed)}.")

@@ -41,7 +41,7 @@ class TrainingSet:
         return fitted.fit(self.windows[chosen], names, self.groups[chosen], self.layout)
 
     def held_out(self, folds: int = 5, test_share: float | None = None, seed: int = 0) -> list[Mask]:
-        """The test windows of each fold, or of one split with about `test_share` of each state's recordings."""
+        """The test windows of each fold, or of one split with about `test_share` of the recordings."""
         if test_share is None:
             dealt = deal_folds(self.labels, self.groups, folds)
             return [dealt == fold for fold in np.unique(dealt[dealt >= 0])]
@@ -98,12 +98,12 @@ def read_training_set(
     if len(states) < 2:
         raise InputError(
             f"Fewer than two states have a usable window ({layout}). {' '.join(notes)} "
-            "Try another --channel or a shorter --window."
+            "Try another --channel or a shorter --window-s."
         )
     if single := [state for state in states if recorded.count(state) == 1]:
         notes.append(
-            f"There is only one recording of {', '.join(single)}, so each is tested on its own later or earlier "
-            "windows. Those are not independent, and the scores are optimistic. Record each state twice or more."
+            f"There is only one recording of {', '.join(single)}, so its own windows are both trained and "
+            "tested on. They are not independent, and the scores are optimistic. Record each state twice."
         )
     sizes = [len(windows) for _, windows in cut]
     labels = np.repeat([states.index(state) for state in recorded], sizes)
@@ -116,7 +116,7 @@ def read_training_set(
 def evaluate(data: TrainingSet, classifier: StateClassifier, tests: Sequence[Mask]) -> Evaluation:
     """Trains afresh for each mask, weighting and search included, and tests on the masked windows."""
     if not tests:
-        raise InputError("No state has two windows, so none can be held out. Give a shorter --window.")
+        raise InputError("No state has two windows, so none can be held out. Give a shorter --window-s.")
     index_of = np.vectorize(data.states.index)
     true, predicted, linear, unknown = [], [], [], 0
     for test in tests:
@@ -145,8 +145,8 @@ def error_curve(
 def _check_states(states: list[str]) -> None:
     if not 2 <= len(states) <= MAX_STATES:
         raise InputError(
-            f"Training needs 2 to {MAX_STATES} states, and the recordings have {len(states)}. Steps share a state "
-            "through `state` in the plan or manifest. Without labels, `loadstep analyze` says what has changed."
+            f"Training needs 2 to {MAX_STATES} states, and the recordings have {len(states)}. Steps share "
+            "a state through `state` in the plan or manifest. Without labels, use `loadstep analyze`."
         )
 
 

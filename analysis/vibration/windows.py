@@ -123,8 +123,8 @@ def choose_layout(
     length = _default_length(complete, channels, rate_hz) if window_s is None else window_s * rate_hz
     if not _SHORTEST_WINDOW <= length <= _LONGEST_WINDOW:
         raise InputError(
-            f"A window needs {_SHORTEST_WINDOW} to {_LONGEST_WINDOW} samples, and at {rate_hz:.6g} Hz this one "
-            f"has {length:.0f}. Change --window, or use longer recordings."
+            f"A window needs {_SHORTEST_WINDOW} to {_LONGEST_WINDOW} samples. At {rate_hz:.6g} Hz it "
+            f"has {length:.0f}. Change --window-s, or use longer recordings."
         )
     return Layout(channels, complete[0].units(channels), rate_hz, round(length))
 

@@ -88,7 +88,7 @@ def beam(
     show(
         f"All signals are simulated. Seeds: {seeds}. Input: {features.value}. Damping {damping:.1%}, noise "
         f"{noise:.1%}, {'stationary force' if stationary else 'force from rest'}. The sparsity penalty is "
-        f"{'summed' if summed_sparsity else 'averaged'} over the codes; the paper does not say which it used. "
+        f"{'summed' if summed_sparsity else 'averaged'} over the codes; the paper does not say which. "
         "Linear: discriminant analysis of the spectra."
     )
 

@@ -109,6 +109,6 @@ def _join(cluster: str, stack: ExitStack) -> None:
         stack.enter_context(Client(cluster, timeout=_CONNECT_TIMEOUT_S))
     except (OSError, ValueError) as error:
         raise InputError(
-            f"No Dask scheduler answers at {cluster} ({error}). Give the address that `dask scheduler` printed."
+            f"No Dask scheduler answers at {cluster} ({error}). Give the address that it printed."
         ) from error
     stack.enter_context(parallel_config(backend="dask"))

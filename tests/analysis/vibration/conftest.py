@@ -32,7 +32,7 @@ def shake():
 
 @pytest.fixture
 def record_run(tmp_path):
-    """Adds (step, samples, options) to a run. Options: channels, rate_hz, repeat, clipped, state, temperature_c."""
+    """Adds recordings, each (step, samples) or (step, samples, options), to a run."""
 
     def add(*recordings, name="run.h5"):
         with extend_run(tmp_path / name, title="test") as writer:

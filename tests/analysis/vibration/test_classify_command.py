@@ -29,7 +29,7 @@ def labelled(shake, record_run):
 
 def test_train_save_and_apply_to_another_run(labelled, shake, record_run, tmp_path):
     model = tmp_path / "model"
-    output = command(labelled.path, "--window", 4, "--save", model)
+    output = command(labelled.path, "--window-s", 4, "--save", model)
     assert "Accuracy: 100.00 %" in output
     assert "[red]sound" in output
     assert "optimistic" not in output
@@ -61,7 +61,7 @@ def test_train_save_and_apply_to_another_run(labelled, shake, record_run, tmp_pa
 
 
 def test_the_papers_options_and_the_error_curve(labelled):
-    options = ["--window", 0.5, "--channel", "a", "--features", "samples", "--scale", 10, "--codes", 4]
+    options = ["--window-s", 0.5, "--channel", "a", "--features", "samples", "--scale", 10, "--codes", 4]
     result = json.loads(command(labelled.path, *options, "--test-share", 0.3, "--json"))
     assert np.sum(result["confusion"], axis=1).tolist() == [32, 32]
     assert result["window"] == {"channels": ["a"], "units": ["g"], "sample_rate_hz": 512, "length": 256}
@@ -99,13 +99,13 @@ def test_mistakes_are_named_and_overwrite_nothing(labelled, shake, record_run, t
     content = labelled.path.read_bytes()
     for options, words in [
         (["--channel", "z"], "The run has a, b"),
-        (["--window", 100], "shorter than a window"),
-        (["--window", 0], "A window needs"),
-        (["--window", "nan"], "A window needs"),
+        (["--window-s", 100], "shorter than a window"),
+        (["--window-s", 0], "A window needs"),
+        (["--window-s", "nan"], "A window needs"),
         (["--save", labelled.path], "Choose another name"),
         (["--save", tmp_path / "absent" / "model"], "no folder"),
         (["--model", labelled.path], "not a model"),
-        (["--model", "m", "--window", 2], "its own settings"),
+        (["--model", "m", "--window-s", 2], "its own settings"),
     ]:
         with pytest.raises(InputError, match=words):
             command(labelled.path, *options)

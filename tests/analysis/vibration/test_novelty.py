@@ -120,7 +120,7 @@ def test_the_density_has_its_units_however_the_record_is_read(record_run, monkey
 
 
 def test_the_study_needs_neither_torch_nor_scikit_learn():
-    code = "import sys, loadstep.analysis.vibration.study; sys.exit(bool({'torch', 'sklearn'} & set(sys.modules)))"
+    code = "import sys, loadstep.analysis.vibration.study; assert not {'torch', 'sklearn'} & {*sys.modules}"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

@@ -13,7 +13,7 @@ def test_the_tables_stand_beside_the_published_ones(monkeypatch, capsys):
     output = capsys.readouterr().out
     for words in (
         "6.21 (6.21)",
-        "Ac4, 50 codes: true state",
+        "Ac4, 50 codes (a row",
         "99.56",
         "simulated",
         "averaged over the codes",
@@ -32,7 +32,7 @@ def test_a_dask_cluster_gives_the_same_outcomes():
     distributed = pytest.importorskip("distributed")
     trials = [Trial(Signals(records_per_state=4), point, 5, 0, iterations=10) for point in ("Ac1", "Ac2")]
     with distributed.LocalCluster(
-        n_workers=1,
+        n_workers=2,
         threads_per_worker=1,
         processes=False,
         protocol="tcp",
