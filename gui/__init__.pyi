@@ -1,4 +1,4 @@
-from .launch import has_display, require_qt, show_window
+from .launch import has_display, make_application, require_qt, show_window
 from .window import MainWindow
 
-__all__ = ["MainWindow", "has_display", "require_qt", "show_window"]
+__all__ = ["MainWindow", "has_display", "make_application", "require_qt", "show_window"]

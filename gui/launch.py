@@ -1,6 +1,7 @@
 """Opens the window, or says what the computer lacks. Importing this module loads no Qt."""
 
 import ctypes
+import functools
 import gc
 import importlib
 import os
@@ -8,8 +9,12 @@ import re
 import signal
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..acquisition import InputError
+
+if TYPE_CHECKING:
+    from PyQt6.QtCore import QCoreApplication
 
 # The Debian packages whose names do not follow from the library's.
 _PACKAGES = {
@@ -57,12 +62,9 @@ def explain_missing(loader_message: str) -> str:
     )
 
 
-def show_window(path: Path | None = None, read_only: bool = False) -> int:
-    """Blocks until the window is closed. `path` is a plan, or a run, which may be yet to appear."""
-    require_qt()
+@functools.cache
+def make_application() -> "QCoreApplication":
     from PyQt6.QtWidgets import QApplication
-
-    from .window import MainWindow
 
     application = QApplication.instance() or QApplication(["loadstep"])
     # The native styles ignore palettes, so only this one is legible in both themes.
@@ -71,11 +73,23 @@ def show_window(path: Path | None = None, read_only: bool = False) -> int:
     sys.setswitchinterval(0.0005)
     # The libraries' objects live for good, and looking through them would make each collection a stall.
     gc.freeze()
+    return application
+
+
+def show_window(path: Path | None = None, read_only: bool = False) -> int:
+    """Blocks until the window is closed. `path` is a plan, or a run, which may be yet to appear."""
+    require_qt()
+    from .window import MainWindow
+
+    application = make_application()
     window = MainWindow(path, read_only)
     window.show()
+    # PyQt would abort on a fault in one view, and take the operator's controls with it.
+    sys.excepthook = window.report_fault
     interrupt = signal.signal(signal.SIGINT, lambda *_: application.exit(130))
     try:
         return application.exec()
     finally:
+        sys.excepthook = sys.__excepthook__
         signal.signal(signal.SIGINT, interrupt)
         window.let_go()

@@ -55,7 +55,7 @@ THEMES = {
         warning="#f4b740",
         alarm="#ff7264",
         loads=ramp("#7a74e8", "#3f9fd8", "#2fbf9b", "#8fd94f", "#fde725"),
-        heat=ramp("#6b3a3c", "#d8483e", "#ffb08a"),
+        heat=ramp("#4f3038", "#c8423a", "#f0704f", "#ff9f70", "#ffd0a0"),
         series=(
             "#62adff",
             "#ffa94d",
@@ -80,7 +80,7 @@ THEMES = {
         warning="#925c00",
         alarm="#c42626",
         loads=ramp("#440154", "#3b528b", "#21918c", "#5ab552", "#d0b400"),
-        heat=ramp("#fbd3c2", "#e5513b", "#7d0d16"),
+        heat=ramp("#fde0d2", "#f0805c", "#d63a2c", "#a5151c", "#670a12"),
         series=(
             "#0b61c9",
             "#d9660c",
@@ -101,7 +101,7 @@ QToolTip {{ color: {text}; background: {card}; border: 1px solid {faint}; }}
 QFrame[role=card] {{ background: {card}; border: 1px solid {border}; border-radius: 8px; }}
 QFrame[role=prompt] {{ background: {card}; border: 2px solid {accent}; border-radius: 8px; }}
 QFrame[role=fault] {{ background: {card}; border: 2px solid {alarm}; border-radius: 8px; }}
-QLabel[role=headline] {{ font-size: 36px; font-weight: 700; }}
+QLabel[role=headline] {{ font-size: 42px; font-weight: 700; }}
 QLabel[role=large] {{ font-size: 20px; font-weight: 600; }}
 QLabel[role=lead] {{ font-size: 15px; }}
 QLabel[role=title] {{ font-weight: 600; }}
@@ -119,6 +119,12 @@ QPushButton:disabled {{ background: {window}; color: {faint}; border-color: {bor
 QLineEdit {{ background: {window}; border: 1px solid {faint}; border-radius: 5px; padding: 4px; }}
 QLineEdit:focus {{ border-color: {accent}; }}
 QPlainTextEdit, QScrollArea, QScrollArea > QWidget > QWidget {{ background: transparent; border: none; }}
+QScrollBar {{ background: {card}; border: none; }}
+QScrollBar:vertical {{ width: 10px; }}
+QScrollBar:horizontal {{ height: 10px; }}
+QScrollBar::handle {{ background: {faint}; border-radius: 4px; min-height: 24px; min-width: 8px; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 QProgressBar {{ background: {border}; border: none; border-radius: 3px; max-height: 6px; }}
 QProgressBar::chunk {{ background: {accent}; border-radius: 3px; }}
 QTabBar::tab {{ color: {muted}; padding: 6px 12px; border-bottom: 2px solid transparent; font-weight: 600; }}

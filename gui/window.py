@@ -1,7 +1,9 @@
 """The main window: its menus and keys, and which page it shows."""
 
+import traceback
 from collections.abc import Callable
 from pathlib import Path
+from types import TracebackType
 
 from PyQt6.QtCore import QSettings, QSize, Qt, QTimer, QUrl
 from PyQt6.QtGui import QAction, QCloseEvent, QDesktopServices, QGuiApplication, QKeySequence
@@ -97,6 +99,12 @@ class MainWindow(QMainWindow):
         if self.dashboard:
             self.dashboard.theme = self._theme
             self.dashboard.invalidate()
+
+    def report_fault(
+        self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        traceback.print_exception(kind, error, trace)
+        self._tell(f"The window may be out of date: reopen it. The run is not affected. ({error!r})")
 
     def let_go(self) -> None:
         """Ends the window's own threads and processes. The runner is not one of them."""

@@ -5,14 +5,12 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from PyQt6.QtCore import Qt, QTimer, pyqtSignal
+from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import (
     QApplication,
-    QFrame,
     QMenu,
     QProgressBar,
     QPushButton,
-    QScrollArea,
     QSizePolicy,
     QWidget,
 )
@@ -26,10 +24,8 @@ from ..views.panel import short
 from ..widgets import button, card, column, fill, label, row, say
 from .commands import Runner
 from .forms import CONSEQUENCES, ChoiceDialog, Form
+from .prompt import WIDTH_PX, PromptCard
 
-_WIDTH_PX = 300
-# A double click on one prompt must not answer the next.
-_ARMING_MS = 500
 _CALL_EVERY_S = 30
 _NOTICE_S = 60
 _STATES = {
@@ -40,43 +36,6 @@ _STATES = {
     "prompting": "Your turn",
     "writing": "Writing the file",
 }
-
-
-class PromptCard(QFrame):
-    """The usual choice has its fields here. The others ask for theirs once they are chosen."""
-
-    def __init__(
-        self, prompt: Prompt, scene: Scene | None, answer: Callable[[Choice, Form | None], object] | None
-    ) -> None:
-        super().__init__()
-        self.prompt, self.buttons = prompt, {}
-        self.setProperty("role", "fault" if prompt.kind == "fault" else "prompt")
-        self.form = Form(prompt.choices[0], scene)
-        self._text = QScrollArea()
-        self._text.setWidget(label(prompt.text, "large" if len(prompt.text) < 70 else "lead", wrap=True))
-        self._text.setWidgetResizable(True)
-        self._text.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        layout = column(self._text, self.form, spacing=5)
-        self.form.setVisible(bool(answer and prompt.choices[0].fields))
-        for number, choice in enumerate(prompt.choices if answer else ()):
-            act = partial(answer or print, choice, None if number else self.form)
-            made = self.buttons[choice.key] = button(
-                short(choice.label, 38), act, "small" if number else "primary"
-            )
-            made.setEnabled(False)
-            layout.addWidget(made)
-        fill(self, layout, 10)
-        QTimer.singleShot(_ARMING_MS, self._arm)
-
-    def showEvent(self, a0: object) -> None:
-        # A long text scrolls, so that the buttons are always in reach.
-        if words := self._text.widget():
-            self._text.setMaximumHeight(words.heightForWidth(_WIDTH_PX - 28) + 4)
-            self._text.setMinimumHeight(min(self._text.maximumHeight(), 130))
-
-    def _arm(self) -> None:
-        for made in self.buttons.values():
-            made.setEnabled(True)
 
 
 class Console(QWidget):
@@ -90,7 +49,7 @@ class Console(QWidget):
         self._status: Status | None = None
         self._was_stopped = False
         self._called_s = self._noticed_s = -math.inf
-        self.setFixedWidth(_WIDTH_PX)
+        self.setFixedWidth(WIDTH_PX)
 
         self.state, self.place = label(role="large", wrap=True), label(wrap=True)
         self.left, self.notice = label(role="muted", wrap=True), label(role="notice", wrap=True)
@@ -108,7 +67,7 @@ class Console(QWidget):
         self._buttons = QWidget()
         fill(self._buttons, row(self.pause, self.stop, self.more, spacing=6))
         self.resume = button("Resume…", self.resume_wanted.emit, "primary")
-        self._log = LogText("%H:%M", 60)
+        self._log = LogText("%H:%M", 30)
         self._log.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._log.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         summary = column(
@@ -232,13 +191,16 @@ class Console(QWidget):
     def _show_prompt(self, prompt: Prompt | None) -> None:
         # The runner asks again after a correction, and what was typed must not be lost.
         if self.card and not (prompt and _is_same(prompt, self.card.prompt)):
+            if self.card.isAncestorOf(QApplication.focusWidget()):
+                # Qt would pass the focus on to a button.
+                self.setFocus()
             self.card.hide()
             self.card.deleteLater()
             self.card = None
         if prompt and not self.card:
             answer = None if self._read_only else partial(self._answer, prompt)
             self.card = PromptCard(prompt, self._follower.scene, answer)
-            self._layout.insertWidget(1, self.card)
+            self._layout.insertWidget(1, self.card, 100 * self.card.is_long)
             self._call()
         elif prompt and prompt.kind == "fault" and time.monotonic() - self._called_s > _CALL_EVERY_S:
             self._call()

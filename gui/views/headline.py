@@ -34,6 +34,10 @@ def finding_at(scene: Scene, step: int) -> Finding:
     sentences = [verdict.summary] if verdict else []
     if vibration and (vibration.alarm is not None or not verdict):
         sentences.append(f"Vibration: {vibration.summary}" if verdict else vibration.summary)
+    elif not vibration and step in scene.recordings:
+        sentences.append("The vibration is yet to be analysed.")
+    if marks.any() and not verdict:
+        sentences.append("The sweeps are yet to be judged.")
     alarms = [found.alarm for found in (verdict, vibration) if found and found.alarm is not None]
     earlier = [at for at, found in scene.vibration_steps.items() if at < step and found.alarm]
     earlier += np.flatnonzero((scene.grid.marks[:, :step] == Mark.CHANGED).any(axis=0))[:1].tolist()
@@ -41,37 +45,36 @@ def finding_at(scene: Scene, step: int) -> Finding:
         sentences.append(f"First alarm: step {scene.steps[min(earlier)].name}.")
     detail = " ".join(sentences)
 
+    # While a step is under way, or a sensor is silent, the finding says how much it rests on.
+    judged = int((marks >= Mark.UNCHANGED).sum())
+    expected = sum(
+        not s.retired or mark >= Mark.UNCHANGED for s, mark in zip(scene.sensors, marks, strict=True)
+    )
+    scope = f" ({judged} of {expected} judged)" if 0 < judged < expected else ""
     if verdict and verdict.alarm:
         place = "" if verdict.position_m is None else f", {verdict.position_m:.2f} m"
-        return Finding(Mark.CHANGED, f"Change near sensor {short(verdict.ranking[0].sensor)}{place}", detail)
+        headline = f"Change near sensor {short(verdict.ranking[0].sensor)}{scope or place}"
+        return Finding(Mark.CHANGED, headline, detail)
     if any(alarms):
         return Finding(Mark.CHANGED, "Change in vibration", detail)
     if verdict and verdict.confirm:
         return Finding(Mark.UNCONFIRMED, f"Possible change at sensor {short(verdict.confirm[0])}", detail)
     if alarms and earlier:
-        return Finding(Mark.UNCONFIRMED, "No change now, but an earlier alarm", detail)
+        return Finding(Mark.UNCONFIRMED, f"Earlier alarm, none now{scope}", detail)
     if alarms:
-        silent = [
-            s for s, mark in zip(scene.sensors, marks, strict=True) if mark < Mark.UNCHANGED and not s.retired
-        ]
-        judged = int((marks == Mark.UNCHANGED).sum())
-        scope = f" at {judged} of {judged + len(silent)} sensors" if judged else " in vibration"
-        return Finding(Mark.UNCHANGED, f"No change{scope if silent else ''}", detail)
+        return Finding(Mark.UNCHANGED, f"No change{scope if judged else ' in vibration'}", detail)
     recorded = [record.baseline_step == record.step for record in scene.recordings.get(step, ())]
     if not (marks.any() or recorded):
         return Finding(Mark.UNMEASURED, "Nothing measured at this step", detail)
     if all(recorded) and marks.max(initial=0) <= Mark.BASELINE:
         return Finding(Mark.BASELINE, "Baseline", detail)
-    if verdict or vibration:
-        return Finding(Mark.NO_VERDICT, "No verdict", detail)
-    return Finding(Mark.NO_VERDICT, "No verdict yet", "The measurements are being judged.")
+    return Finding(Mark.NO_VERDICT, "No verdict" if verdict or vibration else "No verdict yet", detail)
 
 
 class Headline(QFrame):
     def __init__(self) -> None:
         super().__init__()
-        self.headline, self.detail = label(role="headline"), label(role="lead", wrap=True)
-        self.headline.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.headline, self.detail = label(role="headline", wrap=True), label(role="lead", wrap=True)
         self.step, self.badge = label(role="large"), label(role="badge")
         words = row((self.headline, 1), row(self.badge, self.step, spacing=12))
         self.badge.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)

@@ -17,6 +17,8 @@ from .panel import Panel, scale, short
 
 _NARROWEST_PX = 4
 _LARGEST_PX = 44
+# The room for step names is set by this many of them.
+_MEASURED = 50
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class _Cells(QWidget):
             self._selection.choose(sensor, step)
 
     def paintEvent(self, a0: QPaintEvent | None) -> None:
-        if not (self.shown and self.shown[1].marks.size):
+        if not self.shown:
             return
         frame, table = self.shown
         rows, steps = table.marks.shape
@@ -91,9 +93,12 @@ class _Cells(QWidget):
             font = painter.font()
             font.setPixelSize(12)
             painter.setFont(font)
+            if not table.marks.size:
+                write(painter, QRectF(self.rect()), frame.no_map, frame.theme.muted)
+                return
             measure = painter.fontMetrics().horizontalAdvance
             left = min(90, max(map(measure, table.names)) + 8)
-            below = min(96, measure(max((step.name for step in frame.scene.steps), key=len)) + 10)
+            below = min(96, max(measure(step.name) for step in frame.scene.steps[:_MEASURED]) + 10)
             width = min((self.width() - left - 2) / steps, _LARGEST_PX)
             height = min(max(self.height() - below - 2, 1) / rows, _LARGEST_PX)
             self._first_cell = QRectF(left, 2, max(width, 1e-3), height)
@@ -110,10 +115,10 @@ class _Cells(QWidget):
         colours, gap = _colours(table, theme), 1 if first.width() > 8 else 0
         plain = {mark: blend(theme.card, colour_of(mark, theme), 0.2) for mark in Mark}
         plain |= {
-            Mark.CHANGED: shade(theme.heat, 0.5),
+            Mark.CHANGED: shade(theme.heat, 0.2),
             Mark.UNCONFIRMED: blend(theme.card, theme.warning, 0.5),
         }
-        radius = min(6, 0.3 * first.width(), 0.3 * first.height())
+        radius = min(6, 0.26 * first.width(), 0.26 * first.height())
         for row, column in np.argwhere(marks).tolist():
             mark, share, start = Mark(marks[row, column]), shares[row, column], column * group
             fill = plain[mark] if math.isnan(share) else shade(colours, share)
@@ -141,7 +146,7 @@ class _Cells(QWidget):
         painter.setPen(QPen(QColor(theme.accent), 1))
         painter.drawRect(chosen.adjusted(-1, -1, 0, 0))
         if frame.row is not None:
-            painter.setPen(QPen(QColor(theme.accent), 3))
+            painter.setPen(QPen(QColor(theme.text), 2))
             painter.drawRect(first.translated(frame.step * first.width(), frame.row * first.height()))
 
     def _paint_names(self, painter: QPainter, frame: Frame, table: _Table, below: float) -> None:

@@ -56,7 +56,6 @@ class OverlapMatrix(Panel):
     def __init__(self, selection: Selection) -> None:
         self.plot = Plot(selection)
         super().__init__(self.plot)
-        self.plot.axes["left"].setWidth(None)
 
     def draw(self, frame: Frame) -> None:
         (found, steps), colours = _map_of(frame), ramp(frame.theme.window, frame.theme.accent)

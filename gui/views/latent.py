@@ -35,7 +35,7 @@ class Space(Panel):
     """Trails through a space of three dimensions."""
 
     def __init__(self, selection: Selection, *controls: QWidget) -> None:
-        box = _TurningBox(enableMenu=False)
+        box = _TurningBox(lockAspect=True, enableMenu=False)
         box.dragged.connect(self.turn)
         self.plot = Plot(selection, box)
         self._face_on = button("Face on", self.face_on, "small")
@@ -87,7 +87,7 @@ class Space(Panel):
             plot.line(x, y, theme.text if is_chosen else theme.faint, 1.5 if is_chosen else 1)
             if is_chosen:
                 plot.points(x[-1:], y[-1:], theme.text, 16)
-            plot.points(x, y, [colours[step] for step in steps], 10 if is_chosen else 6)
+            plot.points(x, y, [colours[step] for step in steps], 10 if is_chosen else 5)
             plot.pickable(x, y, trail.sensor or None, steps)
             ends.append((x[-1], y[-1], trail.label, theme.accent if is_chosen else theme.text))
         for end in reversed(ends):

@@ -17,9 +17,10 @@ from ..theme import Theme
 from .frame import Selection
 from .panel import short
 
-# Longer curves are drawn thin and unsmoothed, which is many times faster.
+# Longer curves are drawn one pixel wide, which is many times faster.
 _DENSE_POINTS = 400
 _PICK_PX = 18
+_AXIS_PX = 56
 
 
 class Axis(pg.AxisItem):
@@ -28,6 +29,8 @@ class Axis(pg.AxisItem):
     names: Sequence[str] = ()
 
     def tickValues(self, minVal: float, maxVal: float, size: float) -> list[Any]:
+        if self.logMode and maxVal - minVal > 0.8:
+            return [(1, _round_logs(minVal, maxVal, size))]
         if not self.names:
             return super().tickValues(minVal, maxVal, size)
         metrics = QFontMetrics(self.style["tickFont"])
@@ -38,10 +41,17 @@ class Axis(pg.AxisItem):
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self.names:
-            return [short(self.names[int(value)]) for value in values]
-        if self.logMode:
-            return [f"{10**value:.3g}" for value in values]
-        return [f"{round(value, 14) + 0:.7g}" for value in values]
+            texts = [short(self.names[int(value)]) for value in values]
+        else:
+            texts = [
+                f"{10**value:.3g}" if self.logMode else f"{round(value, 14) + 0:.7g}" for value in values
+            ]
+        if self.orientation == "left" and texts:
+            # It only ever widens, so that the plot stands still as the numbers change.
+            needed_px = 26 + max(map(QFontMetrics(self.style["tickFont"]).horizontalAdvance, texts))
+            if needed_px > (self.fixedWidth or 0):
+                self.setWidth(needed_px)
+        return texts
 
 
 class Plot(pg.PlotWidget):
@@ -58,12 +68,16 @@ class Plot(pg.PlotWidget):
             axis.setStyle(tickFont=self._font, maxTextLevel=0, maxTickLevel=0, tickTextOffset=3)
             axis.enableAutoSIPrefix(False)
             axis.label.setFont(self._font)
-        self.axes["left"].setWidth(62)
+        self.axes["left"].setWidth(_AXIS_PX)
+        self.axes["bottom"].setHeight(36)
+        self.axes["bottom"].setStyle(hideOverlappingLabels=45)
+        self.centralWidget.layout.setContentsMargins(0, 8, 10, 2)
         self.hideButtons()
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.box.disableAutoRange()
         self.box.sigRangeChangedManually.connect(self._note_zoom)
+        self.box.sigResized.connect(self._fit)
         self.sceneObj.sigMouseClicked.connect(self._click)
         self._pools: dict[type, list[Any]] = {}
         self._used: dict[type, int] = {}
@@ -72,6 +86,7 @@ class Plot(pg.PlotWidget):
         self._picks: list[tuple[np.ndarray, str | None, np.ndarray]] = []
         self._is_zoomed = False
         self.texts: list[tuple[float, float, str, str]] = []
+        self.labels_beside = False
         # Shown in place of the data, to say why there is none.
         self.note = ""
 
@@ -86,6 +101,8 @@ class Plot(pg.PlotWidget):
                 axis.setPen(theme.faint)
                 axis.setTextPen(theme.muted)
                 axis.setLabel(html.escape(text), color=theme.muted)
+                # This is what centres the label.
+                axis.resizeEvent()
             self.axes["left"].logMode = log_y
         self.name_ticks("bottom", x_names)
         self._used, self._extents, self._picks, self.texts, self.note = {}, [], [], [], ""
@@ -96,8 +113,7 @@ class Plot(pg.PlotWidget):
         for axis in self.axes.values():
             if axis.style["showValues"] == bool(self.note):
                 axis.setStyle(showValues=not self.note, tickLength=0 if self.note else 4)
-        if not self._is_zoomed:
-            self.show_all()
+        self._fit()
         self.sceneObj.update()
 
     def name_ticks(self, side: str, names: Sequence[str]) -> None:
@@ -110,7 +126,7 @@ class Plot(pg.PlotWidget):
         dense = len(x) > _DENSE_POINTS
         style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
         pen = pg.mkPen(colour, width=1 if dense else width, style=style)
-        self._item(pg.PlotCurveItem).setData(x, y, pen=pen, connect="finite", antialias=not dense)
+        self._item(pg.PlotCurveItem).setData(x, y, pen=pen, connect="finite", antialias=True)
 
     def points(
         self, x: ArrayLike, y: ArrayLike, colours: str | Sequence[str], size: int = 7, symbol: str = "o"
@@ -165,6 +181,10 @@ class Plot(pg.PlotWidget):
             low, high = (known.min(), known.max()) if known.size else (0, 1)
             margin = 0.05 * (high - low) or 0.05 * abs(high) or 1
             ranges.append((low - margin, high + margin))
+        if self.labels_beside and self.texts:
+            room_px = 12 + max(self.fontMetrics().horizontalAdvance(text) for _, _, text, _ in self.texts)
+            share = min(room_px / max(self.box.width(), 1), 0.4)
+            ranges[0] = (ranges[0][0], ranges[0][1] + (ranges[0][1] - ranges[0][0]) * share / (1 - share))
         self.box.setRange(xRange=ranges[0], yRange=ranges[1], padding=0)
 
     def drawForeground(self, painter: QPainter | None, rect: QRectF) -> None:
@@ -177,9 +197,13 @@ class Plot(pg.PlotWidget):
         for x, y, text, colour in self.texts:
             at = self.box.mapViewToScene(QPointF(x, y))
             width = painter.fontMetrics().horizontalAdvance(text) + 2
-            corners = ((6, -17), (6, 2), (-width - 6, -17), (-width - 6, 2))
+            corners = (
+                ((9, -8),) if self.labels_beside else ((7, -18), (7, 3), (-width - 7, -18), (-width - 7, 3))
+            )
             for place in (QRectF(at.x() + dx, at.y() + dy, width, 15) for dx, dy in corners):
-                if area.contains(place) and not any(place.intersects(other) for other in taken):
+                if area.adjusted(0, -8, 10, 8).contains(place) and not any(
+                    place.intersects(other) for other in taken
+                ):
                     taken.append(place)
                     painter.fillRect(place, _brush(see_through(self._look[0].card, 0.7)))
                     painter.setPen(QColor(colour))
@@ -198,6 +222,10 @@ class Plot(pg.PlotWidget):
         pool[index].setZValue(sum(self._used.values()))
         self._used[kind] = index + 1
         return pool[index]
+
+    def _fit(self) -> None:
+        if not self._is_zoomed:
+            self.show_all()
 
     def _note_zoom(self) -> None:
         self._is_zoomed = True
@@ -221,6 +249,14 @@ class Plot(pg.PlotWidget):
 def _brush(colour: str) -> QBrush:
     """One brush for each colour, as pyqtgraph renders a symbol anew for each brush."""
     return QBrush(QColor(colour))
+
+
+def _round_logs(low: float, high: float, size_px: float) -> list[float]:
+    """Ticks at 1, 2 and 5, or at as many decades as there is room for."""
+    decade_px = max(size_px, 1) / (high - low)
+    decades = range(math.floor(low), math.ceil(high) + 1, math.ceil(22 / decade_px))
+    logs = [decade + math.log10(m) for decade in decades for m in ((1, 2, 5) if decade_px > 55 else (1,))]
+    return [value for value in logs if low <= value <= high]
 
 
 def see_through(colour: str, opacity: float) -> str:

@@ -10,6 +10,7 @@ from PyQt6.QtWidgets import QCheckBox, QWidget
 from ...acquisition import Sweep
 from ..following.curves import Curve, mean_curve
 from ..following.scene import Floats
+from ..theme import blend
 from ..widgets import choice_box, column, fill, label, offer, say
 from .frame import Frame, Selection
 from .panel import Panel, short, swatch
@@ -97,13 +98,14 @@ class Spectrum(Panel):
 
     def draw_one(self, frame: Frame, quantity: Quantity) -> None:
         theme, key, title = frame.theme, [], "Spectrum"
+        grey = blend(theme.faint, theme.muted, 0.3)
         with self.plot.drawing(theme, _FREQUENCY, f"{quantity.symbol} ({quantity.unit})"):
             for pair in self.pairs:
                 sweep, frequency_khz = pair.sweep, pair.curve.frequency_hz / 1e3
                 title = f"Sensor {short(sweep.sensor)} at {short(sweep.step)}"
                 title += f", repeat {sweep.repeat}" if sweep.repeat else ""
-                self.plot.line(frequency_khz, quantity.of(pair.baseline), theme.muted)
-                key.append(swatch("━", theme.muted, "baseline"))
+                self.plot.line(frequency_khz, quantity.of(pair.baseline), grey)
+                key.append(swatch("━", grey, "baseline"))
                 if not frame.partial:
                     self.plot.line(frequency_khz, quantity.of(pair.curve), theme.accent)
                     key.append(swatch("━", theme.accent, "this sweep"))

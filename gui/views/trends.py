@@ -17,6 +17,7 @@ _MOST_DOTS = 80
 class Trend(Panel):
     def __init__(self, selection: Selection, *controls: QWidget) -> None:
         self.plot = Plot(selection)
+        self.plot.labels_beside = True
         super().__init__(self.plot, *controls)
 
     def draw_series(
@@ -53,7 +54,7 @@ class Trend(Panel):
             is_chosen = sensor == frame.sensor
             self.draw_series(frame, sensor, steps, values, theme.accent if is_chosen else theme.faint, across)
             x, shown = steps if across is None else across[steps], (steps <= frame.step) & np.isfinite(values)
-            if shown.any():
+            if shown.any() and len(curves) > 1:
                 ends.append(
                     (x[shown][-1], values[shown][-1], name, theme.accent if is_chosen else theme.muted)
                 )
@@ -90,6 +91,7 @@ class Drift(Trend):
                 key = self.draw_sensors(
                     frame, [(t.sensor, t.label, t.steps, t.drift) for t in trails], across
                 )
+                self.plot.include([np.nan], [0])
             maps = [t.map for t in trails if t.sensor == frame.sensor and t.map and t.steps[0] <= frame.step]
             if maps and maps[-1].baseline_drift is not None:
                 self.plot.rule(frame.theme.good, y=maps[-1].baseline_drift)
