@@ -6,7 +6,7 @@ from math import sqrt
 import numpy as np
 
 from .bands import changed_bands
-from .curves import FEWEST_BINS, Curve, Reals, Values, power, signature
+from .curves import FEWEST_BINS, Curve, Reals, Values, power, signature, usable_points
 from .indices import mean_spectrum
 from .response import Response
 from .results import Band
@@ -16,6 +16,12 @@ from .template import Overlay, Template
 
 # Single quantities whose level is a power of the capacitance.
 _CAPACITANCE_POWER = {"susceptance_s": 1, "reactance_ohm": -1, "magnitude_ohm": -1}
+
+
+@dataclass(frozen=True)
+class Laid:
+    curve: Curve
+    overlay: Overlay
 
 
 @dataclass(frozen=True)
@@ -45,8 +51,7 @@ class Baseline:
     """
 
     def __init__(self, frequency_hz: Reals, spectra: Values, quantity: str = "resistance_ohm") -> None:
-        # Zero and repeated frequencies have no place on a logarithmic axis.
-        self._points = (frequency_hz > 0) & (np.diff(frequency_hz, prepend=0) > 1e-9 * frequency_hz)
+        self._points = usable_points(frequency_hz)
         self._frequency_hz, self._quantity = frequency_hz[self._points], quantity
         self._log_hz = np.log(self._frequency_hz)
         self.has_capacitance = np.iscomplexobj(spectra) or quantity in _CAPACITANCE_POWER
@@ -78,18 +83,20 @@ class Baseline:
         scatter = self._scatter
         return sqrt(self._template.total(scatter.margin() * scatter.variance + scatter.aliasing(USUAL_SHIFT)))
 
-    def compare(self, values: Values, earlier: Values | None = None) -> Comparison | None:
-        """Against the baseline, or against an `earlier` sweep. None where too few points are valid."""
-        template, response, scatter = self._template, self.response, self._scatter
-        origin = None
-        if earlier is not None:
-            if (origin := self._overlay(self._curve(earlier), template)) is None:
-                return None
-            template = Template(template.bins, origin.aligned, scatter.doubt)
+    def lay(self, values: Values) -> Laid | None:
+        """Lay a sweep over the baseline. None where too few of its points are valid."""
         curve = self._curve(values)
-        overlay = self._overlay(curve, template)
-        if curve is None or overlay is None:
-            return None
+        overlay = curve and self._overlay(curve, self._template)
+        return Laid(curve, overlay) if curve and overlay else None
+
+    def compare(self, sweep: Laid, earlier: Laid | None = None) -> Comparison | None:
+        """Against the baseline, or against an `earlier` sweep. None where they share too few points."""
+        template, response, scatter = self._template, self.response, self._scatter
+        curve, overlay, origin = sweep.curve, sweep.overlay, earlier and earlier.overlay
+        if origin is not None:
+            template = Template(template.bins, origin.aligned, scatter.doubt)
+            if (overlay := self._overlay(curve, template)) is None:
+                return None
 
         level, terms = self._level(overlay), response.terms(overlay.shift)
         slid, warmed, variances, stale_sq = overlay.shift, level, 1 + 1 / len(self.rows), 0.0
@@ -139,9 +146,7 @@ class Baseline:
             else None
         )
 
-    def _overlay(self, curve: Curve | None, template: Template) -> Overlay | None:
-        if curve is None:
-            return None
+    def _overlay(self, curve: Curve, template: Template) -> Overlay | None:
         # A fit that slides the resonances out of the band has found nothing.
         slid = template.overlay(curve, slide=True) if self._slides else None
         return slid or template.overlay(curve, slide=False)

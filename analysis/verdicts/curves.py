@@ -31,6 +31,23 @@ def signature(frequency_hz: Reals, values: Values, quantity: str) -> Values:
         return values / omega if quantity.endswith("_s") else values * omega
 
 
+def usable_points(frequency_hz: Reals) -> NDArray[np.intp]:
+    """Leaves out 0 Hz, and points so close to the one before that a curve through both would be wild."""
+    points = np.flatnonzero(frequency_hz > 0)
+    if points.size < FEWEST_BINS:
+        return points[:0]
+    for _ in range(2):
+        spacing = np.diff(np.log(frequency_hz[points]))
+        points = points[np.r_[True, spacing > 0.4 * _usual_spacing(spacing, np.minimum)]]
+    return points
+
+
+def _usual_spacing(spacing: Reals, of_sides: np.ufunc) -> Reals:
+    """The lesser or the greater of the mean spacings to either side."""
+    means = np.convolve(np.pad(spacing, 5, mode="reflect"), np.full(5, 0.2), "valid")
+    return of_sides(means[:-6], means[6:])
+
+
 def power(values: Values) -> Reals:
     return (values * values.conj()).real
 
@@ -72,13 +89,18 @@ class Curve:
     @cached_property
     def filled(self) -> Values:
         """The measured points, with short gaps bridged and wide ones NaN."""
-        return self._differences[0] if self.valid.all() else self.at(0) + 0 * self._support
+        return (self._differences[0] if self.valid.all() else self.at(0)) + 0 * self._support
 
     @cached_property
     def _support(self) -> Reals:
         places = np.flatnonzero(self.valid)
         gaps = np.concatenate([[np.inf], np.diff(places) - 1, [np.inf]])[np.cumsum(self.valid)]
-        return np.where(self.valid, 1.0, np.where(gaps > _WIDEST_BRIDGE, np.nan, 0.0))
+        support = np.where(self.valid, 1.0, np.where(gaps > _WIDEST_BRIDGE, np.nan, 0.0))
+        # A sweep of several bands has gaps in its grid.
+        spacing = np.diff(self.log_hz)
+        for jump in np.flatnonzero(spacing > (_WIDEST_BRIDGE + 1) * _usual_spacing(spacing, np.maximum)):
+            support[jump : jump + 2] = np.nan
+        return support
 
     @cached_property
     def roughness(self) -> Reals:

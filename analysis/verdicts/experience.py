@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import sqrt
 
 from .response import UNEVENNESS_MARGIN
-from .witnesses import LAG_SHIFT, Range
+from .witnesses import LAG_SHIFT, Range, clamp
 
 # A day teaches something once it has moved the capacitance this much (about 2 K).
 _TELLING_CAPACITANCE = 0.007
@@ -43,10 +43,10 @@ class Experience:
             self._unseen_sq += unseen**2
             self._uneven_count += 1
 
-    def own_ratios(self, step: str) -> Range | None:
+    def own_ratios(self, step: str, fewest: int) -> Range | None:
         """Repeats of one step must not vouch for one another."""
         lessons = [lesson for lesson in self._lessons if lesson.step != step]
-        if len(lessons) < 3:
+        if len(lessons) < fewest:
             return None
         return self.ratios if len(lessons) == len(self._lessons) else _ratios(lessons)
 
@@ -60,5 +60,6 @@ class Experience:
 def _ratios(lessons: list[_Lesson]) -> Range:
     ratio = sum(x.shift * x.capacitance for x in lessons) / sum(x.capacitance**2 for x in lessons)
     misfit = max(abs(x.shift - ratio * x.capacitance) for x in lessons)
-    doubt = 0.2 * abs(ratio) + max(misfit, LAG_SHIFT) / max(abs(x.capacitance) for x in lessons)
-    return ratio - doubt, min(ratio + doubt, 0.0) if ratio < 0 else ratio + doubt
+    # Slow damage shows as misfit too, so misfit may widen the range only a little.
+    doubt = clamp(misfit, (LAG_SHIFT, 1.5 * LAG_SHIFT)) / max(abs(x.capacitance) for x in lessons)
+    return min(1.2 * ratio, ratio) - doubt, min(0.7 * ratio + doubt, max(ratio, 0.0))

@@ -9,7 +9,7 @@ from . import wording
 from .results import SensorRank, StepVerdict, SweepVerdict, Verdicts
 from .scoring import Peers, Reading, Score, Scorer
 from .series import Series, indices, mean_of, rows_of
-from .steps import Tally, locate, sensor_score
+from .steps import Tally, locate, standing_score, step_score
 
 SeriesKey = tuple[str, str]
 
@@ -186,36 +186,33 @@ class Judge:
         step = self._open_steps[name]
         if not step.tallies:
             return StepVerdict(name, next(iter(step.reasons.values()), wording.BASELINE_STEP))
-        ranking, confirm, news = [], [], []
+        ranking, doubted, scores = [], [], []
         for key, tally in step.tallies.items():
             # The first sensors of a step were judged before the others could speak for the temperature.
             scorer = self._tracks[key].scorer
             last = scorer.weigh(tally.last, self._peers(key, step)) if scorer else tally.scores[-1]
-            values = [score.value for score in tally.scores[:-1]] + [last.value]
-            value = sensor_score(values, len(self._sweeps))
-            ranking.append(
-                SensorRank(
-                    key[0], self._positions_m.get(key[0]), 100 * last.change, value, value > 1, last.patch
-                )
-            )
-            if (last.alarm or tally.scores[-1].alarm) and not (len(values) > 1 and values[-2] > 1):
-                confirm.append(key[0])
-            if tally.since_previous:
-                news.append(sensor_score([max(s.value for s in tally.since_previous)], len(self._sweeps)))
+            scores.append([score.value for score in tally.scores[:-1]] + [last.value])
+            value, position_m = standing_score(scores[-1]), self._positions_m.get(key[0])
+            ranking.append(SensorRank(key[0], position_m, 100 * last.change, value, value > 1, last.patch))
+            if (last.alarm or tally.scores[-1].alarm) and not any(s.alarm for s in tally.scores[-2:-1]):
+                doubted.append(key[0])
         ranking.sort(key=lambda rank: (not rank.alarm, -rank.change_percent))
-        alarmed = sum(rank.alarm for rank in ranking)
-        place = locate(ranking, length_m)
+        score = step_score(scores, len(self._sweeps))
+        news = [
+            [s.value for s in tally.since_previous] for tally in step.tallies.values() if tally.since_previous
+        ]
+        place = locate(ranking, length_m) if score > 1 else None
         verdict = StepVerdict(
             name,
             summary="",
-            score=max(rank.score for rank in ranking),
-            alarm=alarmed > 0,
-            alarm_since_previous=max(news) > 1 if news else None,
+            score=score,
+            alarm=score > 1,
+            alarm_since_previous=step_score(news, len(self._sweeps)) > 1 if news else None,
             ranking=tuple(ranking),
             position_m=place and place[0],
             position_range_m=place and place[1],
             # Sensors that alarm together have confirmed one another.
-            confirm=tuple(confirm) if alarmed < 2 else (),
+            confirm=() if score > 1 and sum(rank.alarm for rank in ranking) > 1 else tuple(doubted),
         )
         unjudged = [sensor for sensor in step.reasons if all(rank.sensor != sensor for rank in ranking)]
         return replace(verdict, summary=wording.step_summary(verdict, unjudged))

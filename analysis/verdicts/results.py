@@ -53,7 +53,7 @@ class SweepVerdict:
 
 @dataclass(frozen=True)
 class SensorRank:
-    """One sensor at one step."""
+    """One sensor at one step. `score` and `alarm` are those of its sweeps."""
 
     sensor: str
     position_m: float | None

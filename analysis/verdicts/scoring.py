@@ -104,7 +104,8 @@ class Scorer:
 
     def score(self, values: Values, temperature_c: float | None = None) -> Score | None:
         """One sweep by itself. None where too few of its points are valid."""
-        comparison = self.baseline.compare(values)
+        laid = self.baseline.lay(values)
+        comparison = laid and self.baseline.compare(laid)
         return comparison and self.weigh(Reading(comparison, temperature_c), Peers())
 
     def weigh(self, reading: Reading, peers: Peers, earlier: Reading | None = None) -> Score:
@@ -187,10 +188,8 @@ class Scorer:
         expectations = []
         shifts = [peer.shift for peer in peers.scores]
         if self.baseline.has_capacitance or self._level.is_calibrated:
-            ratios = own = self.experience.own_ratios(step)
-            if own is None and peers.ratios:
-                steepest, flattest = map(median, zip(*peers.ratios, strict=True))
-                ratios = 1.3 * steepest, flattest / 2
+            own = self.experience.own_ratios(step, fewest=3)
+            ratios = own or self._borrowed_ratios(peers, step)
             found = self._level.expect(move.start_level, move.level, move.variances, ratios)
             if shifts and own is None and not self._level.is_calibrated:
                 # A patch of another kind has another ratio, but sits on the same structure.
@@ -207,6 +206,16 @@ class Scorer:
                 Expectation(min(shifts) - spread, max(shifts) + spread, tolerance, median(shifts))
             )
         return expectations
+
+    def _borrowed_ratios(self, peers: Peers, step: str) -> Range | None:
+        if not peers.ratios:
+            return None
+        steepest, flattest = map(median, zip(*peers.ratios, strict=True))
+        if len(peers.scores) >= 2:
+            return 1.1 * steepest, flattest / 2
+        # The first patches of a step have no shifts of others to fall back on, if they are of another kind.
+        own_steepest, _ = self.experience.own_ratios(step, fewest=1) or (0.0, 0.0)
+        return min(RATIO_DOUBT * steepest, own_steepest), flattest / 2
 
     def _odd_capacitance(self, move: _Move, peers: Peers, mismatch: float) -> float:
         """The part of a change in capacitance that no sign of temperature accounts for."""

@@ -1,12 +1,12 @@
 """Reads one series of sweeps from a run, and compares each with its baseline and with the step before."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...acquisition import Run, Spectra, Sweep
-from .baseline import Baseline, Comparison
+from .baseline import Baseline, Comparison, Laid
 from .curves import Reals, Values
 from .indices import ccd, rmsd_percent
 from .screening import ThinBaselineError
@@ -23,9 +23,9 @@ class Measurement:
     """The costly part of a verdict, which is kept through retakes and relabels."""
 
     indices: Indices
-    since_baseline: Comparison | None
     earlier: Sweep | None
-    since_earlier: Comparison | None
+    since_baseline: Comparison | None = None
+    since_earlier: Comparison | None = None
 
 
 def measured(spectra: Spectra) -> Values:
@@ -50,21 +50,27 @@ class Series:
                 self.good_rows = error.rows
         self._mean = mean_of(run, self.sweeps)
         self._measurements: dict[int, Measurement] = {}
+        self._recent: dict[int, Laid] = {}
 
     def measure(self, run: Run, sweep: Sweep, earlier: Sweep | None) -> Measurement:
         known = self._measurements.get(sweep.sequence)
         if known is None or known.earlier != earlier:
-            spectra = run.spectra([sweep, earlier] if earlier else [sweep])
-            values, since_baseline, since_earlier = measured(spectra), None, None
-            if self.baseline:
-                since_baseline = self.baseline.compare(values[0])
-            if self.baseline and since_baseline and earlier:
-                since_earlier = self.baseline.compare(values[0], values[1])
-            known = Measurement(
-                indices(spectra.values[0], self._mean), since_baseline, earlier, since_earlier
-            )
-            self._measurements[sweep.sequence] = known
+            known = self._measurements[sweep.sequence] = self._measure(run, sweep, earlier)
         return known
+
+    def _measure(self, run: Run, sweep: Sweep, earlier: Sweep | None) -> Measurement:
+        spectra = run.spectra([sweep])
+        found = Measurement(indices(spectra.values[0], self._mean), earlier)
+        if self.baseline is None or (laid := self.baseline.lay(measured(spectra)[0])) is None:
+            return found
+        before = None
+        if earlier:
+            before = self._recent.get(earlier.sequence) or self.baseline.lay(
+                measured(run.spectra([earlier]))[0]
+            )
+        self._recent = {sweep.sequence: laid} | ({earlier.sequence: before} if earlier and before else {})
+        since_earlier = before and self.baseline.compare(laid, before)
+        return replace(found, since_baseline=self.baseline.compare(laid), since_earlier=since_earlier)
 
 
 def rows_of(run: Run, sweeps: list[Sweep]) -> Iterator[Reals]:

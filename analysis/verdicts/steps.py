@@ -10,6 +10,9 @@ import numpy as np
 from .results import SensorRank
 from .scoring import Reading, Score
 
+_LONE_THRESHOLD = 1.3
+_USUAL_SWEEPS = 250
+
 
 @dataclass
 class Tally:
@@ -20,17 +23,20 @@ class Tally:
     since_previous: list[Score] = field(default_factory=list)
 
 
-def lone_threshold(sweeps_so_far: int) -> float:
-    """The score that one unconfirmed sweep needs for a step alarm. It rises as the chances add up."""
-    return 1.3 + 0.2 * log10(max(sweeps_so_far, 150) / 150)
+def standing_score(scores: Sequence[float]) -> float:
+    """One sensor's score in a step. Two alarms in a row stand; a quiet sweep dismisses a lone one."""
+    return max([scores[-1], *map(min, pairwise(scores))])
 
 
-def sensor_score(scores: Sequence[float], sweeps_so_far: int) -> float:
-    """Two alarms in a row confirm each other; a quiet sweep dismisses a lone alarm before it."""
-    threshold = lone_threshold(sweeps_so_far)
-    # Many repeats give many pairs.
-    pair_threshold = 1 if len(scores) <= 5 else threshold
-    return max([scores[-1] / threshold, *(min(pair) / pair_threshold for pair in pairwise(scores))])
+def step_score(scores_by_sensor: Sequence[Sequence[float]], sweeps_so_far: int) -> float:
+    """1 is the threshold, which a second sweep or a second sensor makes easier to reach than a lone sweep.
+
+    It rises with the length of the test, as the chances for an accident add up.
+    """
+    standing = sorted(map(standing_score, scores_by_sensor))
+    confirmed = [min(pair) for scores in scores_by_sensor for pair in pairwise(scores)] + standing[-2:-1]
+    best = max([standing[-1] / _LONE_THRESHOLD, *confirmed])
+    return best / (1 + 0.15 * log10(max(sweeps_so_far / _USUAL_SWEEPS, 1)))
 
 
 def locate(ranking: Sequence[SensorRank], length_m: float | None) -> tuple[float, tuple[float, float]] | None:

@@ -79,7 +79,7 @@ def step_summary(step: StepVerdict, unjudged: Sequence[str]) -> str:
             text += f" {since} since the step before."
         text += "".join(f" Patch {rank.sensor} looks {rank.patch}." for rank in alarmed if _is_suspect(rank))
     elif step.confirm:
-        text = "No change is certain."
+        text = "A change is possible, but not yet confirmed."
     else:
         text = f"No change at {counted(len(step.ranking), 'sensor')}."
     if step.confirm:
