@@ -11,12 +11,11 @@ import numpy as np
 import psutil
 
 from loadstep.acquisition import extend_run
+from loadstep.cli.experiments.frp import PAPER_STEPS
 from loadstep.sim import PAPER_LOADS_KN, FrpBeam
 
 FREQUENCY_HZ = np.linspace(10e3, 100e3, 7201)
 SENSORS = 9
-# The 11 of 17 steps that the paper analyses.
-PAPER_STEPS = (0, 1, 2, 5, 6, 7, 8, 9, 11, 15, 16)
 
 
 def sweep_ohm(beam: FrpBeam, sensor: int, step: int, repeat: int) -> np.ndarray:

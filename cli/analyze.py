@@ -98,7 +98,7 @@ def _sections(document: Row, most_rows: int) -> list[str]:
         _drift_table(document, most_rows) if latest is not sweeps else "",
         _sweep_table(latest, most_rows),
         _indicator_table([row for row in document["steps"] if row["step"] in shown], most_rows),
-        _table(
+        text_table(
             "Vibration",
             ("step", "verdict", "score", "drift dB"),
             [
@@ -107,7 +107,7 @@ def _sections(document: Row, most_rows: int) -> list[str]:
             ],
             most_rows,
         ),
-        _table(
+        text_table(
             "On the saved model: drift from the earlier run's baseline, in %",
             ("sensor", "step", "repeat", "drift", "state"),
             [
@@ -134,7 +134,7 @@ def _step_table(steps: list[Row], most_rows: int) -> str:
         for row in steps
     ]
     headings = ("step", "load kN", "since baseline", "score", "since step before", "most changed", "at m")
-    return _table(
+    return text_table(
         "Steps: temperature is allowed for, and a score of 1 is the threshold", headings, rows, most_rows
     )
 
@@ -150,7 +150,7 @@ def _drift_table(document: Row, most_rows: int) -> str:
     title = (
         "Latent drift by sensor, in % of the baseline's resonances, temperature included; * marks an alarm"
     )
-    return _table(title, ("step", *(f"{name} " for name in sensors)), rows, most_rows)
+    return text_table(title, ("step", *(f"{name} " for name in sensors)), rows, most_rows)
 
 
 def _sweep_table(sweeps: list[Row], most_rows: int) -> str:
@@ -168,7 +168,7 @@ def _sweep_table(sweeps: list[Row], most_rows: int) -> str:
         for row in sweeps
     ]
     headings = ("sensor", "step", "repeat", "RMSD %", "CCD", "drift %", "state", "score", "verdict")
-    return _table("Sweeps", headings, rows, most_rows)
+    return text_table("Sweeps", headings, rows, most_rows)
 
 
 def _indicator_table(steps: list[Row], most_rows: int) -> str:
@@ -187,12 +187,12 @@ def _indicator_table(steps: list[Row], most_rows: int) -> str:
         for row in steps
     ]
     title = "Indicators, from 0 to 1 within each sensor (spread between seeds)"
-    return _table(
+    return text_table(
         title, ("sensor", "step", "density", "hull volume", "overlap", "signs of change"), rows, most_rows
     )
 
 
-def _table(title: str, headings: Sequence[str], rows: Sequence[Sequence[object]], most_rows: int) -> str:
+def text_table(title: str, headings: Sequence[str], rows: Sequence[Sequence[object]], most_rows: int) -> str:
     """Plain text, which a terminal of any width neither cuts short nor reads as markup."""
     if not rows:
         return ""

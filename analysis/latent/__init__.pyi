@@ -2,7 +2,7 @@ from .alignment import align_joint, align_map
 from .ellipses import ellipse_outline
 from .fitting import fit_map
 from .indicators import read_indicators
-from .joint import fit_joint, joint_models, min_max_scale
+from .joint import fit_joint, joint_models, maps_from_joint, min_max_scale
 from .model import in_chunks
 from .results import Indicators, JointMap, Placement, SeriesMap
 from .saved import SavedMaps
@@ -20,6 +20,7 @@ __all__ = [
     "fit_map",
     "in_chunks",
     "joint_models",
+    "maps_from_joint",
     "min_max_scale",
     "read_indicators",
 ]

@@ -1,15 +1,18 @@
 """The paper's own view: one autoencoder and one variational autoencoder for all sensors."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ...acquisition import Run, Sweep
 from ..autoencoders import Autoencoder, Floats, VariationalAutoencoder, draw_codes
-from .indicators import evenly
+from .clusters import find_states, state_radius
+from .indicators import evenly, read_indicators
 from .model import fill_gaps, same_grid
-from .results import SYNTHETIC_PER_STEP, JointMap
+from .results import SYNTHETIC_PER_STEP, JointMap, SeriesMap
 
+Series = tuple[str, str]
 Models = tuple[Autoencoder, VariationalAutoencoder]
 
 _MOST_SWEEPS = 256
@@ -85,3 +88,33 @@ def _synthetic_clouds(
     noise = np.random.default_rng(seed).standard_normal((*sources.shape, generator.n_components_))
     codes = draw_codes(posteriors[sources], noise).astype(np.float32)
     return np.concatenate([autoencoder.coder_.encoder(generator.coder_.decoder(group)) for group in codes])
+
+
+def maps_from_joint(maps: dict[Series, SeriesMap], joint: JointMap) -> dict[Series, SeriesMap]:
+    """The paper's view of each sensor: its points and clouds picked out of the joint space.
+
+    For a run with one sweep a sensor and step, all of them in `joint`. Lengths are in percent of the
+    furthest that any sensor drifted.
+    """
+    own = {series: np.array(joint.sensors) == found.sensor for series, found in maps.items()}
+    origins = {series: joint.latent[rows][0] for series, rows in own.items()}
+    furthest = max(np.linalg.norm(joint.latent[own[key]] - origins[key], axis=1).max() for key in maps)
+    picked = {}
+    for series, found in maps.items():
+        latent, clouds = (
+            (points[own[series]] - origins[series]) * (100 / furthest)
+            for points in (joint.latent, joint.clouds)
+        )
+        drift = np.linalg.norm(latent, axis=1)
+        states, centres = find_states(latent, found.step_index == 0, state_radius(0.0, drift))
+        picked[series] = replace(
+            found,
+            latent=latent,
+            drift=drift,
+            drift_spread=np.zeros_like(drift),
+            cluster=states,
+            cluster_centres=centres,
+            clouds=clouds,
+            indicators=read_indicators(clouds[None]),
+        )
+    return picked

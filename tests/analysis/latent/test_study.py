@@ -185,3 +185,12 @@ def test_real_damaged_sweeps_all_drift_further_than_healthy_ones(real_data, tmp_
     assert len(maps) == 4
     for found in maps:
         assert found.drift[found.step_index == 1].min() > found.drift[found.step_index == 0].max()
+
+
+def test_the_papers_view_of_a_sensor_is_its_part_of_the_joint_space(tmp_path, add_steps):
+    study = study_run(add_steps(tmp_path / "run.h5", {"new": [0], "a": [0], "b": [3]}, sensors="AB"))
+    maps = latent.maps_from_joint(study.maps, study.joint)
+    assert max(found.drift.max() for found in maps.values()) == pytest.approx(100)
+    for found in maps.values():
+        assert found.cluster.tolist() == [0, 0, 1]
+        assert found.indicators.ellipse_overlap[2] < 0.05 < found.indicators.ellipse_overlap[1]
