@@ -5,6 +5,7 @@ import re
 from ..errors import InputError
 from .tables import Table, split_line
 
+_MAX_HEADING = 300
 _PLAIN = str.maketrans("\uff08\uff09\uff3b\uff3d\u00a0", "()[] ")
 _BRACKETS = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
 
@@ -12,7 +13,7 @@ _BRACKETS = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
 def heading_rows(table: Table, depth: int = 6) -> list[list[str]]:
     """The last rows above the numbers, with a cell for each column."""
     width = len(table.values)
-    rows = ([cell.translate(_PLAIN) for cell in row] for row in table.header[-depth:])
+    rows = ([cell[:_MAX_HEADING].translate(_PLAIN) for cell in row] for row in table.header[-depth:])
     return [(_realigned(row, table) + [""] * width)[:width] for row in rows]
 
 

@@ -9,11 +9,11 @@ from ..files import listed
 from ..headings import given_names, heading_rows, parse_names
 from ..labels import label_columns
 from ..tables import Table
+from .conversion import NAME_THEM
 from .vocabulary import Heading, dimension_of, is_unit, parse_heading, unit_scale
 
 # Read as kHz, a sweep that goes this high would end above 10 MHz, far beyond a patch's useful range.
 _SURELY_HZ = 10_000
-_NAME_THEM = "Name them with --columns 'frequency (kHz), G (S)' (manifest column columns)."
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def find_groups(table: Table, hints: Hints) -> list[Group]:
     if not frequencies:
         return []
     axes = {index: _column(table, index, headings[index], hints) for index in frequencies}
-    others = [i for i in filled if i > min(axes) and i not in used and i not in label_columns(table).values()]
+    others = sorted(set(filled) - {*range(min(axes)), *used, *label_columns(table).values()})
     if unused := [headings[i].label or f"column {i + 1}" for i in others if headings[i].label != "-"]:
         axes = {index: replace(axis, note=f"; not used: {listed(unused)}") for index, axis in axes.items()}
     groups: list[Group] = []
@@ -89,7 +89,7 @@ def missing_headings(table: Table) -> InputError:
     above = f" The row above them is {', '.join(table.header[-1])[:80]!r}." if table.header else ""
     return InputError(
         f"no heading names a frequency column for the numbers at {table.place(table.lines[0])}.{above} "
-        f"So their quantities and units are unknown. {_NAME_THEM}"
+        f"So their quantities and units are unknown. {NAME_THEM}"
     )
 
 
@@ -137,6 +137,8 @@ def _headings(table: Table, hints: Hints) -> list[Heading]:
         for column, (cell, other) in enumerate(zip(rows[index], parsed[index], strict=True)):
             if other.quantity == "frequency" and not rows[best][column] and any(rows[index][1:]):
                 headings[column] = other
+            elif other.quantity in ("real", "imaginary", "magnitude", "phase") and not other.label:
+                headings[column] = parse_heading(_with_unit(f"{rows[best][column]} {cell}", units[column]))
             elif cell and not headings[column].label and _names_states(rows[index], parsed[index]):
                 headings[column] = replace(headings[column], label=cell)
     return _with_quantity(table, headings, hints.quantity) if hints.quantity else headings
@@ -193,13 +195,13 @@ def _column(table: Table, index: int, heading: Heading, hints: Hints) -> Column:
     where = f"column {index + 1} ({quantity})"
     scale, unit = heading.scale, heading.unit
     if quantity in ("real", "imaginary", "magnitude"):
-        raise InputError(f"{where} does not say whether it is an impedance or an admittance. {_NAME_THEM}")
+        raise InputError(f"{where} does not say whether it is an impedance or an admittance. {NAME_THEM}")
     if quantity == "frequency" and hints.frequency_unit and scale is None:
         scale, unit = unit_scale(hints.frequency_unit, "Hz"), hints.frequency_unit
         if scale is None:
             raise InputError(f"The frequency unit is Hz, kHz or MHz, not {unit!r}.")
     if scale is None and unit:
-        raise InputError(f"{where} has the unit {unit!r}, which does not fit it. {_NAME_THEM}")
+        raise InputError(f"{where} has the unit {unit!r}, which does not fit it. {NAME_THEM}")
     if scale is None:
         scale, unit = 1.0, _unstated_unit(where, quantity, table.numbers(index))
     elif scale == 1:
@@ -218,6 +220,6 @@ def _unstated_unit(where: str, quantity: str, values: np.ndarray) -> str:
             "--frequency-unit (manifest column frequency_unit)."
         )
     if dimension == "deg" and largest <= 2 * np.pi:
-        raise InputError(f"{where} has no unit, and could be in degrees or radians. {_NAME_THEM}")
+        raise InputError(f"{where} has no unit, and could be in degrees or radians. {NAME_THEM}")
     option = "--frequency-unit" if dimension == "Hz" else "--columns"
     return dimension and f"{dimension} (assumed, as no unit is given; see {option})"

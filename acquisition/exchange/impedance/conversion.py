@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ...errors import InputError
 
 Values = NDArray[np.float64]
+NAME_THEM = "Name the columns, as in --columns 'frequency (kHz), G (S)' (manifest column columns)."
 
 _SINGLE = {"R": "resistance_ohm", "G": "conductance_s", "|Z|": "magnitude_ohm"}
 _SINGLE |= {"X": "reactance_ohm", "B": "susceptance_s"}
@@ -15,6 +16,8 @@ _SINGLE |= {"X": "reactance_ohm", "B": "susceptance_s"}
 
 def stored_quantities(frequency_hz: Values, given: dict[str, Values]) -> dict[str, Values]:
     """R and X where the given quantities fix them, and otherwise the one that was given."""
+    if negative := [name for name in ("|Z|", "|Y|") if name in given and np.mean(given[name] < 0) > 0.1]:
+        raise InputError(f"{negative[0]} is negative, so a heading is wrong. {NAME_THEM}")
     with np.errstate(all="ignore"):
         parts = _as_parts(2 * np.pi * frequency_hz, given)
         impedance_ohm = _impedance(parts)
@@ -27,10 +30,7 @@ def stored_quantities(frequency_hz: Values, given: dict[str, Values]) -> dict[st
     for name, stored in _SINGLE.items():
         if name in parts:
             return {stored: parts[name]}
-    raise InputError(
-        f"{' and '.join(given)} alone cannot be analysed. Save R, G or |Z| too, or name the columns with "
-        "--columns (manifest column columns)."
-    )
+    raise InputError(f"{' and '.join(given)} alone cannot be analysed; R, G or |Z| is needed. {NAME_THEM}")
 
 
 def _as_parts(omega: Values, given: dict[str, Values]) -> dict[str, Values]:
@@ -72,10 +72,7 @@ def _complex(parts: dict[str, Values], real: str, imaginary: str, size: str) -> 
     if size in parts and imaginary in parts:
         square = parts[size] ** 2 - parts[imaginary] ** 2
         if np.mean(square < 0) > 0.5:
-            raise InputError(
-                f"{imaginary} is larger than {size}, so the headings are wrong. Name the columns with "
-                "--columns (manifest column columns)."
-            )
+            raise InputError(f"{imaginary} is larger than {size}, so a heading is wrong. {NAME_THEM}")
         return np.sqrt(square) + 1j * parts[imaginary]
     if imaginary in parts and "D" in parts:
         return np.abs(parts[imaginary]) * parts["D"] + 1j * parts[imaginary]

@@ -45,6 +45,9 @@ _SPELLINGS = {
     name: re.compile(rf"(?<![^\W\d])({spellings})(?![^\W\d])", re.IGNORECASE)
     for name, (_, spellings) in _QUANTITIES.items()
 }
+_PARTS = {"|Z|": ("R", "X", "real", "imaginary", "phase"), "|Y|": ("G", "B", "real", "imaginary", "phase")}
+# Statistics, logarithms, scaled copies and memory traces are not the measurement.
+_DERIVED = re.compile(r"\b(log\d*|ln|std\w*|sd|err|error|delta|mem|memory)\b|\s[x×*] ?10", re.IGNORECASE)
 _BY_UNIT = {
     ("real", "ohm"): "R",
     ("real", "S"): "G",
@@ -130,20 +133,20 @@ def _is_plain_frequency(rest: str) -> bool:
 
 def _quantity(text: str) -> tuple[str | None, int, str]:
     """The quantity that the text names, its sign, and what is left of the text."""
-    plain = re.sub(r"[-_(){}\[\]|.]+", " ", text).strip()
-    plain = re.sub(r"\s+", " ", plain)
+    plain = " ".join(re.sub(r"[-_(){}\[\]|.:]+", " ", text).split())
     if re.fullmatch(r"f ?\d*", plain, re.IGNORECASE):
         return "frequency", 1, ""
-    matches = [(name, match) for name, spelling in _SPELLINGS.items() if (match := spelling.search(plain))]
-    if not matches:
+    matches = {name: match for name, spelling in _SPELLINGS.items() if (match := spelling.search(plain))}
+    if not matches or _DERIVED.search(plain):
         return None, 1, text
     # In "Beam B conductance" or "G state B", the fuller word counts, and then the earlier one.
-    name, match = min(matches, key=lambda found: (-len(found[1][0]), found[1].start()))
-    rest = re.sub(
-        r"\b(data|trace|minus|neg)\b", "", plain[: match.start()] + plain[match.end() :], flags=re.I
-    )
-    is_negated = re.match(r"\s*([-−]|minus|neg(?![a-z]))", text, re.IGNORECASE)
-    words = rest.split()
+    name = min(matches, key=lambda name: (-len(matches[name][0]), matches[name].start()))
+    rest = _SPELLINGS[name].sub("", plain)
+    # "Impedance R" is no magnitude.
+    if part := next((part for part in _PARTS.get(name, ()) if _SPELLINGS[part].search(rest)), None):
+        name, rest = part, _SPELLINGS[part].sub("", rest)
+    words = re.sub(r"\b(data|trace( \d)?|minus|neg)\b", "", rest, flags=re.IGNORECASE).split()
+    is_negated = re.match(r"[\s(\[]*([-−]|minus|neg(?![a-z]))", text, re.IGNORECASE)
     # Give the label back with its own punctuation, as in "6.5 kN".
     spelled = re.search(r"[\W_]+".join(map(re.escape, words)), text) if words else None
     return name, -1 if is_negated else 1, spelled[0] if spelled else " ".join(words)

@@ -21,6 +21,7 @@ MAX_TEXT_ROWS = 10_000
 _NAME_HEADING = re.compile(
     r"sensor|step|state|patch|specimen|condition|label|name|id|held|simulated|new_baseline", re.IGNORECASE
 )
+_FIRST_HEADING = re.compile(f"{_NAME_HEADING.pattern}|sample|test|run|sweep", re.IGNORECASE)
 _CLOCK = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}|\d{1,2}:\d\d")
 _COMMENT = re.compile(r"[#!%]|//")
 
@@ -170,7 +171,7 @@ def opens_block(cells: Sequence[Cell], numbers: Sequence[float | None], header: 
     # Under a full row of headings, a row may also start with a name, a date in words, or a damaged number.
     headings = [row[column] for row in header[-2:] if len(row) == len(cells) > 1]
     has_digits = len(re.findall(r"\d", str(first))) > 1 and None not in numbers[column + 1 : column + 2]
-    return any(has_digits or (len(cells) > 2 and _NAME_HEADING.fullmatch(text)) for text in headings)
+    return any(has_digits or (len(cells) > 2 and _FIRST_HEADING.fullmatch(text)) for text in headings)
 
 
 def find_tables(rows: Iterable[Row], dialect: Dialect, sheet: str = "") -> list[Table]:

@@ -11,6 +11,8 @@ from ...errors import InputError
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}({re.escape(mark)}\d{{3}})+") for mark in (".", ",")}
 _SPACED = re.compile(r"[+-]?\d{1,3}([ '’\u00a0\u202f]\d{3})+([.,]\d+)?")
 _NUMBER_LIKE = re.compile(r"[+\-−]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
+_ONE_COMMA = re.compile(r"[+-]?\d+(,\d+([eE][+-]?\d+)?)?")
+_GIVE_MARK = "Give the decimal mark with --decimal (manifest column decimal)."
 _INVALID = re.compile(
     r"#?n/?a|null|none|-+|\?+|ol|ovf|over\w*|under\w*|#(num|value|div/0)!|-?1\.#\w+", re.IGNORECASE
 )
@@ -55,9 +57,19 @@ def split_line(line: str, separator: str) -> list[str]:
 
 def detect_dialect(lines: Sequence[str], decimal: str | None) -> Dialect:
     """Judges from a sample of the file's lines."""
-    lines = [line for line in lines if _is_mostly_digits(line)] or lines
-    separator = _separator(lines, decimal)
-    cells = [cell for line in lines for cell in split_line(line, separator)]
+    rows = [line for line in lines if _is_mostly_digits(line)] or lines
+    is_headed_by_two = any("," in line for line in lines if line not in rows)
+    if (
+        decimal is None
+        and not is_headed_by_two
+        and all(map(_ONE_COMMA.fullmatch, rows))
+        and "," in "".join(rows)
+    ):
+        if not any(re.search(r"^-0,|,0\d", row) for row in rows):
+            raise InputError(f"{rows[-1]!r} could be one number or two. {_GIVE_MARK}")
+        decimal = ","
+    separator = _separator(rows, decimal)
+    cells = [cell for line in rows for cell in split_line(line, separator)]
     return number_style(cells, decimal, separator)
 
 
@@ -69,10 +81,7 @@ def number_style(cells: Sequence[str], decimal: str | None, separator: str = ","
         point, comma = (sum(_proves_decimal(cell, mark) for cell in numbers if mark in cell) for mark in ".,")
         doubtful = next((cell for cell in numbers if "," in cell), None)
         if doubtful and not point and not comma:
-            raise InputError(
-                f"The comma in {doubtful!r} could mark decimals or thousands. Give the decimal mark with "
-                "--decimal (manifest column decimal)."
-            )
+            raise InputError(f"the comma in {doubtful!r} could mark decimals or thousands. {_GIVE_MARK}")
         decimal = "," if comma > point else "."
     other = "." if decimal == "," else ","
     wholes = [cell.partition(decimal)[0] for cell in numbers if other in cell]

@@ -109,11 +109,13 @@ def _rows(text: str, dialect: Dialect) -> Iterator[Row]:
 
 
 def _sample(text: str) -> list[str]:
-    """Lines from all over the file."""
+    """The text at the top, and lines from all over the file."""
     if len(text) < 4000:
         return text.splitlines()
     starts = (text.find("\n", len(text) * part // _SAMPLE_LINES) + 1 for part in range(_SAMPLE_LINES))
-    return [next(_lines(text, start), "").replace("\r", "") for start in starts]
+    titles = (line for line in itertools.islice(_lines(text), 40) if line[:1].isalpha() or line[:1] in '"#')
+    lines = [*titles, *(next(_lines(text, start), "") for start in starts)]
+    return [line.replace("\r", "") for line in lines]
 
 
 def _refuse_cut_number(text: str, dialect: Dialect) -> None:

@@ -1,7 +1,7 @@
 """What the columns of a table of time histories are."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from .rates import header_rate, stated_rate
 from .units import is_acceleration, is_unit, seconds_in
 
 _TIME = re.compile(
-    r"t|x_value|elapsed|date|(rel\w*|elapsed|abs\w*|unix|date)?"
+    r"t|x_value|elapsed|seconds|time - .*|date|(rel\w*|elapsed|abs\w*|unix|date)?"
     r"[ _/]?(time|zeit|temps|tiempo)[ _]?(stamp|\d*)",
     re.IGNORECASE,
 )
@@ -57,11 +57,14 @@ def find_columns(table: Table, hints: Hints) -> list[Column]:
     """The columns that hold numbers, or should."""
     names, units = (given_names(table, hints.columns), []) if hints.columns else _names_and_units(table)
     units = [*(units or ["", *setting(table, "y_unit_label")]), *[""] * len(names)]
+    common_unit = next(filter(None, map(_common_unit, table.header)), "")
     columns = []
     for index, (heading, unit) in enumerate(zip(names, units, strict=False)):
         readings = (pair for pair in unit_candidates(heading) if pair[0] and _is_unit_of(heading, pair[1]))
         name, own_unit = next(readings, (heading, ""))
         column = Column(index, restored(name), own_unit or unit)
+        if column.is_signal and not column.unit:
+            column = replace(column, unit=common_unit)
         is_damaged = bool(column.unit and re.search(r"\d", table.flaws.get(index, (0, ""))[1]))
         if index in table.numeric_columns or (is_damaged and column.is_signal):
             columns.append(column)
@@ -71,6 +74,12 @@ def find_columns(table: Table, hints: Hints) -> list[Column]:
 def clock_column(table: Table) -> NDArray[np.object_] | None:
     clocks = (words for words in table.words.values() if re.search(r"\d:\d\d", words[len(words) // 2]))
     return next((words for words in clocks if words[0] != words[-1]), None)
+
+
+def _common_unit(row: list[str]) -> str:
+    """From a line such as `Units: g`."""
+    match = re.fullmatch(r"\W*units?[\s:=]+(\S+)\s*", " ".join(row), re.IGNORECASE)
+    return match[1] if match and is_unit(match[1]) else ""
 
 
 def _is_unit_of(heading: str, unit: str) -> bool:
@@ -85,7 +94,7 @@ def _names_and_units(table: Table) -> tuple[list[str], list[str]]:
         return rows[-1], []
     # Titles and settings leave columns without a heading. Only the first column may go without.
     rows = [row for row in rows if all(row[index] for index in numeric[1:] or numeric)]
-    rows = [row for row in rows if not stated_rate(" ".join(row), table.dialect)]
+    rows = [row for row in rows if not stated_rate(" ".join(row), table.dialect) and not _common_unit(row)]
     blank = [""] * len(table.values)
     for index, row in reversed(list(enumerate(rows))):
         units = [re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell).strip("-") for cell in row]

@@ -38,7 +38,7 @@ def header_rate(table: Table) -> float | None:
 
 def stated_rate(line: str, dialect: Dialect) -> float | None:
     """From a line such as `Sampling Frequency - 5000`, `fs = 2 kHz` or `Delta_X 0.001`."""
-    if not (match := _SETTING.search(line)):
+    if not (match := _SETTING.search(line[:1000])):
         return None
     text = (match["thousands"] or "") + match["value"].rstrip(".,")
     value = dialect.number(text)

@@ -79,7 +79,8 @@ def _settled(traces: list[Trace], hints: Hints) -> list[Trace]:
     if not traces:
         raise InputError("it holds no time history. Export the raw time record instead.")
     kept = _chosen(traces, hints.channels) if hints.channels else _without_slow_readings(traces)
-    left_out = {trace.name: None for trace in traces if trace.name not in {other.name for other in kept}}
+    kept_names = {trace.name for trace in kept}
+    left_out = {trace.name: None for trace in traces if trace.name not in kept_names}
     note = f"; left out {listed(left_out)} (see --channels)" if left_out and not hints.channels else ""
     settled = []
     for trace in kept:

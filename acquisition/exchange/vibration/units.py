@@ -5,13 +5,13 @@ import re
 STANDARD_GRAVITY_M_S2 = 9.80665
 # A symbol that went through the wrong encoding is still recognised by its place.
 _SYMBOL = r"[^\x00-\x7f]{1,2}"
-_PER_SECOND_SQUARED = rf"(/(s|sec)(\^?2|\*\*2|/s|/sec|s|{_SYMBOL})|[.*·_]?s(\^?-2|⁻²)|_s2|ps2)"
+_PER_SECOND_SQUARED = rf"(/(s|sec)(\^?2|\*\*2|/s|/sec|s|{_SYMBOL})|[.*·_]?s(\^?-2|⁻²)|_?s2|ps2)"
 _METRES = {"m": 1.0, "cm": 1e-2, "mm": 1e-3, f"(u|{_SYMBOL})m": 1e-6, "in(ch)?": 0.0254, "ft": 0.3048}
 _TO_G = {r"g'?s?|gn": 1.0, "mg": 1e-3, f"(u|{_SYMBOL})g": 1e-6, "gal": 1e-2 / STANDARD_GRAVITY_M_S2}
 _TO_G |= {length + _PER_SECOND_SQUARED: metres / STANDARD_GRAVITY_M_S2 for length, metres in _METRES.items()}
 _TO_VOLTS = {r"v|volts?|voltage.*": 1.0, "mv": 1e-3}
 _TO_SECONDS = {r"s|secs?\.?|seconds?": 1.0, r"ms|msecs?|millis\w*": 1e-3, "ns": 1e-9, r"min|minutes?": 60.0}
-_TO_SECONDS |= {rf"(u|{_SYMBOL})s(ec)?|micros\w*": 1e-6}
+_TO_SECONDS |= {r"h|hrs?|hours?": 3600.0, rf"(u|{_SYMBOL})s(ec)?|micros\w*": 1e-6}
 _OTHERS = (
     r"k?n|newtons?|lbf?s?|pounds?|[cmu]?m(/s)?|counts?|[hkm]?pa|(micro)?strain|ue|(deg|°)[cf]?|eu|%|unknown"
 )

@@ -32,6 +32,9 @@ def assert_is_the_sweep(sweeps):
         ("f/kHz,Z'/Ohm,Z''/Ohm", (F / 1e3, Z.real, Z.imag)),
         ("freq/Hz,Re(Z)/Ohm,-Im(Z)/Ohm", (F, Z.real, -Z.imag)),
         ("Frequency [MHz],Zreal [kΩ],Zimag [kΩ]", (F / 1e6, Z.real / 1e3, Z.imag / 1e3)),
+        ("f (Hz),Trace 1: Impedance: Real (Ω),Trace 2: Impedance: Imaginary (Ω)", (F, Z.real, Z.imag)),
+        ("f (Hz),Impedance R (ohm),Impedance X (ohm),R std (ohm)", (F, Z.real, Z.imag, F)),
+        ("Frequency,Z,Z\n,real,imag", (F, Z.real, Z.imag)),
         ("Freq(MHz),SWR,Rs,Xs", (F / 1e6, abs(Z), Z.real, Z.imag)),
         ("Frequency,Real (ohm),Imaginary (ohm)", (F, Z.real, Z.imag)),
         ("No.,FREQUENCY(Hz),Z[Ω],X[Ω]", (np.arange(5), F, abs(Z), Z.imag)),
@@ -171,6 +174,7 @@ def test_invalid_points_are_nan(write):
     [
         ("Frequency,R,X\n" + rows(F / 1e3, Z.real, Z.imag), "--frequency-unit"),
         ("Frequency (Hz),Z,Phase\n" + rows(F, abs(Z), np.angle(Z)), "degrees or radians"),
+        ("Frequency (Hz),Z1,Z2\n" + rows(F, Z.real, Z.imag), "is negative"),
         ("Frequency (Hz),Real,Imag\n" + rows(F, Z.real, Z.imag), "impedance or an admittance"),
         ("Frequency (Hz),Z (dB),Phase (deg)\n" + rows(F, Z.real, Z.imag), "'dB'"),
         ("Frequency (Hz);R (ohm)\n10,000;120\n20,000;80\n", "--decimal"),

@@ -39,6 +39,7 @@ def assert_channels(channels, rate_hz, unit, names=("a", "b")):
         ("Loading rate: 2\nSample rate: 1,200 Hz\nStrain rate 3\na,b\n" + rows(A, B), 1200, ""),
         ("timestamp,a,b\n" + rows(45_355.5 + N / 200 / 86_400, A, B), 200, ""),
         ("When,a,b\n" + rows(clock("%d %b %Y %H:%M:%S.%f"), A, B), 200, ""),
+        ("Sample rate,100\nUnit,m/s^2\na,b\n" + rows(A, B), 100, "m/s^2"),
         ("dt,0.002\nSample,a,b\n" + rows(N, A, B), 500, ""),
         ("timestamp,a (g),b (g)\n" + rows(clock("%Y-%m-%dT%H:%M:%S.%fZ"), A, B), 200, "g"),
         ("Date,Time,a (g),b (g)\n" + rows(clock("%d/%m/%Y"), clock("%I:%M:%S.%f %p"), A, B), 200, "g"),
@@ -74,6 +75,12 @@ def test_lvm_segments_are_joined(write):
         lvm(150, "0.005", rows(N[p] / 200, A[p], B[p], separator="\t")) for p in (N < 150, N >= 150)
     )
     assert_channels(read_vibration(write("a.lvm", first + second[second.index("\t\nChannels") :])), 200, "g")
+
+
+def test_one_column_with_decimal_commas_is_not_two(write):
+    assert_channels(read_vibration(write("a.csv", "fs=50\na\n" + rows(A).replace(".", ","))), 50, "", ["a"])
+    with pytest.raises(InputError, match="one number or two"):
+        read_vibration(write("b.csv", "fs=50\na\n9,81\n9,83\n9,79\n"))
 
 
 def test_options_supply_what_is_missing(write):
