@@ -193,7 +193,7 @@ def _known_distances(power: Floats, states: NDArray[np.intp], folds: NDArray[np.
     if not held_out:
         return np.full(2, np.inf)
     # The margin is wider where few windows stand for the tail, and a distance of 3 is never strange.
-    return np.maximum(np.quantile(held_out, 0.98, axis=0) * (1.2 + 3 / len(held_out)), 3.0)
+    return np.maximum(np.quantile(held_out, 0.98, axis=0) * (1.25 + 3 / len(held_out)), 3.0)
 
 
 def _with_channels(windows: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """What the classifier's autoencoder is fed: spectra freed of the level, and weighted by what matters."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,6 +17,8 @@ _DEPTH = 1e-3
 _NOISE_FLOORS = (0.003, 0.01, 0.03, 0.1)
 # What is left for everything that does not separate the states' means, in standard deviations in all.
 _REST_SPREAD = 1.0
+# Samples of these sizes bound the cost with many channels.
+_COVARIANCE_WINDOWS, _FLOOR_WINDOWS = 1000, 100
 _BATCH_VALUES = 1 << 21
 
 
@@ -94,12 +97,16 @@ def fit_discriminant(power: Floats, states: NDArray[np.intp]) -> Discriminant:
     variance = (scatter**2).sum(axis=0) / freedom
     spread = np.sqrt((freedom * variance + 10 * (variance.mean() or 1)) / (freedom + 10) + 1e-4)
 
+    sample = scatter[:: math.ceil(len(scatter) / _COVARIANCE_WINDOWS)] / spread
+    sample_freedom = max(freedom * len(sample) // len(scatter), 1)
+    shrinkage = _shrinkage(sample, sample_freedom)
     # Weaker excitation raises the instrument's noise against the signal: that too is scatter within a state.
-    floors = np.resize(_NOISE_FLOORS, len(power))[:, None, None]
-    shrinkage = _shrinkage(scatter / spread, freedom)
-    rows = np.r_[scatter * np.sqrt(1 - shrinkage), log_shape(power, floors) - features] / spread
+    some = slice(None, None, math.ceil(len(power) / _FLOOR_WINDOWS))
+    floors = np.resize(_NOISE_FLOORS, len(power[some]))[:, None, None]
+    by_floor = (log_shape(power[some], floors) - features[some]) / spread
+    rows = np.r_[sample * np.sqrt((1 - shrinkage) / sample_freedom), by_floor / np.sqrt(len(by_floor))]
     axes = fit_span(rows, centre=False).basis
-    variances = ((rows @ axes.T) ** 2).sum(axis=0) / freedom
+    variances = ((rows @ axes.T) ** 2).sum(axis=0)
     gains = np.sqrt(shrinkage / (variances + shrinkage))
     unplaced = Discriminant(means.mean(axis=0), spread * np.sqrt(shrinkage), axes, gains, means)
     return replace(unplaced, centres=unplaced.whiten(means))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 from ..autoencoders import Floats
 
@@ -59,7 +60,8 @@ def find_peaks(frequency_hz: Floats, power: Floats) -> list[Peak]:
     level_db = decibels(smoothed)
     is_top = (level_db[1:-1] > level_db[:-2]) & (level_db[1:-1] >= level_db[2:])
     peaks = []
-    for top in np.flatnonzero(is_top & (level_db[1:-1] > level_db.max() - _RANGE_DB)) + 1:
+    is_top &= level_db[1:-1] > level_db.max() - _RANGE_DB
+    for top in (np.flatnonzero(is_top) + 1).tolist():
         around = _stretch(level_db <= level_db[top], top)
         prominence_db = level_db[top] - max(
             level_db[around.start : top].min(), level_db[top : around.stop].min()
@@ -95,7 +97,7 @@ def match_peaks(modes: Sequence[Peak], peaks: Sequence[Peak]) -> list[Peak | Non
     return found
 
 
-def _stretch(holds: "np.ndarray", index: int) -> slice:
+def _stretch(holds: NDArray[np.bool_], index: int) -> slice:
     """The unbroken run of true values round an index."""
     breaks = np.r_[-1, np.flatnonzero(~holds), len(holds)]
     after = np.searchsorted(breaks, index)

@@ -30,7 +30,7 @@ class RecordingResult:
     is_baseline: bool
     # Names the recordings that share a baseline, a latent map and modes. Most runs have one series.
     series: str
-    frequency_hz: NDArray[np.float64]
+    frequency_hz: NDArray[np.floating]
     channels: tuple[ChannelResult, ...]
     # 1 is the alarm threshold. Where `score` and `alarm` are None, `reason` says why.
     score: float | None

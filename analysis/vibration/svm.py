@@ -1,6 +1,7 @@
 """The grid search for the radial-basis support vector machine."""
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +37,7 @@ def deal_folds(states: NDArray[np.intp], groups: NDArray[np.intp], count: int) -
     return folds
 
 
-def search_svm(codes: Floats, states: NDArray[np.intp], folds: NDArray[np.intp]) -> dict[str, float]:
+def search_svm(codes: Floats, states: NDArray[np.intp], folds: NDArray[np.intp]) -> dict[str, Any]:
     """The `C` and `gamma` that label most held-out windows correctly."""
     if len(codes) > _SEARCH_WINDOWS:
         chosen = np.argsort(states, kind="stable")[np.linspace(0, len(codes) - 1, _SEARCH_WINDOWS, dtype=int)]

@@ -1,6 +1,7 @@
 """Trains and evaluates a state classifier on a run."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -137,7 +138,7 @@ def error_curve(
 ) -> Iterator[tuple[int, float, float]]:
     """For each number of codes, the mean reconstruction error of the training and the held-out windows."""
     for count in code_counts:
-        fitted = data.fit(StateClassifier(**classifier.get_params() | {"n_components": count}), ~test)
+        fitted = data.fit(copy(classifier).set_params(n_components=count), ~test)
         errors = fitted.reconstruction_error(data.windows)
         yield count, float(errors[~test].mean()), float(errors[test].mean())
 

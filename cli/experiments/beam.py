@@ -96,7 +96,7 @@ def beam(
 def _frequency_table(elements: tuple[int, ...]) -> "Table":
     from ...sim.vibration import BEAM_STATES, NumericalBeam
 
-    softened = f"elements {elements[0]} to {elements[-1]}" if len(elements) > 1 else f"element {elements[0]}"
+    softened = f"elements {min(elements)} to {max(elements)}" if elements[1:] else f"element {min(elements)}"
     table = plain_table(
         f"Table 1. Natural frequencies in Hz, ours (published); {softened} softened",
         ["State", "1st", "2nd", "3rd", "4th"],

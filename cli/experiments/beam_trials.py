@@ -96,8 +96,8 @@ def run_trials(trials: Sequence[Trial], jobs: int = -1, cluster: str | None = No
     with ExitStack() as stack:
         if cluster:
             _join(cluster, stack)
-        parallel = stack.enter_context(Parallel(n_jobs=jobs, batch_size=1, return_as="generator"))
-        yield from parallel(delayed(run_trial)(trial) for trial in trials)
+        parallel = stack.enter_context(Parallel(n_jobs=jobs, return_as="generator"))
+        yield from parallel(delayed(run_trial)(trial) for trial in trials)  # pyright: ignore[reportReturnType]
 
 
 def _join(cluster: str, stack: ExitStack) -> None:
