@@ -24,8 +24,8 @@ def stored_quantities(frequency_hz: Values, given: dict[str, Values]) -> dict[st
     if impedance_ohm is not None:
         is_valid = np.isfinite(impedance_ohm)
         return {
-            "resistance_ohm": np.where(is_valid, impedance_ohm.real, np.nan),
-            "reactance_ohm": np.where(is_valid, impedance_ohm.imag, np.nan),
+            "resistance_ohm": np.where(is_valid, np.real(impedance_ohm), np.nan),
+            "reactance_ohm": np.where(is_valid, np.imag(impedance_ohm), np.nan),
         }
     for name, stored in _SINGLE.items():
         if name in parts:

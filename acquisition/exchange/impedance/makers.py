@@ -83,7 +83,7 @@ def _4294a_sweep(blocks: list[Table]) -> FileSweep:
 
 
 def _trace_quantities(parameter: str) -> list[str]:
-    found = []
+    found: list[tuple[int, str]] = []
     for pattern, name in _TRACE_WORDS.items():
         for match in re.finditer(rf"(?<!\w)({pattern})(?!\w)", parameter, re.IGNORECASE):
             found.append((match.start(), name or parse_heading(match[0]).quantity or ""))
