@@ -16,6 +16,7 @@ Item = TypeVar("Item")
 MOST_STEPS = 100
 MOST_ENTRIES = 400
 MOST_SERIES = 4
+_END_ROWS = 10
 # What a monitoring run logs at every step, and what an import logs for every sensor.
 _ROUTINE_ACTIONS = ("step", "sensor", "connected")
 
@@ -45,13 +46,12 @@ class VibrationSeries:
 
 
 def abridge(items: Sequence[Item], most: int, importance: Callable[[Item], int]) -> list[Row[Item]]:
-    """At most `most` rows in their order: the two ends, the most important, then those nearest the ends."""
-
-    def precedence(index: int) -> tuple[bool, int, int]:
-        from_end = min(index, len(items) - 1 - index)
-        return from_end > 2, -importance(items[index]), from_end
-
-    kept = sorted(sorted(range(len(items)), key=precedence)[:most])
+    """Of more than `most` items, keeps the two ends and the most important. Importance 0 is routine."""
+    kept = list(range(len(items)))
+    if len(items) > most:
+        weights = {index: importance(items[index]) for index in kept[_END_ROWS:-_END_ROWS]}
+        notable = sorted(filter(weights.get, weights), key=lambda index: -weights[index])
+        kept = sorted([*kept[:_END_ROWS], *notable[: most - 2 * _END_ROWS], *kept[-_END_ROWS:]])
     return [Row(items[index], index - before - 1) for before, index in pairwise([-1, *kept])]
 
 

@@ -52,6 +52,13 @@ def versions(run: Run) -> list[str]:
     return list(dict.fromkeys(map(_text, found)))
 
 
+def grids(run: Run) -> Facts:
+    """The frequencies at which each sensor was swept."""
+    examples = {sweep.sensor: sweep for sweep in run.sweeps}
+    grids_khz = {sensor: run.spectra([sweep]).frequency_hz / 1000 for sensor, sweep in examples.items()}
+    return {sensor: f"{len(khz)} points, {khz[0]:g} to {khz[-1]:g} kHz" for sensor, khz in grids_khz.items()}
+
+
 def source_files(run: Run) -> list[str]:
     sources = (measurement.source for measurement in (*run.sweeps, *run.recordings))
     return list(dict.fromkeys(source["file"] for source in sources if "file" in source))

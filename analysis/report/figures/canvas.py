@@ -14,6 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from .labels import TICK_POINTS, TITLE_WIDENING, short, text_in
+
 # The text width of an A4 page.
 WIDTH_IN = 7.0
 MOST_PANELS = 18
@@ -40,8 +42,8 @@ _STYLE = {
     "grid.linewidth": 0.5,
     "xtick.color": MUTED,
     "ytick.color": MUTED,
-    "xtick.labelsize": 7,
-    "ytick.labelsize": 7,
+    "xtick.labelsize": TICK_POINTS,
+    "ytick.labelsize": TICK_POINTS,
     "xtick.major.size": 2.5,
     "ytick.major.size": 2.5,
     "xtick.major.width": 0.6,
@@ -93,7 +95,7 @@ def panels(
     count: int,
     height_in: float,
     *,
-    columns: int = 3,
+    columns: int | None = None,
     left_in: float = 0.6,
     right_in: float = 0.15,
     top_in: float = 0.45,
@@ -102,25 +104,39 @@ def panels(
     **options: Any,
 ) -> tuple[Figure, list[Axes]]:
     """A grid with margins in inches, because a layout engine would double the time to draw."""
-    columns = min(count, columns)
+    columns = columns or columns_for(count)
     rows = math.ceil(count / columns)
-    width_in = (WIDTH_IN - left_in - right_in - (columns - 1) * gap_in[0]) / columns
+    panel_in = (WIDTH_IN - left_in - right_in - (columns - 1) * gap_in[0]) / columns
     total_in = top_in + rows * height_in + (rows - 1) * gap_in[1] + bottom_in
     figure = Figure((WIDTH_IN, total_in))
     for index in range(count):
         row, column = divmod(index, columns)
-        x_in = left_in + column * (width_in + gap_in[0])
+        x_in = left_in + column * (panel_in + gap_in[0])
         y_in = total_in - top_in - height_in - row * (height_in + gap_in[1])
-        box = (x_in / WIDTH_IN, y_in / total_in, width_in / WIDTH_IN, height_in / total_in)
+        box = (x_in / WIDTH_IN, y_in / total_in, panel_in / WIDTH_IN, height_in / total_in)
         figure.add_axes(box, **options).locator_params(nbins=4)
     return figure, figure.axes
 
 
-def label_edges(axes: Sequence[Axes], x_label: str, y_label: str, columns: int = 3) -> None:
-    for panel in axes[::columns]:
-        panel.set_ylabel(y_label)
+def columns_for(count: int) -> int:
+    return 2 if count == 4 else min(count, 3)
+
+
+def label_edges(axes: Sequence[Axes], x_label: str, y_label: str | None = None) -> None:
+    columns = columns_for(len(axes))
     for panel in axes[-columns:]:
         panel.set_xlabel(x_label)
+    if y_label:
+        for panel in axes[::columns]:
+            panel.set_ylabel(y_label)
+
+
+def width_in(axes: Axes) -> float:
+    return axes.get_position(original=True).width * WIDTH_IN
+
+
+def entitle(axes: Axes, text: str) -> None:
+    axes.set_title(short(text, (width_in(axes) + 0.1) / TITLE_WIDENING))
 
 
 def legend(figure: Figure, entries: Mapping[str, Artist] | Sequence[tuple[str, Artist]]) -> None:
@@ -136,7 +152,7 @@ def legend_in(labels: Sequence[str]) -> float:
 
 
 def _legend_rows(labels: Sequence[str]) -> int:
-    return math.ceil(len(labels) / max(6.8 // (text_in(labels) + 0.4), 1))
+    return math.ceil(len(labels) / max(6.8 // (1.08 * text_in(labels) + 0.42), 1))
 
 
 def key(**style: Any) -> Line2D:
@@ -147,14 +163,3 @@ def key(**style: Any) -> Line2D:
 def series_style(index: int) -> dict[str, Any]:
     """Series differ in their marker too, for a black and white print."""
     return {"color": _COLOURS[index % len(_COLOURS)], "marker": _MARKERS[index % len(_MARKERS)]}
-
-
-def short(name: str, most: int = 16) -> str:
-    """Keeps both ends, since names tend to differ at the end. SVG cannot hold control characters."""
-    name = "".join(character if character.isprintable() else " " for character in name)
-    return name if len(name) <= most else f"{name[: (most - 1) // 2]}…{name[-(most // 2) :]}"
-
-
-def text_in(labels: Sequence[str]) -> float:
-    """About the length of the longest tick label."""
-    return 0.062 * max((sum(1 + (ord(letter) > 0x2E7F) for letter in label) for label in labels), default=0)

@@ -1,14 +1,17 @@
 """Density, hull volume and ellipse overlap."""
 
+import math
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 
 from ...study import Study
-from .canvas import INK, RULE, label_edges, panels, short, styled, text_in
+from .canvas import INK, RULE, WIDTH_IN, columns_for, entitle, label_edges, panels, styled
+from .labels import short, text_in
 from .latent import map_title, shown_maps
-from .scales import MOST_MARKS, StepScale, bar_axes, slant, thinned
+from .scales import MOST_MARKS, StepScale, bar_axes, name_ticks, thinned, under_axis_in
 
 # From one sensor's zero to the next one's.
 _ROW = 1.45
@@ -17,18 +20,15 @@ _ROW = 1.45
 @styled()
 def indicator_figure(study: Study) -> Figure | None:
     """A row for each sensor and a column for each indicator, in the paper's colours."""
-    maps, steps = (
-        [found for found in shown_maps(study) if len(found.steps) > 1],
-        StepScale(study.verdicts.steps),
-    )
+    maps, steps = shown_maps(study), StepScale(study.verdicts.steps)
     if not maps:
         return None
-    names = [short(found.label, 20) for found in maps]
-    height_in = float(np.clip(0.55 * len(maps), 1.2, 7))
+    names = [short(found.label, 1.2) for found in maps]
+    height_in = float(np.clip(0.5 * len(maps), 1.2, 7))
     figure, axes = panels(
         3,
         height_in,
-        left_in=max(0.5 + text_in(names), steps.bottom_in - 0.4),
+        left_in=0.5 + text_in(names),
         right_in=0.25,
         top_in=0.25,
         bottom_in=steps.bottom_in,
@@ -47,7 +47,8 @@ def indicator_figure(study: Study) -> Figure | None:
             if len(steps) > MOST_MARKS:
                 panel.fill_between(places, zero, zero + value, color=colour, linewidth=0, rasterized=True)
             else:
-                _draw_bars(panel, places, zero, np.nan_to_num(value), colour)
+                # A sliver tells zero from no value.
+                _draw_bars(panel, places, zero, np.nan_to_num(value.clip(0.03)), colour)
                 panel.vlines(places, zero + low.clip(0), zero + high.clip(max=1.2), color=INK, linewidth=0.5)
     for panel, title in zip(axes, ("Density", "Hull volume", "Overlap with the step before"), strict=True):
         panel.hlines([*zeros, *zeros + 1], -0.5, len(steps) - 0.5, color=RULE, linewidth=0.5, zorder=0)
@@ -65,33 +66,37 @@ def indicator_figure(study: Study) -> Figure | None:
 @styled()
 def overlap_figure(study: Study) -> Figure | None:
     """The overlap of every pair of steps."""
-    maps = [found for found in shown_maps(study) if len(found.steps) > 1]
+    maps = shown_maps(study)
     if not maps:
         return None
-    names = [[short(found.steps[step], 12) for step in found.indicators.matrix_steps] for found in maps]
-    label_in = max(map(text_in, names))
+    names = [[short(found.steps[step], 0.7) for step in found.indicators.matrix_steps] for found in maps]
+    label_in, columns = max(map(text_in, names)), columns_for(len(maps))
     # Panels share their labels only if they have the same steps.
     is_shared = all(own == names[0] for own in names)
-    gap_in = (0.2, 0.3) if is_shared else (label_in + 0.15, 0.72 * label_in + 0.4)
+    gap_in = (0.2, 0.3) if is_shared else (label_in + 0.15, under_axis_in(label_in) + 0.1)
+    left_in, right_in = label_in + 0.4, 0.75
+    across_in = WIDTH_IN - left_in - right_in - (columns - 1) * gap_in[0]
+    side_in = min(1.6, across_in / columns, 8.2 / math.ceil(len(maps) / columns) - gap_in[1])
+    spare_in = (across_in - columns * side_in) / 2
     figure, axes = panels(
         len(maps),
-        min(1.5, 8.2 / -(-len(maps) // 3) - gap_in[1]),
-        left_in=label_in + 0.4,
-        right_in=0.75,
+        side_in,
+        left_in=left_in + spare_in,
+        right_in=right_in + spare_in,
         top_in=0.25,
-        bottom_in=0.45 + 0.72 * label_in,
+        bottom_in=under_axis_in(label_in),
         gap_in=gap_in,
     )
     for index, (panel, found, own) in enumerate(zip(axes, maps, names, strict=True)):
         panel.imshow(found.indicators.overlap_matrix, cmap="Greens", vmin=0, vmax=1, interpolation="none")
-        ticks = thinned(len(own), 6 if len(maps) <= 9 else 4)
+        ticks = thinned(len(own), int(side_in / 0.22))
         labels = [own[tick] for tick in ticks]
-        slant(panel, ticks, labels if index >= len(maps) - 3 or not is_shared else [])
-        panel.set_yticks(ticks, labels if index % 3 == 0 or not is_shared else [])
-        panel.set_title(map_title(found))
+        name_ticks(panel, ticks, labels if index >= len(maps) - columns or not is_shared else [])
+        panel.set_yticks(ticks, labels if index % columns == 0 or not is_shared else [])
+        entitle(panel, map_title(found))
         panel.spines[:].set_visible(True)
     label_edges(axes, "Step", "Step")
-    figure.colorbar(axes[0].images[0], bar_axes(figure, 0.25, "Overlap"))
+    figure.colorbar(axes[0].images[0], bar_axes(figure, "Overlap"))
     return figure
 
 

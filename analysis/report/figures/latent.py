@@ -13,30 +13,33 @@ from .canvas import (
     MOST_PANELS,
     MUTED,
     UNCHANGED,
+    columns_for,
+    entitle,
     key,
     label_edges,
     legend,
     legend_in,
     panels,
     series_style,
-    short,
     styled,
 )
-from .scales import MOST_MARKS, StepScale, envelope, thinned
+from .labels import short
+from .scales import MOST_MARKS, StepScale, draw_trend, thinned
 
 _CLOUD_POINTS = 4000
 _MEASURED = {"marker": "o", "linestyle": "", "color": MUTED, "markeredgecolor": INK, "markeredgewidth": 0.4}
 _SYNTHETIC = {"marker": ".", "linestyle": "", "color": MUTED, "markersize": 2}
 
 
-def shown_maps(study: Study) -> list[SeriesMap]:
+def shown_maps(study: Study, fewest_steps: int = 2) -> list[SeriesMap]:
     """In the run's order; of more than fit a page, those that drifted furthest."""
-    furthest = sorted(study.maps, key=lambda series: -study.maps[series].drift.max())[:MOST_PANELS]
-    return [found for series, found in study.maps.items() if series in furthest]
+    maps = {series: found for series, found in study.maps.items() if len(found.steps) >= fewest_steps}
+    furthest = sorted(maps, key=lambda series: -maps[series].drift.max())[:MOST_PANELS]
+    return [found for series, found in maps.items() if series in furthest]
 
 
 def map_title(found: SeriesMap) -> str:
-    return f"Sensor {short(found.label, 20)}"
+    return f"Sensor {found.label}"
 
 
 @styled()
@@ -67,7 +70,7 @@ def joint_figure(study: Study) -> Figure | None:
         )
     for axes, title in ((by_step, "By step"), (by_sensor, "By sensor")):
         _dress_space(axes, by_step, title)
-    steps.colour_bar(figure)
+    steps.colour_bar(figure, gap_in=0.45)
     kinds = [("measured", key(**_MEASURED)), ("synthetic", key(**_SYNTHETIC))]
     legend(figure, [*kinds, *zip(names, by_sensor.lines, strict=False)])
     return figure
@@ -89,7 +92,7 @@ def trail_figure(study: Study) -> Figure | None:
         _draw_points(panel, found.latent[:, :2], colours[found.step_index])
         panel.plot(*found.ellipse(0).T, color=INK, linewidth=0.8, linestyle="--", zorder=4)
         panel.set_aspect("equal", "datalim")
-        panel.set_title(map_title(found))
+        entitle(panel, map_title(found))
     label_edges(axes, "Latent 1 (%)", "Latent 2 (%)")
     steps.colour_bar(figure)
     ellipse = key(color=INK, linewidth=0.8, linestyle="--")
@@ -106,26 +109,25 @@ def drift_figure(study: Study) -> Figure | None:
     maps, steps = shown_maps(study), StepScale(study.verdicts.steps)
     if not maps:
         return None
-    height_in = 1.6 if len(maps) <= 3 else 0.75
-    left_in = max(0.6, steps.bottom_in - 0.4)
-    figure, axes = panels(
-        len(maps), height_in, left_in=left_in, bottom_in=steps.bottom_in, gap_in=(0.2, 0.32)
-    )
+    height_in = 1.6 if len(maps) <= 3 else 0.95
+    figure, axes = panels(len(maps), height_in, bottom_in=steps.bottom_in, gap_in=(0.2, 0.32))
+    columns = columns_for(len(maps))
     highest = max(found.drift.max() for found in maps) or 1
-    line = {"color": UNCHANGED, "marker": "o" if len(steps) <= MOST_MARKS else "", "markersize": 2.5}
+    line = {"color": UNCHANGED, "marker": "o", "markersize": 2.5}
     reference = {"color": INK, "linestyle": ":", "linewidth": 0.8}
+    entries = {"mean of the step's sweeps": key(**line)}
     for index, (panel, found) in enumerate(zip(axes, maps, strict=True)):
-        panel.plot(*envelope(steps.places(found.steps), found.step_means(found.drift)), **line)
+        draw_trend(panel, steps.places(found.steps), found.step_means(found.drift), **line)
         if found.baseline_drift is not None:
             panel.axhline(found.baseline_drift, **reference)
-        panel.set(ylim=(0, 1.08 * highest), title=map_title(found))
+            entries["largest among baseline repeats"] = key(**reference)
+        panel.set_ylim(0, 1.08 * highest)
+        entitle(panel, map_title(found))
         panel.grid(axis="y")
-        panel.tick_params(labelleft=index % 3 == 0)
-        steps.mark(panel, 9, labelled=index >= len(maps) - 3)
+        panel.tick_params(labelleft=index % columns == 0)
+        steps.mark(panel, 9, labelled=index >= len(maps) - columns)
     label_edges(axes, "Step", "Drift (%)")
-    legend(
-        figure, {"mean of the step's sweeps": key(**line), "largest among baseline repeats": key(**reference)}
-    )
+    legend(figure, entries)
     return figure
 
 

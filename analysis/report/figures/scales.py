@@ -11,10 +11,13 @@ from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike, NDArray
 
-from .canvas import CHANGED, INK, MUTED, UNCHANGED, WIDTH_IN, key, short, text_in
+from .canvas import CHANGED, INK, MUTED, UNCHANGED, WIDTH_IN, key, width_in
+from .labels import short, text_in
 
 # With more steps than this, marks for single steps run into one another.
 MOST_MARKS = 60
@@ -29,6 +32,8 @@ VERDICT_MARKS: dict[bool | None, dict[str, Any]] = {
     },
     None: {"label": "no verdict", "marker": "_", "color": MUTED, "linestyle": ""},
 }
+# Longer names stand on end: aslant, they would reach into the panel to the left.
+_LONGEST_SLANTED_IN = 0.5
 _THRESHOLD = {"color": INK, "linestyle": "--", "linewidth": 0.8}
 # The palest yellow is left out: it is lost on paper.
 _STEP_COLOURS = ListedColormap(colormaps["viridis"](np.linspace(0, 0.92, 256)))
@@ -42,8 +47,7 @@ class StepScale:
         self._labels = [short(name) for name in self._places]
         self._colours = ScalarMappable(Normalize(-0.5, len(self) - 0.5), _STEP_COLOURS.resampled(len(self)))
         self.label_in = text_in(self._labels)
-        # Room under an axis for the slanted names and its label.
-        self.bottom_in = 0.45 + 0.72 * self.label_in
+        self.bottom_in = under_axis_in(self.label_in)
 
     def __len__(self) -> int:
         return len(self._places)
@@ -59,30 +63,41 @@ class StepScale:
         ticks = thinned(len(self), most)
         axes.set_xlim(-0.5, len(self) - 0.5)
         if labelled:
-            slant(axes, ticks, [self._labels[tick] for tick in ticks])
+            name_ticks(axes, ticks, [self._labels[tick] for tick in ticks])
             axes.set_xlabel("Step")
         else:
             axes.set_xticks(ticks, [])
 
-    def colour_bar(self, figure: Figure) -> None:
-        """Needs a right margin of `label_in` and half an inch."""
+    def colour_bar(self, figure: Figure, gap_in: float = 0.2) -> None:
+        """Needs a right margin of `gap_in`, `label_in` and 0.3 inch."""
         ticks = thinned(len(self), 9)
-        bar = figure.colorbar(self._colours, bar_axes(figure, self.label_in, "Step"))
+        bar = figure.colorbar(self._colours, bar_axes(figure, "Step", gap_in))
         bar.set_ticks(ticks, labels=[self._labels[tick] for tick in ticks])
 
 
-def bar_axes(figure: Figure, label_in: float, title: str) -> Axes:
-    """For a colour bar in the right margin, level with the top of the first panel."""
-    first = figure.axes[0].get_position(original=True)
-    height = min(first.y1 - figure.axes[-1].get_position(original=True).y0, 2.2 / figure.get_figheight())
-    axes = figure.add_axes((1 - (label_in + 0.28) / WIDTH_IN, first.y1 - height, 0.1 / WIDTH_IN, height))
+def bar_axes(figure: Figure, title: str, gap_in: float = 0.2) -> Axes:
+    """For a colour bar to the right of the panels, level with their top."""
+    box = Bbox.union([panel.get_position(original=True) for panel in figure.axes])
+    height = min(box.height, 2.2 / figure.get_figheight())
+    axes = figure.add_axes((box.x1 + gap_in / WIDTH_IN, box.y1 - height, 0.1 / WIDTH_IN, height))
     axes.set_title(title, loc="left", size=7.5, weight="normal", pad=7)
     return axes
 
 
-def slant(axes: Axes, ticks: Sequence[int], labels: Sequence[str]) -> None:
-    axes.set_xticks(ticks, labels, rotation=45, ha="right", rotation_mode="anchor")
-    axes.tick_params("x", pad=1.5)
+def name_ticks(axes: Axes, ticks: Sequence[int], labels: Sequence[str]) -> None:
+    """Level where the names have room, or else turned."""
+    label_in = text_in(labels)
+    if (label_in + 0.1) * len(labels) < width_in(axes):
+        axes.set_xticks(ticks, labels)
+    elif label_in <= _LONGEST_SLANTED_IN:
+        axes.set_xticks(ticks, labels, rotation=45, ha="right", rotation_mode="anchor")
+    else:
+        axes.set_xticks(ticks, labels, rotation=90, ha="right", va="center", rotation_mode="anchor")
+
+
+def under_axis_in(label_in: float) -> float:
+    """Room for names of this length and the axis's label."""
+    return 0.3 + (label_in if label_in > _LONGEST_SLANTED_IN else 0.7 * label_in + 0.1)
 
 
 def thinned(count: int, most: int) -> list[int]:
@@ -90,15 +105,16 @@ def thinned(count: int, most: int) -> list[int]:
     return list(range(0, count, max(math.ceil(count / most), 1)))
 
 
-def log_ticks(axis: Axis, most: int = 6) -> None:
+def log_ticks(axis: Axis, most: int = 6, style: str = "g") -> None:
     axis.set_major_locator(LogLocator(numticks=most))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: format(value, style)))
     axis.set_minor_locator(NullLocator())
 
 
 def draw_scores(axes: Axes, places: ArrayLike, scores: Sequence[float | None]) -> dict[str, Any]:
     """Against the threshold, on a logarithmic axis. Gives the legend's entries."""
     places, values = np.asarray(places), np.maximum(np.array(scores, float), 0.01)
+    places, values = places[~np.isnan(values)], values[~np.isnan(values)]
     axes.plot(places, values, color=MUTED, linewidth=0.6)
     axes.axhline(1, **_THRESHOLD)
     for alarm in (False, True):
@@ -107,10 +123,16 @@ def draw_scores(axes: Axes, places: ArrayLike, scores: Sequence[float | None]) -
         axes.plot(
             places[chosen], values[chosen], **VERDICT_MARKS[alarm], markersize=size, rasterized=size < 3
         )
-    axes.set(yscale="log", ylim=(np.nanmin([0.15, *values]) / 1.5, np.nanmax([7, *values]) * 1.5))
+    axes.set(yscale="log", ylim=(values.min(initial=0.15) / 1.5, values.max(initial=7) * 1.5))
     axes.set_ylabel("Score")
     log_ticks(axes.yaxis)
     return verdict_keys([True, False]) | {"threshold": key(**_THRESHOLD)}
+
+
+def draw_trend(axes: Axes, places: ArrayLike, values: ArrayLike, **style: Any) -> Line2D:
+    """A value from step to step. A long run's line has a marker only here and there."""
+    x, y = envelope(places, values, 200)
+    return axes.plot(x, y, **style, markevery=1 if len(x) <= MOST_MARKS else len(x) // 8)[0]
 
 
 def verdict_keys(alarms: Iterable[bool | None]) -> dict[str, Any]:

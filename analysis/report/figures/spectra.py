@@ -1,12 +1,13 @@
 """The measured spectra themselves."""
 
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from ....acquisition import Run
 from ...study import Study, sweeps_by_series
 from ...verdicts import StepVerdict
-from .canvas import INK, key, label_edges, legend, panels, short, styled
+from .canvas import INK, entitle, key, label_edges, legend, panels, styled
 from .latent import map_title, shown_maps
 from .scales import StepScale, envelope, thinned
 
@@ -26,11 +27,11 @@ _MOST_CURVES = 20
 @styled()
 def spectra_figure(run: Run, study: Study) -> Figure | None:
     """Each sensor's latest sweep over one of its baseline."""
-    maps, series = shown_maps(study), sweeps_by_series(run)
+    maps, series = shown_maps(study, fewest_steps=1), sweeps_by_series(run)
     if not maps:
         return None
     figure, axes = panels(len(maps), 1.7 if len(maps) < 3 else 0.95, left_in=0.65, gap_in=(0.62, 0.42))
-    entries = {"baseline": key(**BASELINE_LINE)}
+    entries: dict[str, Artist] = {"baseline": key(**BASELINE_LINE)}
     for panel, found in zip(axes, maps, strict=True):
         mapped = set(found.sequences.tolist())
         sweeps = [sweep for sweep in series[found.sensor, found.baseline_step] if sweep.sequence in mapped]
@@ -44,8 +45,9 @@ def spectra_figure(run: Run, study: Study) -> Figure | None:
         for band in study.verdicts.sweeps[sweeps[-1].sequence].bands:
             panel.axvspan(band.low_hz / 1000, band.high_hz / 1000, **_BAND, zorder=0)
             entries["bands that changed most"] = Patch(**_BAND)
-        panel.set(title=map_title(found), ylabel=label, xmargin=0)
-    label_edges(axes[-3:], "Frequency (kHz)", axes[-3:][0].get_ylabel())
+        panel.set(ylabel=label, xmargin=0)
+        entitle(panel, map_title(found))
+    label_edges(axes, "Frequency (kHz)")
     legend(figure, entries)
     return figure
 
@@ -71,7 +73,8 @@ def band_figure(run: Run, study: Study, step: StepVerdict) -> Figure | None:
     for values, colour in zip(spectra.values, steps.colours(sweep.step for sweep in sweeps), strict=True):
         curve = envelope(spectra.frequency_hz[inside] / 1000, factor * values[inside])
         axes.plot(*curve, color=colour, linewidth=0.7)
-    axes.set(title=f"Sensor {short(own[-1].sensor, 40)}", xlabel="Frequency (kHz)", ylabel=label, xmargin=0)
+    entitle(axes, f"Sensor {own[-1].sensor}")
+    axes.set(xlabel="Frequency (kHz)", ylabel=label, xmargin=0)
     axes.locator_params("x", nbins=8)
     steps.colour_bar(figure)
     return figure

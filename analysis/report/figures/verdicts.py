@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
@@ -20,12 +21,12 @@ from .canvas import (
     legend_in,
     panels,
     series_style,
-    short,
     styled,
-    text_in,
+    width_in,
 )
+from .labels import TITLE_WIDENING, short, text_in
 from .latent import map_title, shown_maps
-from .scales import MOST_MARKS, VERDICT_MARKS, StepScale, bar_axes, draw_scores, envelope, verdict_keys
+from .scales import MOST_MARKS, VERDICT_MARKS, StepScale, bar_axes, draw_scores, draw_trend, verdict_keys
 
 _STRETCH = {"facecolor": "#f6dcd9", "edgecolor": CHANGED, "hatch": "////", "linewidth": 0}
 
@@ -38,8 +39,8 @@ def specimen_figure(run: Run, step: StepVerdict) -> Figure | None:
     ranks = {rank.sensor: rank for rank in step.ranking if rank.sensor in positions_m}
     if not ranks:
         return None
-    figure, (axes,) = panels(1, 1.05, top_in=0.22, bottom_in=0.38)
-    ends_m = [*positions_m.values(), *((0, length_m) if length_m else ())]
+    figure, (axes,) = panels(1, 1.2, top_in=0.22, bottom_in=0.38)
+    ends_m = [*positions_m.values(), *((0, length_m) if length_m else ()), *(step.position_range_m or ())]
     start_m, span_m = min(ends_m), (max(ends_m) - min(ends_m)) or 1
     highest = max(0.05, *(rank.change_percent for rank in ranks.values()))
     depth = 0.3 * highest
@@ -53,27 +54,43 @@ def specimen_figure(run: Run, step: StepVerdict) -> Figure | None:
         low_m, high_m = step.position_range_m
         axes.add_patch(Rectangle((low_m, -depth), high_m - low_m, depth, **_STRETCH, alpha=0.6))
         entries["likely place"] = Patch(**_STRETCH, alpha=0.6)
-    named_m = -math.inf
-    for sensor, position_m in sorted(positions_m.items(), key=lambda item: item[1]):
-        rank = ranks.get(sensor)
-        change, alarm = (rank.change_percent, rank.alarm) if rank else (0, None)
-        axes.vlines(position_m, 0, change, color=CHANGED if alarm else UNCHANGED)
-        axes.plot(position_m, change, **VERDICT_MARKS[alarm], markersize=6)
-        name = short(sensor, 10)
-        # Where sensors crowd, a name would cover its neighbour's.
-        if position_m - named_m > span_m * (text_in([name]) + 0.05) / 6:
-            axes.annotate(
-                name, (position_m, change), (0, 6), textcoords="offset points", ha="center", weight="bold"
-            )
-            named_m = position_m
+    tops = {sensor: ranks[sensor].change_percent if sensor in ranks else 0 for sensor in positions_m}
+    for sensor, position_m in positions_m.items():
+        alarm = ranks[sensor].alarm if sensor in ranks else None
+        axes.vlines(position_m, 0, tops[sensor], color=CHANGED if alarm else UNCHANGED)
+        axes.plot(position_m, tops[sensor], **VERDICT_MARKS[alarm], markersize=6)
+    _name_sensors(axes, positions_m, tops, 1.12 * span_m / width_in(axes))
     axes.set_yticks(
         [tick for tick in axes.yaxis.get_major_locator().tick_values(0, highest) if tick <= 1.25 * highest]
     )
-    axes.set(ylim=(-1.25 * depth, 1.3 * highest), xlim=(start_m - 0.06 * span_m, start_m + 1.06 * span_m))
+    axes.set(ylim=(-1.25 * depth, 1.55 * highest), xlim=(start_m - 0.06 * span_m, start_m + 1.06 * span_m))
     axes.set(xlabel="Position along the specimen (m)", ylabel="Change (%)")
     axes.locator_params("x", nbins=8)
     legend(figure, entries)
     return figure
+
+
+def _name_sensors(axes: Axes, positions_m: dict[str, float], tops: dict[str, float], m_per_in: float) -> None:
+    """Sensors that stand too close for a name each share a label, the most changed first."""
+    room_in = min(TITLE_WIDENING * text_in(positions_m), 0.6) + 0.05
+    crowds: dict[str, list[str]] = {}
+    for sensor in sorted(positions_m, key=lambda sensor: -tops[sensor]):
+        near = (head for head in crowds if abs(positions_m[head] - positions_m[sensor]) < room_in * m_per_in)
+        crowds.setdefault(next(near, sensor), []).append(sensor)
+    for head, crowd in crowds.items():
+        names = [short(name, 0.6 / TITLE_WIDENING) for name in crowd]
+        text = "\n".join(names if len(names) <= 2 else [names[0], f"+{len(names) - 1}"])
+        point = (positions_m[head], tops[head])
+        axes.annotate(
+            text,
+            point,
+            (0, 5),
+            textcoords="offset points",
+            ha="center",
+            va="bottom",
+            weight="bold",
+            linespacing=1,
+        )
 
 
 @styled()
@@ -94,9 +111,9 @@ def change_figure(run: Run, study: Study) -> Figure:
 
     names = [short(sensor) for sensor in sensors]
     map_in, score_in = float(np.clip(0.16 * len(sensors), 0.5, 6)), 0.7
-    left_in = max(0.6, 0.35 + text_in(names), steps.bottom_in - 0.4)
+    left_in = max(0.6, 0.35 + text_in(names))
     figure, (heat,) = panels(
-        1, map_in, left_in=left_in, right_in=0.8, top_in=score_in + 0.45, bottom_in=steps.bottom_in
+        1, map_in, left_in=left_in, right_in=0.88, top_in=score_in + 0.45, bottom_in=steps.bottom_in
     )
     extent = (-0.5, shape[1] * per_column - 0.5, len(sensors) - 0.5, -0.5)
     highest = max(np.nanmax(changes), 0.1)
@@ -117,7 +134,7 @@ def change_figure(run: Run, study: Study) -> Figure:
     heat.set_yticks(range(0, len(names), every), names[::every], color=INK)
     heat.set_ylabel("Sensor")
     steps.mark(heat)
-    figure.colorbar(image, bar_axes(figure, 0.38, "Change (%)"))
+    figure.colorbar(image, bar_axes(figure, "Change (%)"))
 
     box, inch = heat.get_position(), 1 / figure.get_figheight()
     scores = figure.add_axes((box.x0, box.y1 + 0.17 * inch, box.width, score_in * inch))
@@ -133,18 +150,14 @@ def index_figure(study: Study) -> Figure | None:
     maps, steps = shown_maps(study), StepScale(study.verdicts.steps)
     if not maps:
         return None
-    names = [map_title(found) for found in maps]
-    left_in = max(0.6, steps.bottom_in - 0.4)
-    figure, axes = panels(
-        2, 1.6, left_in=left_in, top_in=legend_in(names), bottom_in=steps.bottom_in, gap_in=(0.7, 0)
-    )
+    names = [short(map_title(found), 1.6) for found in maps]
+    figure, axes = panels(2, 1.6, top_in=legend_in(names), bottom_in=steps.bottom_in, gap_in=(0.7, 0))
     styles = [series_style(index) | {"markersize": 3, "linewidth": 0.8} for index in range(len(maps))]
     for found, style in zip(maps, styles, strict=True):
         sweeps = [study.verdicts.sweeps[sequence] for sequence in found.sequences]
         means = found.step_means(np.array([(sweep.rmsd_percent, sweep.ccd) for sweep in sweeps], float))
         for panel, values in zip(axes, means.T, strict=True):
-            every = 1 if len(steps) <= MOST_MARKS else 0.15
-            panel.plot(*envelope(steps.places(found.steps), values, 200), **style, markevery=every)
+            draw_trend(panel, steps.places(found.steps), values, **style)
     for panel, label in zip(axes, ("RMSD (%)", "CCD"), strict=True):
         panel.set(ylabel=label, ylim=(0, 1.05 * panel.get_ylim()[1]))
         panel.grid(axis="y")

@@ -7,8 +7,9 @@ from matplotlib.figure import Figure
 
 from ....acquisition import Run
 from ...vibration import ModeTrack, RecordingResult, VibrationStudy
-from .canvas import INK, UNCHANGED, key, legend, legend_in, panels, series_style, short, styled
-from .scales import MOST_MARKS, StepScale, draw_scores, envelope, log_ticks
+from .canvas import INK, UNCHANGED, key, legend, legend_in, panels, series_style, styled
+from .labels import short
+from .scales import StepScale, draw_scores, draw_trend, envelope, log_ticks
 from .spectra import BASELINE_LINE, LATEST_LINE
 
 MOST_CHANNELS = 8
@@ -22,16 +23,11 @@ def novelty_figure(vibration: VibrationStudy) -> Figure | None:
     is_judged = any(result.score is not None for result in results)
     if not is_judged and sum(result.drift_db is not None for result in results) < 2:
         return None
-    left_in = max(0.6, steps.bottom_in - 0.4)
-    figure, axes = panels(
-        1 + is_judged, 1.4, left_in=left_in, top_in=0.3, bottom_in=steps.bottom_in, gap_in=(0.7, 0)
-    )
+    figure, axes = panels(1 + is_judged, 1.4, top_in=0.3, bottom_in=steps.bottom_in, gap_in=(0.7, 0))
     if is_judged:
         legend(figure, draw_scores(axes[0], range(len(steps)), [result.score for result in results]))
     drifts_db = np.array([result.drift_db for result in results], float)
-    axes[-1].plot(
-        *envelope(range(len(steps)), drifts_db), color=UNCHANGED, marker="s" * (len(steps) <= MOST_MARKS)
-    )
+    draw_trend(axes[-1], range(len(steps)), drifts_db, color=UNCHANGED, marker="s")
     axes[-1].set(ylabel="Drift (dB)", ylim=(0, 1.05 * axes[-1].get_ylim()[1]))
     axes[-1].grid(axis="y")
     for panel in axes:
@@ -50,18 +46,16 @@ def mode_figure(recordings: Sequence[RecordingResult], modes: Sequence[ModeTrack
     figure, axes = panels(
         1 + bool(modes),
         1.6,
-        left_in=max(0.6, steps.bottom_in - 0.4),
         right_in=steps.label_in + 0.5,
         top_in=0.15 + legend_in(names),
         bottom_in=steps.bottom_in,
         gap_in=(0.7, 0),
     )
     if modes:
-        every = 1 if len(steps) <= MOST_MARKS else 0.15
         for index, mode in enumerate(modes):
             changes = np.full(len(steps), np.nan)
             changes[steps.places(mode.steps)] = mode.change_percent
-            axes[0].plot(*envelope(range(len(steps)), changes, 200), **series_style(index), markevery=every)
+            draw_trend(axes[0], range(len(steps)), changes, **series_style(index))
         axes[0].set(title="Natural frequencies", ylabel="Change (%)")
         axes[0].grid(axis="y")
         steps.mark(axes[0], 9)
@@ -90,11 +84,15 @@ def record_figure(run: Run, recordings: Sequence[RecordingResult]) -> Figure | N
     traces = dict(zip(recording.channels, run.samples(recording, 0, TRACE_SAMPLES), strict=True))
     height_in = 1.2 if len(channels) < 3 else 0.72
     figure, axes = panels(2 * len(channels), height_in, columns=2, left_in=0.7, gap_in=(0.8, 0.4))
-    entries = {f"step {short(latest.step, 30)}": key(**LATEST_LINE)}
+    entries = {f"step {short(latest.step, 2)}": key(**LATEST_LINE)}
     for channel, trace_axes, density_axes in zip(channels, axes[::2], axes[1::2], strict=True):
-        name, unit, trace = short(channel.name, 30), short(channel.unit, 8) or "unit", traces[channel.name]
+        name, unit, trace = (
+            short(channel.name, 1.2),
+            short(channel.unit, 0.45) or "unit",
+            traces[channel.name],
+        )
         trace_axes.plot(*envelope(np.arange(len(trace)) / recording.sample_rate_hz, trace), **LATEST_LINE)
-        trace_axes.set(title=f"{name}: trace", ylabel=unit, xmargin=0)
+        trace_axes.set(title=f"{name}: trace", ylabel=f"Signal ({unit})", xmargin=0)
         for result, line in ((latest, LATEST_LINE), (baseline, BASELINE_LINE)):
             density = result and next(
                 (own.density for own in result.channels if own.name == channel.name), None
@@ -103,9 +101,11 @@ def record_figure(run: Run, recordings: Sequence[RecordingResult]) -> Figure | N
                 density_axes.semilogy(
                     *envelope(result.frequency_hz, np.where(density > 0, density, np.nan)), **line
                 )
-                log_ticks(density_axes.yaxis, 4)
+                log_ticks(density_axes.yaxis, 4, ".0e")
         density_axes.set(
-            title=f"{name}: spectral density", ylabel=f"({unit})²/Hz".replace("(g)", "g"), xmargin=0
+            title=f"{name}: spectral density",
+            ylabel=f"{unit if unit.isalpha() else f'({unit})'}²/Hz",
+            xmargin=0,
         )
     axes[-2].set_xlabel("Time (s)")
     axes[-1].set_xlabel("Frequency (Hz)")
