@@ -62,10 +62,10 @@ class Baseline:
 
         curves = {row: curve for row, values in enumerate(spectra) if (curve := self._curve(values))}
         require_enough(curves)
-        self._template, self._slides = first_template(curves.values()), True
+        self._template, self.has_resonances = first_template(curves.values()), True
         overlays = self._overlays(curves)
         if not has_resonances(self._template, overlays.values()):
-            self._slides = False
+            self.has_resonances = False
             overlays = self._overlays(curves)
         rows, self.good_rows = sift(self._template, overlays)
         self._learn({row: overlays[row] for row in rows}, curves)
@@ -148,7 +148,7 @@ class Baseline:
 
     def _overlay(self, curve: Curve, template: Template) -> Overlay | None:
         # A fit that slides the resonances out of the band has found nothing.
-        slid = template.overlay(curve, slide=True) if self._slides else None
+        slid = template.overlay(curve, slide=True) if self.has_resonances else None
         return slid or template.overlay(curve, slide=False)
 
     def _overlays(self, curves: dict[int, Curve]) -> dict[int, Overlay]:
@@ -174,6 +174,6 @@ class Baseline:
         both = np.isfinite(overlay.aligned - self._template.values)
         if not both.any():
             return 0.0
-        now, then = overlay.aligned.real[both], self._template.values.real[both]
+        now, then = np.real(overlay.aligned[both]), np.real(self._template.values[both])
         ratio = 1 + np.median(now - then) / (np.median(then) or 1.0)
         return float(np.clip(ratio, 1e-6, 1e6) ** self._level_power - 1)

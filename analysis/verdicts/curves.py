@@ -49,7 +49,7 @@ def _usual_spacing(spacing: Reals, of_sides: np.ufunc) -> Reals:
 
 
 def power(values: Values) -> Reals:
-    return (values * values.conj()).real
+    return np.real(values * values.conj())
 
 
 def running_mean(values: Reals, reach: int) -> Reals:

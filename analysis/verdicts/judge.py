@@ -7,7 +7,7 @@ from itertools import groupby
 from ...acquisition import Run, Sweep
 from . import wording
 from .results import SensorRank, StepVerdict, SweepVerdict, Verdicts
-from .scoring import Peers, Reading, Score, Scorer
+from .scoring import Peers, Reading, Scorer
 from .series import Series, indices, mean_of, rows_of
 from .steps import Tally, locate, standing_score, step_score
 
@@ -132,9 +132,7 @@ class Judge:
         if track.earlier:
             previous_step, since = track.earlier[0].step, None
         if track.earlier and measurement.since_earlier:
-            peers = replace(
-                self._peers(sweep.series, step), scores=self._quiet_peers(sweep.series, step, True)
-            )
+            peers = self._peers(sweep.series, step, since_previous=True)
             moved = replace(reading, comparison=measurement.since_earlier)
             since = track.scorer.weigh(moved, peers, track.earlier[1])
 
@@ -170,17 +168,13 @@ class Judge:
         track.scorer = series.baseline and Scorer(series.baseline, [s.temperature_c for s in series.fitted])
         return series
 
-    def _peers(self, key: SeriesKey, step: _Step) -> Peers:
+    def _peers(self, key: SeriesKey, step: _Step, since_previous: bool = False) -> Peers:
         scorers = [track.scorer for other, track in self._tracks.items() if other != key and track.scorer]
         ratios = [scorer.experience.ratios for scorer in scorers if scorer.experience.ratios]
-        return Peers(self._quiet_peers(key, step, since_previous=False), ratios)
-
-    @staticmethod
-    def _quiet_peers(key: SeriesKey, step: _Step, since_previous: bool) -> list[Score]:
         # A sensor with another baseline step counts its shift from another day.
         tallies = [tally for other, tally in step.tallies.items() if other != key and other[1] == key[1]]
         scores = [tally.since_previous if since_previous else tally.scores for tally in tallies]
-        return [of_sensor[-1] for of_sensor in scores if of_sensor and not of_sensor[-1].alarm]
+        return Peers([of_sensor[-1] for of_sensor in scores if of_sensor], ratios)
 
     def _judge_step(self, name: str, length_m: float | None) -> StepVerdict:
         step = self._open_steps[name]

@@ -46,6 +46,8 @@ def _review(run: Run, sensor: str, sweeps: list[Sweep]) -> BaselineReview:
         )
     if series.baseline is None:
         text += f" A verdict needs at least {FEWEST_SWEEPS} good sweeps; 10 are better."
+    elif not series.baseline.has_resonances:
+        text += " They show no resonances above the noise: check the patch's bond, or choose another band."
     elif series.baseline.smallest_change > _COARSE_LIMIT:
         text += (
             f" A shift of resonances under {100 * series.baseline.smallest_change:.1g} % would pass unseen: "

@@ -62,7 +62,7 @@ def _degrees_of_freedom(scatter: Values, spare: int) -> float:
     Box's approximation for a sum of squares, from an unbiased estimate of its variance, taken at half.
     Few sweeps cannot prove a high number.
     """
-    gram = (scatter @ scatter.conj().T).real
+    gram = np.real(scatter @ scatter.conj().T)
     total = np.trace(gram)
     spread = (np.sum(gram**2) - total**2 / spare) / ((spare - 1) * (spare + 2))
     most = min(5 * spare**2, scatter.shape[1] / 4 + 3)

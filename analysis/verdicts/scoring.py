@@ -24,8 +24,11 @@ _THERMOMETER_SLACK_K = 1.0
 _LOSS_SLACK = 0.01
 # With nothing to check it against, a common shift up to this size passes for temperature.
 _UNWITNESSED = Expectation(-0.009, 0.009, tolerance=0.001, likely=None)
+_UNWITNESSED_CAPACITANCE = 0.05
 # However quiet a baseline was over minutes, less than these is not worth an alarm after days.
-_LEAST_UNEVEN, _LEAST_SHAPE, _LEAST_GAIN, _LEAST_CAPACITANCE = 5e-5, 3e-4, 0.02, 0.03
+_LEAST_UNEVEN, _LEAST_SHAPE, _LEAST_GAIN = 5e-5, 3e-4, 0.02
+# Debonding frees a patch to strain, which adds a few per cent; a break takes away a share of its area.
+_DEBONDED_CAPACITANCE, _BROKEN_CAPACITANCE = 0.03, 0.05
 
 Cause = Literal["uneven", "shift", "shape", "patch"]
 
@@ -66,10 +69,19 @@ class Score:
 
 @dataclass(frozen=True)
 class Peers:
-    """What the other patches say: their unalarmed sweeps of this step, and their ratios so far."""
+    """What the other patches say: their latest sweeps of this step, and their ratios so far."""
 
     scores: Sequence[Score] = ()
     ratios: Sequence[Range] = ()
+
+    @property
+    def shifts(self) -> list[float]:
+        return [score.shift for score in self.scores if not score.alarm]
+
+    @property
+    def capacitances(self) -> list[float]:
+        """These tell the day even where the structure has changed."""
+        return [score.capacitance or 0.0 for score in self.scores if score.patch == "sound"]
 
 
 @dataclass(frozen=True)
@@ -111,7 +123,7 @@ class Scorer:
     def weigh(self, reading: Reading, peers: Peers, earlier: Reading | None = None) -> Score:
         """With `earlier`, the reading's comparison must be against that sweep."""
         found, baseline, move = reading.comparison, self.baseline, self._move(reading, earlier)
-        witnesses = self._expectations(move, peers, reading.step)
+        witnesses = self._expectations(move, peers, reading.step) if baseline.has_resonances else []
         expectations, thermal = witnesses or [_UNWITNESSED], move.shift
         for expectation in expectations:
             thermal = expectation.nearest(thermal)
@@ -133,21 +145,20 @@ class Scorer:
             4 * aliasing,
             limit,
         )
-        odd_capacitance = (
-            self._odd_capacitance(move, peers, found.mismatch) if baseline.has_capacitance else 0.0
-        )
+        patch_score = self._patch_score(move, peers, baseline.has_resonances and uneven < limit)
         parts: dict[Cause, float] = {
             "uneven": uneven / limit,
             "shift": max(
                 abs(move.shift - e.nearest(move.shift)) / hypot(e.tolerance, aliasing) for e in expectations
             ),
             "shape": found.shape / shape_limit,
-            "patch": abs(odd_capacitance) / _LEAST_CAPACITANCE,
+            "patch": abs(patch_score),
         }
         patch: PatchHealth = "sound" if baseline.has_capacitance else "unknown"
-        if parts["patch"] > 1:
-            patch = "broken" if odd_capacitance < 0 else "debonded"
         value = float(max(parts.values()))
+        # Less is needed to suspect the patch of an alarm than to raise one.
+        if value > 1 and parts["patch"] > 0.6:
+            patch = "broken" if patch_score < 0 else "debonded"
         if value > 1 and (likely := expectations[0].likely) is not None:
             # The edge of a wide range is right for doubting an alarm, and wrong for sizing one.
             thermal = likely
@@ -166,16 +177,13 @@ class Scorer:
 
     def learn(self, reading: Reading, score: Score) -> None:
         """Takes in a sweep's score against the baseline."""
-        if not score.alarm:
+        if self.baseline.has_resonances and not score.alarm:
             self.experience.learn_unevenness(reading.comparison.uneven_sq, score.unseen)
             self.experience.learn_ratio(reading.step, score.capacitance or 0.0, score.shift)
 
     def _move(self, reading: Reading, earlier: Reading | None) -> _Move:
-        shift, level, start_c = (
-            self._centre,
-            self._level.centre,
-            self._thermometer and self._thermometer.centre,
-        )
+        shift, level = self._centre, self._level.centre
+        start_c = self._thermometer and self._thermometer.centre
         if earlier:
             shift, level, start_c = earlier.comparison.shift, earlier.comparison.level, earlier.temperature_c
         now, now_c = reading.comparison, reading.temperature_c
@@ -185,8 +193,7 @@ class Scorer:
 
     def _expectations(self, move: _Move, peers: Peers, step: str) -> list[Expectation]:
         """What each witness bears out. A shift must satisfy them all."""
-        expectations = []
-        shifts = [peer.shift for peer in peers.scores]
+        expectations, shifts = [], peers.shifts
         if self.baseline.has_capacitance or self._level.is_calibrated:
             own = self.experience.own_ratios(step, fewest=3)
             ratios = own or self._borrowed_ratios(peers, step)
@@ -211,28 +218,26 @@ class Scorer:
         if not peers.ratios:
             return None
         steepest, flattest = map(median, zip(*peers.ratios, strict=True))
-        if len(peers.scores) >= 2:
+        if len(peers.shifts) >= 2:
             return 1.1 * steepest, flattest / 2
         # The first patches of a step have no shifts of others to fall back on, if they are of another kind.
         own_steepest, _ = self.experience.own_ratios(step, fewest=1) or (0.0, 0.0)
         return min(RATIO_DOUBT * steepest, own_steepest), flattest / 2
 
-    def _odd_capacitance(self, move: _Move, peers: Peers, mismatch: float) -> float:
-        """The part of a change in capacitance that no sign of temperature accounts for."""
-        seen = self._level.known[1] - self._level.known[0]
-        allowed = [0.0] if self._level.is_calibrated and mismatch < 0.3 else [-seen, seen]
-        others = [peer.capacitance for peer in peers.scores if peer.capacitance is not None]
-        if others:
-            allowed.append(2 * median(others))
+    def _patch_score(self, move: _Move, peers: Peers, resonances_hold: bool) -> float:
+        """The change in capacitance that no sign of temperature accounts for; past ±1 the patch is faulty."""
+        if not self.baseline.has_capacitance:
+            return 0.0
+        days = [2 * median(peers.capacitances)] if peers.capacitances else []
         if move.warming_k is not None:
-            allowed.append(_MOST_CAPACITANCE_PER_K * move.warming_k)
-        if mismatch < 0.3:
+            days.append(_MOST_CAPACITANCE_PER_K * move.warming_k)
+        if resonances_hold:
             flattest = (self._level.ratios or self.experience.ratios or _SHIFT_PER_CAPACITANCE)[1]
-            allowed.append(-move.shift / max(-flattest, _LEAST_SHIFT_PER_CAPACITANCE))
-        elif len(allowed) == 2:
-            # The resonances are past recognition, so their shift says nothing about the day.
-            allowed += [-0.05, 0.05]
-        return move.level - clamp(move.level, (min(allowed), max(allowed)))
+            days.append(-move.shift / max(-flattest, _LEAST_SHIFT_PER_CAPACITANCE))
+        days = days or [-_UNWITNESSED_CAPACITANCE, _UNWITNESSED_CAPACITANCE]
+        scatter = 0.0 if self._level.is_calibrated else self._level.known[1] - self._level.known[0]
+        odd = move.level - clamp(move.level, (min(0, *days) - scatter, max(0, *days) + scatter))
+        return odd / (_DEBONDED_CAPACITANCE if odd > 0 else _BROKEN_CAPACITANCE)
 
 
 def _outside(start: float, change: float, known: Range) -> float:

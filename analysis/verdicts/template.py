@@ -1,6 +1,7 @@
 """Lay a sweep over a reference curve, and split what differs by whether temperature could have done it."""
 
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from .curves import FEWEST_BINS, Bins, Curve, Reals, Values, power, running_mean
 _FURTHEST_SHIFT = 0.03
 # A curve without resonances still gets a finite scale: a ripple of 0.01 % that is 1 % wide.
 _FAINTEST_SLOPE = 0.01
+_LEAST_COVERAGE = 0.25
+_MOST_ATTEMPTS = 8
 
 
 @dataclass(frozen=True)
@@ -89,28 +92,25 @@ class Template:
     def overlay(self, curve: Curve, slide: bool = True) -> Overlay | None:
         """None where the curve shares too few bins with the template."""
         shift = self._rough_shift(self.bins.average(curve)) if slide else 0.0
-        for attempt in range(8):
+        for attempt in count(1):
             aligned = self.bins.average(curve, shift)
             difference = aligned - self.values
-            if np.isfinite(difference).sum() < FEWEST_BINS or self.coverage(difference) < 0.25:
-                return None
+            if np.isfinite(difference).sum() < FEWEST_BINS or self.coverage(difference) < _LEAST_COVERAGE:
+                break
             amounts = self._fit(difference)
             # A rise in frequency moves the curve to the right, which subtracts its slope.
-            remaining = -float(amounts[0]) if slide else 0.0
-            if abs(remaining) < 0.01 * self.width or not slide:
-                break
-            if attempt < 7:
-                shift += float(np.clip(remaining, -self.width, self.width))
-        else:
-            remaining = 0.0
-        smooth = amounts[: self._first_shape] @ self._columns[: self._first_shape]
-        return Overlay(shift + remaining, aligned, difference - smooth)
+            step = float(np.clip(-amounts[0], -self.width, self.width)) if slide else 0.0
+            shift += step
+            if abs(step) < 0.01 * self.width or attempt == _MOST_ATTEMPTS:
+                smooth = amounts[: self._first_shape] @ self._columns[: self._first_shape]
+                return Overlay(shift, aligned, difference - smooth)
+        return None
 
     def uneven_part(self, residual: Values) -> Values:
         """What remains of a residual once the shapes common to all resonances are taken out too."""
         return residual - self._fit(residual) @ self._columns
 
-    def _fit(self, difference: Values) -> Reals:
+    def _fit(self, difference: Values) -> Values:
         flat = np.repeat(np.isfinite(difference), self._parts)
         normal = self._normal - self._weighted[:, ~flat] @ self._flat[:, ~flat].T
         # The columns differ in scale by orders of magnitude, and coincide on a curve without resonances.
@@ -126,5 +126,5 @@ class Template:
         ours, theirs = (
             np.interp(even, log_hz, part * np.sqrt(self.weights)) for part in (self._slope, slope)
         )
-        match = np.correlate(np.pad(theirs, reach), ours).real
+        match = np.real(np.correlate(np.pad(theirs, reach), ours))
         return float((np.argmax(match) - reach) * step) if match.max() > 0 else 0.0

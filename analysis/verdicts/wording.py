@@ -68,12 +68,10 @@ def band_text(band: Band) -> str:
 def step_summary(step: StepVerdict, unjudged: Sequence[str]) -> str:
     if step.alarm:
         alarmed = [rank for rank in step.ranking if rank.alarm]
-        text = f"The structure has changed at {len(alarmed)} of {counted(len(step.ranking), 'sensor')}"
-        if len(step.ranking) == 1:
-            text = "The structure has changed"
-        if all(map(_is_suspect, alarmed)):
-            text = text.replace("The structure", "The structure or a patch")
-        text += f", {_place(step)}."
+        text = f"The structure {'or a patch ' if all(map(_is_suspect, alarmed)) else ''}has changed"
+        if len(step.ranking) > 1:
+            text += f" at {len(alarmed)} of {len(step.ranking)} sensors"
+        text += f"{',' if len(step.ranking) > 1 else ''} {_place(step)}."
         if step.alarm_since_previous is not None:
             since = "There is new change" if step.alarm_since_previous else "No further change shows"
             text += f" {since} since the step before."
@@ -104,9 +102,11 @@ def finding(steps: Sequence[StepVerdict], unjudged: Sequence[str]) -> str:
         if not last.alarm:
             text += f" The latest step with a verdict, {last.step}, does not show it."
         elif last is not alarmed[0]:
-            text += f" At step {last.step} it is {_place(last).replace('most', 'largest', 1)}."
+            text += f" At step {last.step} it is {_place(last, 'largest')}."
         suspects = [rank for rank in last.ranking if _is_suspect(rank)]
         text += "".join(f" Patch {rank.sensor} looks {rank.patch}." for rank in suspects)
+    if steps[-1].alarm is None and steps[-1].summary != BASELINE_STEP:
+        text += f" The latest step, {steps[-1].step}, has no verdict."
     return text + (f" There is no verdict for {_sensors(unjudged)}." if unjudged else "")
 
 
@@ -114,9 +114,10 @@ def _is_suspect(rank: SensorRank) -> bool:
     return rank.patch in ("broken", "debonded")
 
 
-def _place(step: StepVerdict) -> str:
-    text = f"{'most ' if len(step.ranking) > 1 else ''}at sensor {step.ranking[0].sensor}"
-    if step.position_range_m and len(step.ranking) > 1:
+def _place(step: StepVerdict, most: str = "most") -> str:
+    leader, *others = step.ranking
+    text = f"{most + ' ' if others else ''}at sensor {leader.sensor}"
+    if step.position_range_m and others:
         start_m, end_m = step.position_range_m
         text += f" (near {step.position_m:.2f} m, within {start_m:.2f} to {end_m:.2f} m)"
     return text
