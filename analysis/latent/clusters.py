@@ -11,7 +11,7 @@ _SHARE_OF_MAP = 0.25
 
 
 def state_radius(scatter: float, drift: Floats) -> float:
-    return float(max(_SCATTERS * scatter, _SHARE_OF_MAP * drift.max()))
+    return float(max(_SCATTERS * scatter, _SHARE_OF_MAP * drift.max(initial=0)))
 
 
 def find_states(latent: Floats, is_baseline: np.ndarray, radius: float) -> tuple[Integers, Floats]:

@@ -29,7 +29,7 @@ def fit_map(run: Run, sweeps: Sequence[Sweep], seed: int) -> SeriesMap | None:
     baseline = _mean_baseline(run, [sweep for sweep in sweeps if sweep.is_baseline])
     if baseline is None:
         return None
-    deviations, sweeps = _read_deviations(run, sweeps, baseline)
+    deviations, shortened, sweeps = _read_deviations(run, sweeps, baseline)
     is_baseline = np.array([sweep.is_baseline for sweep in sweeps])
     if not is_baseline.any():
         return None
@@ -41,7 +41,7 @@ def fit_map(run: Run, sweeps: Sequence[Sweep], seed: int) -> SeriesMap | None:
     model = _fit_model(baseline, training, autoencoder_seed)
     located = [model.locate(chunk) for chunk in in_chunks(deviations)]
     latent = np.concatenate([points for points, _, _ in located])
-    drifts = np.concatenate([drifts for _, drifts, _ in located], axis=1)
+    drifts = np.concatenate([drifts for _, drifts, _ in located], axis=1) * shortened
     drift = drifts.mean(axis=0)
     repeats = int(is_baseline.sum())
     # A sweep is n / (n - 1) times as far from the mean of the others as from the mean of all.
@@ -50,7 +50,7 @@ def fit_map(run: Run, sweeps: Sequence[Sweep], seed: int) -> SeriesMap | None:
 
     generator = fit_generator(model.span, training, scatter, generator_seed, SEEDS)
     clouds = synthetic_clouds(model, generator, deviations, step_index, scatter, noise_seed)
-    radius = state_radius(scatter, drift)
+    radius = state_radius(scatter, drift[shortened == 1])
     states, centres = find_states(latent, is_baseline, radius)
     return SeriesMap(
         sensor=sweeps[0].sensor,
@@ -83,15 +83,20 @@ def _mean_baseline(run: Run, sweeps: Sequence[Sweep]) -> Baseline | None:
     return Baseline.of(spectra.frequency_hz, spectra.quantity, totals / np.where(counts, counts, np.nan))
 
 
-def _read_deviations(run: Run, sweeps: Sequence[Sweep], baseline: Baseline) -> tuple[Floats, list[Sweep]]:
+def _read_deviations(
+    run: Run, sweeps: Sequence[Sweep], baseline: Baseline
+) -> tuple[Floats, Floats, list[Sweep]]:
     """Of the usable sweeps, in single precision: a long run then takes a sixth of the memory."""
     deviations = np.empty((len(sweeps), np.isfinite(baseline.values).sum()), np.float32)
     kept: list[Sweep] = []
+    shortened: list[float] = []
     for chunk in in_chunks(sweeps):
-        rows, usable = baseline.deviations(run.spectra(chunk))
+        rows, times = baseline.deviations(run.spectra(chunk))
+        usable = times > 0
+        shortened += times[usable].tolist()
         deviations[len(kept) : len(kept) + usable.sum()] = rows[usable]
         kept += [sweep for sweep, valid in zip(chunk, usable, strict=True) if valid]
-    return deviations[: len(kept)], kept
+    return deviations[: len(kept)], np.array(shortened), kept
 
 
 def _most_different(deviations: Floats) -> Integers:

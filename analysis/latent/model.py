@@ -36,8 +36,11 @@ class Baseline:
         length = max(np.linalg.norm(pattern), _FAINTEST_PATTERN * np.linalg.norm(values[known]))
         return cls(frequency_hz, quantity, values, float(length) / 100 or 1.0)
 
-    def deviations(self, spectra: Spectra) -> tuple[Floats, np.ndarray]:
-        """Sweeps less the baseline, in its unit, and whether each is valid enough to use."""
+    def deviations(self, spectra: Spectra) -> tuple[Floats, Floats]:
+        """Sweeps less the baseline, in its unit, and how many times each was shortened; 0 if it is unusable.
+
+        A loose lead gives a sweep that would swamp the map, so none is left longer than the baseline itself.
+        """
         if spectra.quantity != self.quantity or not same_grid(spectra.frequency_hz, self.frequency_hz):
             raise InputError(
                 f"The model is for {_describe(self.quantity, self.frequency_hz)}, but these sweeps hold "
@@ -45,7 +48,10 @@ class Baseline:
             )
         known = np.isfinite(self.values)
         deviations = np.compress(known, spectra.values - self.values, axis=1) / self.unit
-        return deviations, fill_gaps(deviations)
+        usable = fill_gaps(deviations)
+        longest = max(np.linalg.norm(self.values[known]) / self.unit, 100.0)
+        shortened = np.maximum(np.linalg.norm(deviations, axis=1) / longest, 1)
+        return deviations / shortened[:, None], shortened * usable
 
 
 @dataclass(frozen=True)

@@ -91,13 +91,17 @@ class SeriesMap:
 
     def place(self, spectra: Spectra) -> list[Placement | None]:
         """Puts sweeps on this map without refitting it. None for one with almost no valid points."""
-        deviations, usable = self.model.baseline.deviations(spectra)
+        deviations, shortened = self.model.baseline.deviations(spectra)
         latent, drifts, unexplained = self.model.locate(deviations)
         placements: list[Placement | None] = []
-        for point, drift, beside, valid in zip(latent, drifts.mean(axis=0), unexplained, usable, strict=True):
+        for point, drift, beside, times in zip(
+            latent, drifts.mean(axis=0), unexplained, shortened, strict=True
+        ):
             distances = np.hypot(np.linalg.norm(self.cluster_centres - point, axis=1), beside)
             cluster = int(distances.argmin()) if distances.min() <= self.cluster_radius else None
-            placements.append(Placement(tuple(point.tolist()), float(drift), cluster) if valid else None)
+            placements.append(
+                Placement(tuple(point.tolist()), float(drift * times), cluster) if times else None
+            )
         return placements
 
 

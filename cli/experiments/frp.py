@@ -130,6 +130,6 @@ def _training_figure(run: "Run", autoencoder: "Autoencoder", generator: "Variati
     synthetic.set(title="Five synthetic spectra drawn from it", xlabel="Frequency (kHz)")
     synthetic.sharey(measured)
     for axes, model, name in zip(losses, (autoencoder, generator), ("Autoencoder", "VAE"), strict=True):
-        axes.semilogy(model.loss_curve_, linewidth=0.8)
+        axes.plot(model.loss_curve_, linewidth=0.8)
         axes.set(title=f"{name} of all sensors", xlabel="Epoch", ylabel="Loss")
     return figure

@@ -123,6 +123,16 @@ def test_invalid_points_are_not_damage(tmp_path, add_steps):
     assert lost["latent"] is lost["drift"] is None
 
 
+def test_a_loose_lead_does_not_swamp_the_other_sweeps(tmp_path, add_steps):
+    def spoil(values, step, repeat):
+        values *= 1e30 if step == "open" else 1
+
+    steps = {"new": [0] * 3, "open": [0], "cracked": [1]}
+    found = study_run(add_steps(tmp_path / "run.h5", steps, spoil=spoil)).maps["A", "new"]
+    assert found.drift[:3].max() < 0.1 * found.drift[4] < 1e30 < found.drift[3]
+    assert found.cluster.tolist() == [0, 0, 0, 1, 2]
+
+
 def test_other_grids_and_held_loads_get_maps_of_their_own(tmp_path, add_steps):
     path = tmp_path / "run.h5"
     add_steps(path, {"new": [0]}, sensors="AB")
