@@ -5,7 +5,9 @@ import importlib
 import tempfile
 from pathlib import Path
 
-TOPICS = sorted(path.stem for path in Path(__file__).parent.glob("*.py") if "\ndef measure(" in path.read_text("utf-8"))
+TOPICS = sorted(
+    path.stem for path in Path(__file__).parent.glob("*.py") if "\ndef measure(" in path.read_text("utf-8")
+)
 
 
 def report(topic: str) -> None:

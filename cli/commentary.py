@@ -1,4 +1,4 @@
-"""Verdicts at the terminal. They are worked out beside the runner, from what is on disk, and cannot stop it."""
+"""Verdicts at the terminal, worked out beside the runner from what is on disk. They cannot stop it."""
 
 import queue
 import threading
@@ -107,4 +107,4 @@ class Commentary:
 
         reviews = review_baseline(self._refreshed(), step)
         outliers = tuple((review.sensor, repeat) for review in reviews for repeat in review.outliers)
-        return Advice("\n".join(review.summary for review in reviews), outliers)
+        return Advice("\n".join(f"Sensor {review.sensor}: {review.summary}" for review in reviews), outliers)

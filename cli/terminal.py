@@ -125,7 +125,7 @@ class Terminal(Attendant):
                 self.say(str(error))
         choice, values, prompt_id = self._filling
         if len(values) < len(choice.fields):
-            self._write(f"  {choice.fields[len(values)].label}: ")
+            self._invite(f"  {choice.fields[len(values)].label}")
             return None
         self._filling = None
         return Request(choice.key, values, prompt_id)
@@ -155,7 +155,11 @@ class Terminal(Attendant):
     def _offer(self, heading: str, choices: tuple[Choice, ...], how: str) -> None:
         self._menu = choices
         listed = "".join(f"  {number:2}  {choice.label}\n" for number, choice in enumerate(choices, 1))
-        self._write(f"\n{heading}\n{listed}{how}: " + "\n" * (not self._is_typed))
+        self._invite(f"\n{heading}\n{listed}{how}")
+
+    def _invite(self, text: str) -> None:
+        # Where no echo of the answer ends the line, the next "saved" must still start one.
+        self._write(f"{text}: " if self._is_typed and self._is_screen else f"{text}:\n")
 
     def _write(self, text: str, is_status: bool = False) -> None:
         # A closed pipe or terminal must not end the test.

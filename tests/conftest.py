@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # A lab computer's vendor VISA must not change what the tests exercise.
@@ -9,6 +10,14 @@ os.environ["PYVISA_LIBRARY"] = "@py"
 # The tests run side by side, one to a core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Tests leave this computer's sleep mode alone.
+os.environ["WAKEPY_FAKE_SUCCESS"] = "yes"
+
+# The same examples every time, however busy the machine is.
+settings.register_profile(
+    "steady", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("steady")
 
 
 @pytest.fixture(scope="session")

@@ -14,6 +14,7 @@ _IMPEDANCE_KEYS = {"analyzer.model", "sweep.level_v", "sweep.precision"}
 _VIBRATION_KEYS = {"daq.module", "daq.sample_rate_hz", "daq.excitation"}
 _SCALE_KEYS = {"sensitivity_mv_per_g", "gain"}
 _PRESENT = object()
+_RENEW = "makes the data incomparable. Change it back, or first run `loadstep amend RUN --new-baseline {}`"
 
 
 @dataclass
@@ -30,7 +31,6 @@ def compare_plans(
     bound = set(measured) - set(released)
     patches = {sensor.name for sensor in old.sensors}
     accelerometers = {sensor.name for sensor in old.accelerometers}
-    renew = "makes earlier and later data incomparable. Change it back, or first run `loadstep amend RUN --new-baseline {}`"
     before, after = _flattened(old), _flattened(new)
     added_or_removed = before.keys() ^ after.keys()
     changes = PlanChanges()
@@ -44,13 +44,15 @@ def compare_plans(
         elif key in _SPECIMEN_KEYS and measured:
             reason = "gives another specimen, which needs a run file of its own"
         elif (key in _IMPEDANCE_KEYS or key == "switch") and patches & bound:
-            reason = renew.format("patches")
-        elif (key in _VIBRATION_KEYS and accelerometers & bound) or (path[0] == "accelerometers" and path[-1] in _SCALE_KEYS and path[1] in bound):
-            reason = renew.format("accelerometers")
+            reason = _RENEW.format("patches")
+        elif (key in _VIBRATION_KEYS and accelerometers & bound) or (
+            path[0] == "accelerometers" and path[-1] in _SCALE_KEYS and path[1] in bound
+        ):
+            reason = _RENEW.format("accelerometers")
         elif path[0] in ("sensors", "accelerometers") and len(path) == 2 and now is None and path[1] in bound:
-            reason = f"has data. Keep it, or first run `loadstep amend RUN` with `--retire {path[1]}` or `--rename`"
+            reason = f"has data. Keep it, or first run `loadstep amend RUN --retire {path[1]}` (or --rename)"
         elif path[0] == "steps" and path[1] in begun and (path[2:] != ("count",) or None in (was, now)):
-            reason = "was already begun. Change it back; `loadstep amend RUN --step NAME` corrects the load reached"
+            reason = "was already begun. Change it back; `loadstep amend` corrects the load that was reached"
         wording = (
             f"{key} {'added' if was is None else 'removed'}"
             if _PRESENT in (was, now)

@@ -17,7 +17,7 @@ from ..exchange.text import read_text
 from .model import Plan, Section
 
 MAX_PLAN_BYTES = 2_000_000
-_TOML_HINT = r"Text goes in straight quotes, numbers take a decimal point, and Windows paths single quotes: 'D:\backup'."
+_TOML_HINT = r"Text takes straight quotes, numbers a decimal point, Windows paths single quotes: 'D:\backup'."
 
 
 def load_plan(path: str | PathLike[str]) -> Plan:

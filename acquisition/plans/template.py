@@ -47,8 +47,8 @@ def plan_template(
         "resource": "GPIB0::17::INSTR",
         "seed": seed,
         "sensors": "\n".join(
-            f'[[sensors]]\nname = "{number}"\nposition_m = {0.16 * number - 0.085:.3f}\nchannel = {100 + number}\n'
-            for number in range(1, 10)
+            f'[[sensors]]\nname = "{n}"\nposition_m = {0.16 * n - 0.085:.3f}\nchannel = {100 + n}\n'
+            for n in range(1, 10)
         ),
         "vibration": daq if vibration else _commented(daq),
         "steps": "\n".join(

@@ -129,7 +129,8 @@ class Amendments:
         layouts = self._ledger.layouts
         if first == second or first not in layouts or layouts[first] != layouts.get(second):
             raise InputError("A swap needs two patches that have sweeps on the same frequencies.")
-        text = f"The labels of sensors {first} and {second} were swapped in {f'step {step}' if step else 'all steps'}."
+        where = f"step {step}" if step else "all steps"
+        text = f"The labels of sensors {first} and {second} were swapped in {where}."
         self._writer.log("relabelled", text, names={first: second, second: first}, step=step)
 
     def _rename(self, sensor: str, name: str) -> None:

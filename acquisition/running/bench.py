@@ -35,7 +35,7 @@ class Site:
     def fault_attended(self) -> None: ...
 
 
-# Told of each instrument as it opens: its role, its identity, and whether it is simulated (None if it cannot say).
+# Told of each instrument as it opens: its role, identity, and whether it is simulated (None if unknown).
 OnConnect = Callable[[str, str, bool | None], None]
 
 

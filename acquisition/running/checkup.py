@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -91,8 +91,7 @@ def _patches(
     plan: Plan, bench: Bench, site: Site, have_leads_moved: Callable[[str], bool]
 ) -> Iterator[Finding]:
     switch, analyzer = bench.switch, bench.analyzer
-    state = ", ".join(f"{key} {value}" for key, value in analyzer.compensation().items())
-    yield Finding("ok", "compensation", state or "none; this analyzer's is switched off while it measures")
+    yield _compensation(analyzer.compensation())
     readings: dict[str, tuple[Spot, float]] = {}
     for sensor in plan.sensors:
         stray_nf = 0.0
@@ -124,6 +123,14 @@ def _patches(
             yield Finding(
                 "ok", f"{kind} channel", f"{verify_fixture(analyzer, switch, plan, kind)} reads as {kind}"
             )
+
+
+def _compensation(state: dict[str, Any]) -> Finding:
+    text = ", ".join(f"{key} {value}" for key, value in state.items()) or "none"
+    if state.get("frequencies") == "USER" and any(state.get(kind) for kind in ("open", "short", "load")):
+        advice = "It holds only for the sweep that it was taken on. Take it again at the fixed frequencies."
+        return Finding("warning", "compensation", f"{text}. {advice}")
+    return Finding("ok", "compensation", text)
 
 
 def _is_like_a_pair(found_nf: float, others_nf: list[float]) -> bool:

@@ -28,7 +28,7 @@ class Redirected(Exception):
 
 @dataclass(frozen=True)
 class Advice:
-    """What the analysis has to say about a completed step, and the (sensor, repeat) it would measure again."""
+    """What the analysis says of a completed step, and the (sensor, repeat) that it would measure again."""
 
     text: str
     sweeps: tuple[tuple[str, int], ...] = ()
@@ -108,7 +108,10 @@ class Desk:
             if self._paused:
                 state, activity = "paused", "Paused"
             else:
-                state, activity = "waiting", f"Next measurement in {_clock(until_s - time.monotonic())}"
+                state, activity = (
+                    "waiting",
+                    f"Next measurement in {minutes_and_seconds(until_s - time.monotonic())}",
+                )
             if activity != self.status.activity:
                 self.show(state=state, activity=activity)
             time.sleep(_POLL_S)
@@ -203,10 +206,10 @@ class Desk:
         step_s = time.time() - time.monotonic() - self._clock_offset_s
         if abs(step_s) > _CLOCK_STEP_S:
             self._clock_offset_s += step_s
-            text = f"The computer's clock stepped by {step_s:+.0f} s. Carrying on: order and timing do not depend on it."
+            text = f"The computer's clock stepped by {step_s:+.0f} s. Carrying on: nothing depends on it."
             self.log("clock", text, step_s=step_s)
 
 
-def _clock(seconds: float) -> str:
+def minutes_and_seconds(seconds: float) -> str:
     minutes, seconds = divmod(math.ceil(max(seconds, 0)), 60)
     return f"{minutes}:{seconds:02d}"

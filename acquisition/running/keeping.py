@@ -1,5 +1,6 @@
 """Looks after the disks during a run: merges, the second copy, and what to do when a save fails."""
 
+import contextlib
 import time
 from itertools import count
 from pathlib import Path
@@ -28,7 +29,9 @@ class Keeper:
         folder = progress.plan.mirror
         self._mirror = Mirror(writer, Path(folder)) if folder else None
         if self._mirror:
-            self._mirror.check()
+            # A disk that is away is no reason not to measure; `update` checks again before it writes.
+            with contextlib.suppress(OSError):
+                self._mirror.check()
         writer.should_retry = self._should_retry
 
     @property

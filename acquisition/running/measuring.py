@@ -1,7 +1,6 @@
 """Takes one sweep or recording, and sees each fault through to a retry, a skip or a stop."""
 
 import contextlib
-import math
 import time
 from dataclasses import replace
 from itertools import count
@@ -13,7 +12,7 @@ from ...instruments import InstrumentError, Spectrum
 from ..plans import Stage, expected_durations
 from ..storage import RunWriter, now_utc
 from .bench import Bench, Site
-from .desk import Desk, Redirected
+from .desk import Desk, Redirected, minutes_and_seconds
 from .dialogue import ACTIONS, Choice, Prompt, Request
 from .patches import PatchMemory, Spot, verify_fixture, verify_open_circuit
 from .progress import Progress, Task
@@ -44,7 +43,7 @@ class Measurer:
         self._plan = progress.plan
         self._memory: PatchMemory | None = None
         self._leads_on = self._plan.sensors[0].name if len(self._plan.sensors) == 1 else None
-        self._reported_s = 0.0
+        self._activity, self._reported_s = "", 0.0
         self.durations = expected_durations(self._plan)
 
     def reconsider(self) -> None:
@@ -91,7 +90,7 @@ class Measurer:
                 "fixture": f"the {task.sensor} channel",
                 "recording": "vibration",
             }
-            activity = f"Measuring {what[task.kind]}, repeat {task.repeat}"
+            activity = self._activity = f"Measuring {what[task.kind]}, repeat {task.repeat}"
             self._desk.show(
                 state="measuring", sensor=task.sensor or None, repeat=task.repeat, activity=activity
             )
@@ -217,7 +216,7 @@ class Measurer:
         flaws = [f"an overrun left a gap of about {lost} samples"] if lost else []
         flaws += [f"{name} clipped" for name in sorted(record.clipped_channels)]
         if flaws:
-            text = f"Step {stage.name}, recording {task.repeat}: {'; '.join(flaws)}. It is saved; consider a retake."
+            text = f"Step {stage.name}, recording {task.repeat}: {'; '.join(flaws)}. Consider a retake."
             self._writer.log("flawed", text, step=stage.name, repeat=task.repeat)
             self._desk.warn(text)
 
@@ -260,10 +259,10 @@ class Measurer:
         if since_s < _REPORT_EVERY_S:
             return False
         self._reported_s += since_s
-        status, left_s = self._desk.status, math.ceil(max(1 - share, 0) * whole_s)
+        status, left_s = self._desk.status, (1 - share) * whole_s
         passed_s = min(since_s, _REPORT_EVERY_S + whole_s, status.step_left_s or 0)
         self._desk.show(
-            activity=f"{status.activity.partition(': ')[0]}: {min(share, 1):.0%}, {left_s // 60}:{left_s % 60:02d} left",
+            activity=f"{self._activity}: {min(share, 1):.0%}, {minutes_and_seconds(left_s)} left",
             step_left_s=(status.step_left_s or 0) - passed_s,
             test_left_s=(status.test_left_s or 0) - passed_s,
         )

@@ -52,8 +52,8 @@ def verify_open_circuit(analyzer: Analyzer, switch: Switch, plan: Plan) -> float
     if spot.is_short or abs(spot.capacitance_nf) > plan.sweep_settings.max_open_nf:
         reading = "a short" if spot.is_short else f"{spot.capacitance_nf:.3g} nF"
         raise InstrumentError(
-            f"With every channel open the analyzer still sees {reading}, so a relay is stuck or a lead bypasses the "
-            "switch. Check both. If long cables explain it, raise sweep.max_open_nf."
+            f"With every channel open the analyzer still sees {reading}, so a relay is stuck or a lead "
+            "bypasses the switch. Check both. If long cables explain it, raise sweep.max_open_nf."
         )
     return spot.capacitance_nf
 
@@ -136,9 +136,9 @@ class PatchMemory:
         source = self._latest[sensor].source
         # The fourth field is the firmware, which does not change a reading.
         if source["analyzer"].split(",")[:3] != analyzer.identity.split(",")[:3]:
-            return f"was last swept by another analyzer ({source['analyzer']}). If it was replaced, start a new baseline."
+            return f"was last swept by another analyzer ({source['analyzer']}). Start a new baseline."
         if (was := source["settings"].get("compensation", {})) != analyzer.compensation():
-            return f"was last swept with other fixture compensation ({was}). Restore that, or start a new baseline."
+            return f"was last swept with other compensation ({was}). Restore that, or start a new baseline."
         return None
 
     def doubt_after(

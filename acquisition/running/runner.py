@@ -189,7 +189,7 @@ class _Runner:
             choices = [Choice("good", "Accept the baseline"), ACTIONS["retake"], ACTIONS["stop"]]
             if sweeps:
                 choices.insert(0, Choice("outliers", f"Retake the outliers ({len(sweeps)})"))
-            text = f"{advice.text if advice else ''}\nThe baseline cannot be retaken once the specimen has been loaded."
+            text = f"{advice.text if advice else ''}\nOnce the specimen is loaded, this cannot be retaken."
             if self._desk.ask(Prompt("baseline", text.strip(), tuple(choices)))[0] == "outliers":
                 listed = ", ".join(f"sensor {sensor} repeat {repeat}" for sensor, repeat in sweeps)
                 self._desk.log(

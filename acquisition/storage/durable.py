@@ -10,9 +10,15 @@ from typing import Any
 
 
 class DeferredErrorFile(io.FileIO):
-    """Keeps the first disk error for later, because the HDF5 library crashes when it meets one."""
+    """Keeps the first disk error for later, because the HDF5 library crashes when it meets one.
 
-    error: OSError | None = None
+    What is written after the error stays in memory, so that the library reads back what it expects.
+    """
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, "w+")
+        self.error: OSError | None = None
+        self._unwritten: list[tuple[int, bytes]] = []
 
     def write(self, data: Any, /) -> int:
         rest = memoryview(data).cast("B")
@@ -20,7 +26,21 @@ class DeferredErrorFile(io.FileIO):
         with self._deferring():
             while rest and not self.error:
                 rest = rest[super().write(rest) :]
+        if rest:
+            self._unwritten.append((self.tell(), bytes(rest)))
         return size
+
+    def readinto(self, buffer: Any, /) -> int:
+        view, start, count = memoryview(buffer).cast("B"), self.tell(), 0
+        with self._deferring():
+            count = super().readinto(view) or 0
+        # The library takes whatever lies past the end of the file to be zeros.
+        view[count:] = bytes(len(view) - count)
+        for offset, data in self._unwritten:
+            first, last = max(start, offset), min(start + len(view), offset + len(data))
+            if first < last:
+                view[first - start : last - start] = data[first - offset : last - offset]
+        return len(view)
 
     def truncate(self, size: int | None = None, /) -> int:
         with self._deferring():
@@ -44,7 +64,7 @@ def replacing(path: Path) -> Iterator[DeferredErrorFile]:
     """Yields a file that takes the name `path` once all of it is on the disk."""
     temporary = path.with_name(path.name + ".tmp")
     try:
-        with DeferredErrorFile(temporary, "w+") as file:
+        with DeferredErrorFile(temporary) as file:
             yield file
             file.raise_error()
             os.fsync(file.fileno())

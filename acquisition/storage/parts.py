@@ -8,6 +8,7 @@ import contextlib
 import json
 import zlib
 from collections.abc import Container, Iterable
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +45,7 @@ def sequences_in(folder: Path) -> list[int]:
         return sorted(
             int(path.stem) for path in folder.iterdir() if path.suffix == ".h5" and path.stem.isdecimal()
         )
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return []
 
 
@@ -67,14 +68,24 @@ def checksum(buffers: Iterable[Any]) -> int:
     return crc
 
 
-def encode_part(header: Header, arrays: Arrays) -> bytes:
-    with h5py.File.in_memory(libver=HDF5_1_8) as file:
-        layout = {
-            name: (file.create_dataset(name, data=array).id.get_offset(), array.dtype.str, array.shape)
-            for name, array in arrays.items()
-        }
-        file.flush()
-        image = file.id.get_file_image()
+def encode_part(header: Header, arrays: Arrays, is_scratch: bool) -> bytes:
+    """A scratch part is gone before anyone could open it, so it holds its arrays bare."""
+    if is_scratch:
+        offsets, image = (
+            [0, *accumulate(a.nbytes for a in arrays.values())],
+            b"".join(a.data for a in arrays.values()),
+        )
+    else:
+        with h5py.File.in_memory(libver=HDF5_1_8) as file:
+            offsets = [
+                file.create_dataset(name, data=array).id.get_offset() for name, array in arrays.items()
+            ]
+            file.flush()
+            image = file.id.get_file_image()
+    layout = {
+        name: (at, array.dtype.str, array.shape)
+        for at, (name, array) in zip(offsets, arrays.items(), strict=False)
+    }
     line = json.dumps([header, layout], allow_nan=False).encode("ascii") + b"\n"
     body = line.ljust(_user_block_bytes(len(line)) - _CHECKSUM_BYTES) + image
     return _CHECKSUM_LINE % zlib.crc32(body) + body

@@ -104,7 +104,7 @@ class Run:
         return self._listed("log")
 
     def spectra(self, sweeps: Sequence[Sweep], corrected: bool = True) -> Spectra:
-        """The values of one sensor's sweeps, corrected for the leads where the run has an open and a short."""
+        """One sensor's sweeps, corrected for the leads where the run has an open and a short."""
         headers = [self._header(sweep.sequence) for sweep in sweeps]
         if len({(header["grid"], *header["quantities"]) for header in headers}) != 1:
             raise ValueError("spectra() needs one or more sweeps with the same frequencies and quantities")
@@ -182,7 +182,7 @@ class Run:
 
 
 def read_store(path: Path) -> Store:
-    """Everything at `path`. The store is empty if there is nothing, and never hides a file that is not a run."""
+    """The store is empty only if there is nothing at `path`: a file that is not a run is an error."""
     store = Store(path)
     store.catch_up()
     if "run_id" not in store.ledger.about and (store.file_fault or store.last_sequence >= 0):
@@ -196,6 +196,6 @@ def open_run(path: str | PathLike[str]) -> Run:
     store = read_store(Path(path).resolve())
     if store.last_sequence < 0:
         raise InputError(
-            f"There is no run at {path}. Check the name, or make one with `loadstep run` or `loadstep import`."
+            f"There is no run at {path}. Check the name; `loadstep run` and `loadstep import` make one."
         )
     return Run(store)

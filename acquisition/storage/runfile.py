@@ -1,5 +1,6 @@
 """Reads records back from a run file. `merge` writes it."""
 
+import contextlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,14 +36,18 @@ class RunFile:
 
     def __init__(self, path: Path, source: Any = None) -> None:
         self._path = path
-        self._file: Any = h5py.File(source, "r") if source else h5py.File(path, "r", locking=False)
+        with contextlib.ExitStack() as stack:
+            # Through a Python file, HDF5 takes no lock and shares nothing with the user's own h5py handles.
+            source = source or stack.enter_context(path.open("rb", buffering=0))
+            self._file: Any = stack.enter_context(h5py.File(source, "r"))
+            self._exits = stack.pop_all()
         self._datasets: dict[tuple[str, str], Any] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._file.close()
+        self._exits.close()
 
     def index(self, known: Index | None = None) -> Index:
         attributes = self._file.attrs

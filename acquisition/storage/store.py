@@ -45,6 +45,9 @@ class Store:
         # Only the first look lists the folder; after it, parts can only come one by one.
         listed = max(sequences_in(folder), default=-1) if self.last_sequence < 0 else -1
         self._take_run_file()
+        if 0 <= listed <= self.last_sequence:
+            with contextlib.suppress(FileNotFoundError, DamagedRecordError):
+                self._check_same_run(read_part(folder, listed)[0]["run_id"])
         while (sequence := self.last_sequence + 1) <= listed or part_path(folder, sequence).exists():
             try:
                 header, _ = read_part(folder, sequence)
@@ -69,7 +72,7 @@ class Store:
 
     @contextlib.contextmanager
     def loading(self) -> Iterator[Callable[[Header], Arrays]]:
-        """Yields a function that gives a record's verified arrays, from its part or else from the run file."""
+        """Yields a function that gives a record's verified arrays, from its part or the run file."""
         with contextlib.ExitStack() as stack:
             opened: list[tuple[RunFile, Index]] = []
 
@@ -77,7 +80,9 @@ class Store:
                 sequence = header["sequence"]
                 for folder in self.folders:
                     with contextlib.suppress(FileNotFoundError, DamagedRecordError):
-                        return read_part(folder, sequence)[1]
+                        stored, arrays = read_part(folder, sequence)
+                        if stored["saved_ns"] == header["saved_ns"]:
+                            return arrays
                 if not opened or opened[-1][1].last_sequence < sequence:
                     try:
                         file = stack.enter_context(RunFile(self.path))

@@ -32,7 +32,7 @@ _MAX_BLOCK_VALUES = 2**22
 
 
 class RunWriter:
-    """Each method returns once its record is on the disk, or raises StorageError and leaves no trace of it."""
+    """Each method returns once its record is on the disk, or raises StorageError and leaves no trace."""
 
     def __init__(self, store: Store, staged: bool) -> None:
         self._store = store
@@ -65,7 +65,7 @@ class RunWriter:
         )
 
     def begin_step(self, name: str, **details: Any) -> None:
-        """`details` are fields of `Step`, and `new_baseline`, the sensors whose comparisons start afresh here."""
+        """`details` are fields of `Step`, and `new_baseline`: the sensors that start afresh here."""
         if name in self.ledger.steps:
             raise InputError(f"The run already has a step named {name!r}.")
         self.log(
@@ -88,7 +88,7 @@ class RunWriter:
         set_aside: str | None = None,
         fixture: bool = False,
     ) -> int:
-        """Supersedes any sweep of the same sensor, step and repeat, unless it is `set_aside` for some reason."""
+        """Supersedes any sweep of the same sensor, step and repeat, unless it is `set_aside`."""
         grid_hz = np.ascontiguousarray(frequency_hz, "<f8")
         arrays = {
             name: np.ascontiguousarray(quantities[name], "<f8")
@@ -141,7 +141,7 @@ class RunWriter:
         time_utc: str | None = None,
         source: Mapping[str, Any] | None = None,
     ) -> Iterator["RecordingWriter"]:
-        """The recording counts once the block ends without an error. An interrupted one is kept as superseded."""
+        """The recording counts once the `with` ends well. An interrupted one is kept as superseded."""
         sequence = self.append(
             "recording",
             step=step,
@@ -174,7 +174,9 @@ class RunWriter:
                 "crc32": checksum(arrays.values()),
                 "bytes": sum(array.nbytes for array in arrays.values()),
             }
-        data = encode_part(header, (arrays or {}) | ({} if grid_hz is None else {"frequency_hz": grid_hz}))
+        data = encode_part(
+            header, (arrays or {}) | ({} if grid_hz is None else {"frequency_hz": grid_hz}), self._staged
+        )
         path = part_path(self._store.folders[-1], sequence)
         for attempt in itertools.count(1):
             try:
@@ -283,7 +285,7 @@ class RecordingWriter:
 def open_writer(
     path: str | PathLike[str], *, title: str = "", simulated: bool | None = False
 ) -> Iterator[RunWriter]:
-    """Starts or continues a run, saving each record durably. `simulated=None` is for adding no measurements."""
+    """Starts or continues a run, saving each record durably. `simulated=None` accepts either kind."""
     with _locked(Path(path).resolve()) as store:
         with _named_fault(store.folders[0]):
             store.folders[0].mkdir(exist_ok=True)

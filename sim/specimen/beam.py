@@ -40,7 +40,8 @@ class FrpBeam:
         return self.debond_origin_share * self.length_m
 
     def patch_kind(self, patch_index: int) -> str:
-        if patch_index in (0, len(self.positions_m) - 1):
+        # The paper's nine, over and over, so that adding a patch changes no other.
+        if patch_index % 9 in (0, 8):
             return "P-876.A15"
         return "P-876.A11" if patch_index % 2 else "P-876.SP1"
 

@@ -1,0 +1,59 @@
+"""The commands. Each imports what it needs only when it runs, so that help is instant."""
+
+import io
+import sys
+
+import typer
+
+from .amend import amend
+from .analyze import analyze
+from .check import check
+from .classify import classify
+from .demo import demo
+from .experiments.beam import beam
+from .experiments.frp import frp
+from .files import export, import_files
+from .init import init
+from .report import report
+from .run import run
+from .serve import serve
+from .window import gui, view
+
+
+def _group(text: str) -> typer.Typer:
+    return typer.Typer(
+        help=text,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+
+
+app = _group("Load a structure step by step, lose no measurement, and see whether and where it changed.")
+for command in (demo, init, check, run, amend, gui, view, analyze, classify, report, export):
+    app.command()(command)
+app.command("import")(import_files)
+app.add_typer(
+    reproduce := _group("The papers' experiments, beside their published figures."), name="reproduce"
+)
+reproduce.command()(beam)
+reproduce.command()(frp)
+app.add_typer(sim := _group("Simulated instruments."), name="sim")
+sim.command()(serve)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # On Windows a pipe takes a narrow code page, and one odd letter in a name must not end a test.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="loadstep")
+    except Exception as error:
+        from ..acquisition import InputError
+        from ..instruments import InstrumentError
+
+        if not isinstance(error, InputError | InstrumentError | OSError):
+            raise
+        sys.exit("\n".join([f"Error: {error}", *getattr(error, "__notes__", ())]))
