@@ -1,4 +1,4 @@
-"""Every command and the Python interface, on a small run, the demo, and ten times the demo. Needs Linux or macOS."""
+"""Every command and the Python interface, on a small run, the demo, and ten demos. Not for Windows."""
 
 import os
 import re

@@ -140,7 +140,7 @@ class Terminal(Attendant):
         )
         if prompt and offered == prompt.choices:
             by_word |= dict.fromkeys(
-                ["y", "yes"] if prompt.kind in _NEEDS_A_WORD else ["y", "yes", ""], offered[0]
+                ["y", "yes"] if prompt.kind in _NEEDS_A_WORD else ["y", "yes", ""], prompt.choices[0]
             )
         if word in by_word:
             return by_word[word]

@@ -56,8 +56,8 @@ def _toml(value):
 class Operator(Attendant):
     """Gives each prompt its usual answer, except where told otherwise.
 
-    `answers` maps a prompt's kind, or a piece of its text, to the replies for its first showings, and `after` maps
-    a saved (step, sensor, repeat) to a request or a function.
+    `answers` maps a prompt's kind, or a piece of its text, to the replies for its first showings.
+    `after` maps a saved (step, sensor, repeat) to a request or a function.
     """
 
     def __init__(self, answers=None, after=None, advice=None):

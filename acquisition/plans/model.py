@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-MAX_POINTS = 200_001
+MAX_POINTS = 200_000
 MAX_STEPS = 100_000
 MAX_SENSORS = 120
 

@@ -271,7 +271,7 @@ class Measurer:
     def _save(
         self, task: Task, stage: Stage, spectrum: Spectrum, source: dict[str, Any], **options: Any
     ) -> int:
-        values = {"resistance_ohm": spectrum.impedance_ohm.real, "reactance_ohm": spectrum.impedance_ohm.imag}
+        values = {"resistance_ohm": np.real(spectrum.impedance_ohm), "reactance_ohm": np.imag(spectrum.impedance_ohm)}
         return self._writer.add_sweep(
             task.sensor,
             stage.name,

@@ -50,7 +50,7 @@ class Ledger:
                     self._replay()
 
     def sensor_of(self, header: Header) -> str:
-        return self._labels.get(header["sequence"], header["sensor"])
+        return self._labels.get(header["sequence"]) or header["sensor"]
 
     def _take_entry(self, header: Header) -> None:
         details = header["details"]

@@ -122,7 +122,7 @@ class Run:
                 for row, sweep, header in zip(values, sweeps, headers, strict=True):
                     self._correct_for_leads(row, sweep.baseline_step, header["grid"], load)
         return Spectra(
-            frequency_hz, values if is_complex else None, np.ascontiguousarray(values.real), quantities[0]
+            frequency_hz, values if is_complex else None, np.ascontiguousarray(np.real(values)), quantities[0]
         )
 
     def samples(self, recording: Recording, start: int = 0, stop: int | None = None) -> NDArray[np.floating]:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Self
 
@@ -61,7 +61,7 @@ class NiDaq:
 
     def record(
         self, duration_s: float, trigger_g: float | None = None, on_wait: Callable[[], object] | None = None
-    ) -> Iterator[Block]:
+    ) -> Generator[Block, None, None]:
         """Yields `duration_s` of measured samples, from now or from just before a blow of `trigger_g`.
 
         `on_wait` is called about once a second until the blow, and may raise to give up.

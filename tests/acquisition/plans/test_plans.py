@@ -40,7 +40,7 @@ def test_the_viaduct_example_follows_its_paper():
     [
         ("start_hz", "strat_hz", "sweep.strat_hz: is not a known key. Did you mean start_hz"),
         ("step_hz = 12.5", "step_hz = 13", "sweep: step_hz does not divide"),
-        ("step_hz = 12.5", "step_hz = 1e-9", "limit of 200001 points"),
+        ("step_hz = 12.5", "step_hz = 1e-9", "limit of 200000 points"),
         ("stop_hz = 100000", "stop_hz = 5000", "stop_hz must be above"),
         ("level_v = 1.0", "level_v = 5", "sweep: .*V"),
         ("level_v = 1.0", "level_v = nan", "sweep.level_v"),
