@@ -13,11 +13,19 @@ from PyQt6.QtWidgets import (
     QMessageBox,
     QPushButton,
     QSizePolicy,
+    QStackedWidget,
     QWidget,
 )
 
 # A widget or layout, alone or with its share of the spare room; None is empty room.
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+
+
+class Stack(QStackedWidget):
+    """Takes the room that it is given. Otherwise each wrapped label lays the whole window out anew."""
+
+    def hasHeightForWidth(self) -> bool:
+        return False
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:

@@ -7,7 +7,7 @@ from types import TracebackType
 
 from PyQt6.QtCore import QSettings, QSize, Qt, QTimer, QUrl
 from PyQt6.QtGui import QAction, QCloseEvent, QDesktopServices, QGuiApplication, QKeySequence
-from PyQt6.QtWidgets import QFileDialog, QMainWindow, QMenu, QMenuBar, QStackedWidget, QWidget
+from PyQt6.QtWidgets import QFileDialog, QMainWindow, QMenu, QMenuBar, QWidget
 
 from ..acquisition import RunnerLink
 from .control.commands import Errand, Runner
@@ -18,7 +18,7 @@ from .theme import THEMES, apply_theme
 from .views.dashboard import Dashboard
 from .views.pages import PAGES
 from .views.picture import ask_and_save
-from .widgets import column, confirm, fill, label, say
+from .widgets import Stack, column, confirm, fill, label, say
 
 _TICK_MS = 15
 
@@ -35,7 +35,7 @@ class MainWindow(QMainWindow):
         self.console: Console | None = None
         self._runner: Runner | None = None
 
-        self._pages, self.setup = QStackedWidget(), Setup()
+        self._pages, self.setup = Stack(), Setup()
         self._pages.addWidget(self.setup)
         self._message, centre = label(role="notice", wrap=True), QWidget()
         self._message.setContentsMargins(10, 0, 10, 4)

@@ -49,7 +49,7 @@ class Follower:
 
     @property
     def is_fitting(self) -> bool:
-        return self._refitter.is_busy
+        return self._refitter.is_busy or self._study is not (self.scene and self.scene.study)
 
     @property
     def problem(self) -> str:
@@ -78,15 +78,16 @@ class Follower:
 
     def _watch_run(self) -> None:
         run = self._run = self._run or self._open()
-        run.refresh()
         study = self._refitter.collect()
+        # After collecting, so that the run holds all that the study speaks of.
+        run.refresh()
         if study:
             self._study, self._placed, self._placed_series = study, {}, {}
-        if study or run.fingerprint != self._judged:
-            self._catch_up(run)
         if self._is_refit_due(run):
             self._fitted, self._fitted_steps = run.fingerprint, len(run.steps)
             self._refitter.start(self._study)
+        if study or run.fingerprint != self._judged:
+            self._catch_up(run)
 
     def _open(self) -> Run:
         run = open_run(self.path)

@@ -2,7 +2,9 @@
 
 import contextlib
 import multiprocessing
+import os
 import signal
+import threading
 import time
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -60,9 +62,16 @@ class Refitter:
             worker[1].close()
 
 
+def _end_with_window() -> None:
+    """A window that is killed cannot end this process, and a long run's fit takes minutes."""
+    if window := multiprocessing.parent_process():
+        window.join()
+        os._exit(0)
+
+
 def _serve(connection: Connection, path: Path, study: Study | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # The pipe breaks when the window ends, however it ends.
+    threading.Thread(target=_end_with_window, daemon=True).start()
     with contextlib.suppress(EOFError, OSError):
         while True:
             connection.recv()

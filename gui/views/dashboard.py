@@ -1,13 +1,13 @@
 """One run on the screen: the finding, the pages, and the replay slider."""
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QSlider, QStackedWidget, QTabBar, QWidget
+from PyQt6.QtWidgets import QSlider, QTabBar, QWidget
 
 from ..following.curves import Loader
 from ..following.follower import Follower
 from ..following.scene import Scene
 from ..theme import Theme
-from ..widgets import button, choice_box, column, fill, label, offer, row, say
+from ..widgets import Stack, button, choice_box, column, fill, label, offer, row, say
 from .frame import Frame, Selection
 from .headline import Headline
 from .pages import PAGES, Page
@@ -25,7 +25,7 @@ class Dashboard(QWidget):
         self._pages: dict[str, Page] = {}
 
         self.headline, self.problem = Headline(), label(role="problem", wrap=True)
-        self.tabs, self._stack, self.activity = QTabBar(), QStackedWidget(), label(role="muted")
+        self.tabs, self._stack, self.activity = QTabBar(), Stack(), label(role="muted")
         self.tabs.setDrawBase(False)
         self.tabs.setUsesScrollButtons(False)
         self.tabs.setExpanding(False)
@@ -93,8 +93,9 @@ class Dashboard(QWidget):
 
     def _frame_of(self, scene: Scene) -> Frame:
         selection, status = self.selection, self._follower.status
-        # Choosing the newest step is no replay, and must not hide the alarm of the next.
-        if selection.step is not None and selection.step >= scene.last_step:
+        # A replay that was left standing must not hide the alarm of a new step.
+        is_new = self.frame is not None and scene.last_step > self.frame.scene.last_step
+        if selection.step is not None and (is_new or selection.step >= scene.last_step):
             selection.step = None
         step = scene.last_step if selection.step is None else selection.step
         live = status if status and status.state == "measuring" and selection.step is None else None

@@ -1,11 +1,12 @@
 """Every sensor at every step."""
 
+import functools
 import math
 from dataclasses import dataclass
 
 import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PyQt6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
 from PyQt6.QtWidgets import QWidget
 
 from ..following.scene import Floats, Integers, Mark, Scene
@@ -17,6 +18,7 @@ from .panel import Panel, scale, short
 
 _NARROWEST_PX = 4
 _LARGEST_PX = 44
+_GLYPH_CENTRE = QPointF(8, 8)
 # The room for step names is set by this many of them.
 _MEASURED = 50
 
@@ -127,10 +129,11 @@ class _Cells(QWidget):
             painter.fillRect(cell.adjusted(0, 0, -gap, -1), QColor(fill))
             if radius >= 2.5:
                 ink = "#161e29" if QColor(fill).lightness() > 140 else "#ffffff"
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 ink = ink if mark == Mark.CHANGED or not math.isnan(share) else colour_of(mark, theme)
-                draw_mark(painter, mark, cell.center(), radius, ink, ink if mark == Mark.CHANGED else fill)
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+                glyph = _glyph(
+                    mark, radius, ink, ink if mark == Mark.CHANGED else fill, self.devicePixelRatio()
+                )
+                painter.drawImage(cell.center() - _GLYPH_CENTRE, glyph)
             elif mark == Mark.CHANGED:
                 painter.fillRect(
                     QRectF(cell.left(), cell.center().y() - 1, cell.width(), 2), QColor(theme.text)
@@ -162,6 +165,18 @@ class _Cells(QWidget):
             area = QRectF(-below, min(self.centre_of(0, step).x() - 8, self.width() - 16), below - 5, 16)
             name = short(frame.scene.steps[step].name)
             write(painter, area, name, theme.accent if step == frame.step else theme.muted, right=True)
+
+
+@functools.lru_cache(maxsize=256)
+def _glyph(mark: Mark, radius: float, fill: str, ink: str, pixel_ratio: float) -> QImage:
+    side = round(2 * _GLYPH_CENTRE.x() * pixel_ratio)
+    image = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(pixel_ratio)
+    image.fill(0)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        draw_mark(painter, mark, _GLYPH_CENTRE, radius, fill, ink)
+    return image
 
 
 def _spaced(count: int, pitch_px: float, chosen: int) -> range:

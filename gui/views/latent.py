@@ -97,10 +97,11 @@ class Space(Panel):
         """`clouds` is [group, sample, 3] and `steps` has each group's."""
         drawn = thinned(len(steps), _CLOUDS)
         clouds, steps = clouds[drawn, : _CLOUD_POINTS // len(drawn)], steps[drawn]
-        self.plot.include(*self.project(clouds.reshape(-1, 3)))
+        self.plot.include(*self.project(clouds))
         shown = steps <= frame.step
-        tints = [see_through(colours[step], 0.35) for step in steps[shown] for _ in range(clouds.shape[1])]
-        self.plot.points(*self.project(clouds[shown].reshape(-1, 3)), tints, 3)
+        self.plot.points(
+            *self.project(clouds[shown]), [see_through(colours[s], 0.5) for s in steps[shown]], 2
+        )
 
     def _look_from(self, rotation: Floats) -> None:
         self._rotation = rotation

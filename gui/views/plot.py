@@ -1,9 +1,7 @@
 """A pyqtgraph plot that is described afresh for each frame, and reuses its items from one to the next."""
 
 import contextlib
-import functools
 import html
-import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,47 +9,17 @@ import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QBrush, QColor, QFont, QFontMetrics, QPainter
+from PyQt6.QtGui import QColor, QFont, QPainter
 
 from ..theme import Theme
 from .frame import Selection
+from .items import Axis, Dots
 from .panel import short
 
 # Longer curves are drawn one pixel wide, which is many times faster.
 _DENSE_POINTS = 400
 _PICK_PX = 18
 _AXIS_PX = 56
-
-
-class Axis(pg.AxisItem):
-    """Shows numbers or, given `names`, as many of those as there is room for."""
-
-    names: Sequence[str] = ()
-
-    def tickValues(self, minVal: float, maxVal: float, size: float) -> list[Any]:
-        if self.logMode and maxVal - minVal > 0.8:
-            return [(1, _round_logs(minVal, maxVal, size))]
-        if not self.names:
-            return super().tickValues(minVal, maxVal, size)
-        metrics = QFontMetrics(self.style["tickFont"])
-        widest = metrics.horizontalAdvance(short(max(self.names, key=len))) + 10
-        needed_px = widest if self.orientation == "bottom" else metrics.height()
-        spacing = max(1, math.ceil((maxVal - minVal) * needed_px / max(size, 1)))
-        return [(spacing, [at for at in range(0, len(self.names), spacing) if minVal <= at <= maxVal])]
-
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        if self.names:
-            texts = [short(self.names[int(value)]) for value in values]
-        else:
-            texts = [
-                f"{10**value:.3g}" if self.logMode else f"{round(value, 14) + 0:.7g}" for value in values
-            ]
-        if self.orientation == "left" and texts:
-            # It only ever widens, so that the plot stands still as the numbers change.
-            needed_px = 26 + max(map(QFontMetrics(self.style["tickFont"]).horizontalAdvance, texts))
-            if needed_px > (self.fixedWidth or 0):
-                self.setWidth(needed_px)
-        return texts
 
 
 class Plot(pg.PlotWidget):
@@ -129,12 +97,14 @@ class Plot(pg.PlotWidget):
         self._item(pg.PlotCurveItem).setData(x, y, pen=pen, connect="finite", antialias=True)
 
     def points(
-        self, x: ArrayLike, y: ArrayLike, colours: str | Sequence[str], size: int = 7, symbol: str = "o"
+        self, x: ArrayLike, y: ArrayLike, colours: str | Sequence[str], size: int = 7, triangles: bool = False
     ) -> None:
-        brush = _brush(colours) if isinstance(colours, str) else [_brush(colour) for colour in colours]
+        """With several colours, `x` and `y` have a value or a row of values for each."""
         x, y = self.include(x, y)
-        if len(x):
-            self._item(pg.ScatterPlotItem).setData(x, y, brush=brush, pen=None, size=size, symbol=symbol)
+        if x.size:
+            self._item(Dots).set_dots(
+                x, y, [colours] if isinstance(colours, str) else colours, size, triangles
+            )
 
     def rule(self, colour: str, x: float | None = None, y: float | None = None) -> None:
         """A dashed level, or a thin upright line."""
@@ -147,7 +117,7 @@ class Plot(pg.PlotWidget):
         item = self._item(pg.LinearRegionItem)
         item.setMovable(False)
         item.setRegion((low, high))
-        item.setBrush(_brush(colour))
+        item.setBrush(QColor(colour))
         for edge in item.lines:
             edge.setPen(None)
 
@@ -169,7 +139,7 @@ class Plot(pg.PlotWidget):
         """Keeps these points in view, and gives them in the plot's coordinates."""
         pair = np.asarray(x, float), self._scaled(np.asarray(y, float))
         if pair[0].size:
-            self._extents.append(np.array([(np.fmin.reduce(v), np.fmax.reduce(v)) for v in pair]))
+            self._extents.append(np.array([(np.fmin.reduce(v, None), np.fmax.reduce(v, None)) for v in pair]))
         return pair
 
     def show_all(self) -> None:
@@ -205,7 +175,7 @@ class Plot(pg.PlotWidget):
                     place.intersects(other) for other in taken
                 ):
                     taken.append(place)
-                    painter.fillRect(place, _brush(see_through(self._look[0].card, 0.7)))
+                    painter.fillRect(place, QColor(see_through(self._look[0].card, 0.7)))
                     painter.setPen(QColor(colour))
                     painter.drawText(place, Qt.AlignmentFlag.AlignCenter, text)
                     break
@@ -243,20 +213,6 @@ class Plot(pg.PlotWidget):
                     nearest_px, choice = distances_px[index], (sensor, int(steps[index]))
             if choice:
                 self._selection.choose(*choice)
-
-
-@functools.cache
-def _brush(colour: str) -> QBrush:
-    """One brush for each colour, as pyqtgraph renders a symbol anew for each brush."""
-    return QBrush(QColor(colour))
-
-
-def _round_logs(low: float, high: float, size_px: float) -> list[float]:
-    """Ticks at 1, 2 and 5, or at as many decades as there is room for."""
-    decade_px = max(size_px, 1) / (high - low)
-    decades = range(math.floor(low), math.ceil(high) + 1, math.ceil(22 / decade_px))
-    logs = [decade + math.log10(m) for decade in decades for m in ((1, 2, 5) if decade_px > 55 else (1,))]
-    return [value for value in logs if low <= value <= high]
 
 
 def see_through(colour: str, opacity: float) -> str:

@@ -43,7 +43,7 @@ class Trend(Panel):
         if len(x):
             # Of a long stretch of alarms, enough to make it look unbroken.
             kept = np.unique(np.round(x / (np.ptp(x) or 1) * 200), return_index=True)[1]
-            self.plot.points(x[kept], values[kept], frame.theme.alarm, 11, "t1")
+            self.plot.points(x[kept], values[kept], frame.theme.alarm, 10, triangles=True)
 
     def draw_sensors(
         self, frame: Frame, curves: list[tuple[str, str, Integers, Floats]], across: Floats | None = None

@@ -1,0 +1,91 @@
+"""What our plots need that pyqtgraph lacks: an axis of names, and dots that are quick to replace."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PyQt6.QtCore import QPointF, QRectF, Qt
+from PyQt6.QtGui import QColor, QFontMetrics, QPainter, QPen, QPolygonF
+
+from ..following.scene import Floats
+from .panel import short
+
+
+class Axis(pg.AxisItem):
+    """Shows numbers or, given `names`, as many of those as there is room for."""
+
+    names: Sequence[str] = ()
+
+    def tickValues(self, minVal: float, maxVal: float, size: float) -> list[Any]:
+        if self.logMode and maxVal - minVal > 0.8:
+            return [(1, _round_logs(minVal, maxVal, size))]
+        if not self.names:
+            return super().tickValues(minVal, maxVal, size)
+        metrics = QFontMetrics(self.style["tickFont"])
+        widest = metrics.horizontalAdvance(short(max(self.names, key=len))) + 10
+        needed_px = widest if self.orientation == "bottom" else metrics.height()
+        spacing = max(1, math.ceil((maxVal - minVal) * needed_px / max(size, 1)))
+        return [(spacing, [at for at in range(0, len(self.names), spacing) if minVal <= at <= maxVal])]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        if self.names:
+            texts = [short(self.names[int(value)]) for value in values]
+        else:
+            texts = [
+                f"{10**value:.3g}" if self.logMode else f"{round(value, 14) + 0:.7g}" for value in values
+            ]
+        if self.orientation == "left" and texts:
+            # It only ever widens, so that the plot stands still as the numbers change.
+            needed_px = 26 + max(map(QFontMetrics(self.style["tickFont"]).horizontalAdvance, texts))
+            if needed_px > (self.fixedWidth or 0):
+                self.setWidth(needed_px)
+        return texts
+
+
+class Dots(pg.GraphicsObject):
+    """pyqtgraph's scatter plot would render and record each symbol anew for each frame."""
+
+    def set_dots(self, x: Floats, y: Floats, colours: Sequence[str], size: int, triangles: bool) -> None:
+        rows = zip(x.reshape(len(colours), -1), y.reshape(len(colours), -1), strict=True)
+        self._groups = [(QColor(c), _polygon(*row)) for c, row in zip(colours, rows, strict=True)]
+        self._size, self._triangles = size, triangles
+
+    def boundingRect(self) -> QRectF:
+        return self.viewRect() or QRectF()
+
+    def viewTransformChanged(self) -> None:
+        super().viewTransformChanged()
+        self.prepareGeometryChange()
+
+    def paint(self, painter: QPainter | None, *_: object, **__: object) -> None:
+        if painter is None:
+            return
+        to_pixels = self.sceneTransform()
+        painter.setTransform(to_pixels.inverted()[0], combine=True)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, self._size > 3)
+        cap = Qt.PenCapStyle.RoundCap if self._size > 3 else Qt.PenCapStyle.SquareCap
+        half = self._size / 2
+        triangle = QPolygonF([QPointF(0, -half), QPointF(half, half), QPointF(-half, half)])
+        for colour, points in self._groups:
+            painter.setPen(QPen(colour, 1 if self._triangles else self._size, cap=cap))
+            painter.setBrush(colour)
+            if self._triangles:
+                for point in to_pixels.map(points):
+                    painter.drawPolygon(triangle.translated(point))
+            else:
+                painter.drawPoints(to_pixels.map(points))
+
+
+def _polygon(x: Floats, y: Floats) -> QPolygonF:
+    known = np.isfinite(x + y)
+    return pg.functions.arrayToQPolygonF(x[known], y[known])
+
+
+def _round_logs(low: float, high: float, size_px: float) -> list[float]:
+    """Ticks at 1, 2 and 5, or at as many decades as there is room for."""
+    decade_px = max(size_px, 1) / (high - low)
+    decades = range(math.floor(low), math.ceil(high) + 1, math.ceil(22 / decade_px))
+    logs = [decade + math.log10(m) for decade in decades for m in ((1, 2, 5) if decade_px > 55 else (1,))]
+    return [value for value in logs if low <= value <= high]

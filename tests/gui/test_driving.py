@@ -1,0 +1,217 @@
+"""The window and a real runner, in its own process, on the simulated bench."""
+
+import os
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QDialog, QMessageBox
+
+from loadstep.acquisition import Request, RunnerLink, open_run
+
+PLAN = """
+title = "Two patches"
+[analyzer]
+model = "4294A"
+resource = "GPIB0::17::INSTR"
+[switch]
+model = "34970A"
+resource = "GPIB0::9::INSTR"
+[sweep]
+start_hz = 10000
+stop_hz = 40000
+points = 201
+baseline_repeats = 2
+[[sensors]]
+name = "1"
+channel = 101
+position_m = 0.3
+[[sensors]]
+name = "2"
+channel = 102
+position_m = 0.6
+[[steps]]
+name = "baseline"
+[[steps]]
+name = "6kN"
+load_kn = 6
+[[steps]]
+name = "14kN"
+load_kn = 14
+"""
+pytestmark = pytest.mark.usefixtures("no_fitting")
+
+
+@pytest.fixture
+def plan(tmp_path):
+    path = tmp_path / "plan.toml"
+    path.write_text(PLAN)
+    yield path
+    # A test that failed must not leave its runner waiting for ever.
+    link = RunnerLink(path.with_suffix(".h5"))
+    if link.is_live():
+        link.request(Request("stop"))
+
+
+@pytest.fixture(autouse=True)
+def quick_arming(monkeypatch):
+    monkeypatch.setattr("loadstep.gui.control.prompt.ARMING_MS", 0)
+
+
+@pytest.fixture
+def prompt(wait):
+    def wait_for(window, kind):
+        def is_ready():
+            card = window.console.card
+            return card and card.prompt.kind == kind and all(b.isEnabled() for b in card.buttons.values())
+
+        wait(is_ready)
+        return window.console.card
+
+    return wait_for
+
+
+@pytest.fixture
+def answer(qtbot, wait, prompt):
+    def press(window, kind, key):
+        card = prompt(window, kind)
+        qtbot.mouseClick(card.buttons[key], Qt.MouseButton.LeftButton)
+        wait(lambda: window.console.card is not card)
+
+    return press
+
+
+def shown(window, kind):
+    return next(dialog for dialog in window.findChildren(kind) if dialog.isVisible())
+
+
+def measured(run):
+    return sorted((sweep.step, sweep.sensor, sweep.repeat) for sweep in run.sweeps)
+
+
+EVERY_SWEEP = sorted(
+    (step, sensor, repeat)
+    for step, repeats in (("baseline", 2), ("6kN", 1), ("14kN", 1))
+    for sensor in "12"
+    for repeat in range(repeats)
+)
+
+
+def test_a_whole_test_is_driven_from_the_window(qtbot, open_window, wait, prompt, answer, plan):
+    out, window = plan.with_suffix(".h5"), open_window(plan)
+    assert not window.setup.start.isEnabled(), "real or simulated must be chosen"
+    window.setup.simulated.click()
+    window.setup.start.click()
+    answer(window, "start", "measure")
+    answer(window, "baseline", "good")
+
+    card = prompt(window, "load")
+    qtbot.keyClicks(card.form.inputs["reached_load_kn"], "6,2")
+    qtbot.keyClicks(card.form.inputs["notes"], "<i>hairline</i> crack")
+    window.console.pause.click()
+    wait(lambda: window.console.pause.text() == "Resume")
+    answer(window, "load", "measure")
+    wait(lambda: window.console.state.text() == "Paused")
+    assert len(open_run(out).sweeps) == 4
+    window.console.pause.click()
+    prompt(window, "load")
+
+    first_take = open_run(out).sweeps[-1]
+    window.console.actions_by_key["retake"].trigger()
+    dialog = shown(window, QDialog)
+    qtbot.keyClicks(dialog.form.inputs["sensor"], "2")
+    dialog.go.click()
+    wait(lambda: window.follower.scene.newest.sequence > first_take.sequence)
+
+    assert not window.close()
+    box = shown(window, QMessageBox)
+    assert "The test goes on" in box.text()
+    next(button for button in box.buttons() if button.text() == "Close the window").click()
+    wait(lambda: not window.isVisible())
+    assert RunnerLink(out).is_live()
+
+    window = open_window()
+    assert window.follower.path == out.resolve(), "a new window finds the live run"
+    prompt(window, "load")
+    window.console.stop.click()
+    wait(window.console.resume.isVisible)
+    window.console.resume.click()
+    assert window.setup.start.text() == "Resume the simulated test"
+    window.setup.start.click()
+    answer(window, "resume", "same")
+    answer(window, "load", "measure")
+    answer(window, "finish", "finish")
+    wait(lambda: window.console.state.text() == "Finished")
+
+    run = open_run(out)
+    assert (run.state, run.simulated, measured(run)) == ("finished", True, EVERY_SWEEP)
+    assert [step.reached_load_kn for step in run.steps] == [None, 6.2, None]
+    assert run.steps[1].notes == "<i>hairline</i> crack"
+    assert first_take not in run.sweeps
+    assert {"paused", "retake", "stopped", "resumed"} <= {entry.action for entry in run.log}
+
+
+def test_a_frozen_and_then_killed_window_costs_nothing(plan, wait):
+    out = plan.with_suffix(".h5")
+    script = (
+        "import sys; from pathlib import Path; from loadstep.gui import MainWindow, make_application\n"
+        "application = make_application(); window = MainWindow(); window.show()\n"
+        "window.start_test(Path(sys.argv[1]), Path(sys.argv[2]), True); application.exec()"
+    )
+    home = {name: str(plan.parent) for name in ("XDG_CONFIG_HOME", "APPDATA")}
+    link, answered = RunnerLink(out), set()
+
+    def go_on_until(text):
+        prompt = (status := link.status()) and status.prompt
+        if prompt and text not in prompt.text and prompt.id not in answered:
+            answered.add(prompt.id)
+            link.answer(prompt, prompt.choices[0].key)
+        time.sleep(0.02)
+        return prompt and text in prompt.text
+
+    with subprocess.Popen([sys.executable, "-P", "-c", script, plan, out], env=os.environ | home) as window:
+        try:
+            wait(lambda: go_on_until("baseline"))
+            psutil.Process(window.pid).suspend()
+            wait(lambda: go_on_until("Step 14kN"))
+            assert len(open_run(out).sweeps) == 6
+        finally:
+            window.kill()
+    wait(lambda: go_on_until("never asked") or not link.is_live())
+    run = open_run(out)
+    assert (run.state, measured(run)) == ("finished", EVERY_SWEEP)
+
+
+def test_the_bench_is_checked_with_the_plan_as_edited(open_window, wait, plan):
+    setup = open_window(plan).setup
+    setup.editor.setPlainText(PLAN.replace("points", "pionts"))
+    setup.simulated.click()
+    setup.check.click()
+    assert not setup.start.isEnabled()
+    wait(lambda: not setup.is_checking)
+    assert "sweep.pionts" in setup.output.toPlainText()
+    assert "pionts" in plan.read_text()
+
+
+def test_a_runner_that_refuses_to_start_says_why(open_window, wait, plan):
+    plan.write_text(PLAN.replace("stop_hz = 40000", "stop_hz = 400"))
+    window = open_window(plan)
+    window.setup.simulated.click()
+    window.setup.start.click()
+    wait(window.console.resume.isVisible)
+    assert "stop_hz must be above start_hz" in window.console.place.text()
+    assert "Traceback" not in window.console.place.text()
+    window.console.resume.click()
+    assert window.setup.isVisible()
+
+
+def test_a_new_plan_never_replaces_a_file(open_window, plan):
+    setup, example = open_window().setup, "Viaduct, accelerometers only"
+    setup.new_plan(plan, example)
+    assert plan.read_text() == PLAN
+    assert "Choose another name" in setup.mistake.text()
+    setup.new_plan(plan.with_name("new.toml"), example)
+    assert "[[accelerometers]]" in setup.editor.toPlainText()

@@ -1,0 +1,92 @@
+"""The window keeps up with a run that is being written."""
+
+import multiprocessing
+
+import pytest
+
+from loadstep.acquisition import open_run
+from loadstep.acquisition.storage import open_writer
+from loadstep.analysis.verdicts import Judge
+from loadstep.gui.following.refitter import Refitter
+from loadstep.gui.views.spectra import Spectrum
+
+
+@pytest.fixture
+def writer(tmp_path):
+    with open_writer(tmp_path / "run.h5", simulated=True) as writer:
+        yield writer
+
+
+def test_the_finding_follows_each_sweep(writer, save_step, open_window, wait, no_fitting):
+    window = open_window(writer.run.path, read_only=True)
+    headline = window.dashboard.headline.headline.text
+    wait(lambda: headline() == "Nothing measured yet")
+    assert window.dashboard.headline.badge.text() == "SIMULATED"
+    save_step(writer, "baseline", 0, repeats=6)
+    wait(lambda: headline() == "Baseline")
+    save_step(writer, "6kN", 6, sensors="3")
+    wait(lambda: headline() == "No change (1 of 3 judged)")
+    save_step(writer, "6kN", 6, sensors="45")
+    wait(lambda: headline() == "No change")
+
+    # Choosing the newest step must not hide the next one's alarm.
+    window.dashboard.selection.choose(step=1)
+    window.refresh()
+    save_step(writer, "14kN", 14, shift_percent=1)
+    wait(lambda: headline().startswith("Change near sensor 4, "))
+    assert window.follower.scene.verdicts == Judge().update(open_run(writer.run.path))
+    wait(lambda: window.dashboard.page.findChild(Spectrum).title.text() == "Sensor 4 at 14kN")
+
+    save_step(writer, "16kN", 16)
+    wait(lambda: headline() == "Earlier alarm, none now")
+    assert "First alarm: step 14kN" in window.dashboard.headline.detail.text()
+
+
+def test_a_new_step_ends_a_replay(writer, save_step, open_window, wait, no_fitting):
+    save_step(writer, "baseline", 0, repeats=6)
+    save_step(writer, "6kN", 6)
+    window = open_window(writer.run.path, read_only=True)
+    wait(lambda: window.dashboard.frame)
+    window.dashboard.selection.choose(step=0)
+    save_step(writer, "14kN", 14, shift_percent=1)
+    wait(lambda: window.dashboard.frame.scene.last_step == 2 and window.dashboard.frame.step == 2)
+    wait(lambda: window.dashboard.headline.headline.text().startswith("Change"))
+
+
+def test_maps_are_fitted_elsewhere_and_new_sweeps_placed_at_once(
+    writer, save_step, open_window, wait, monkeypatch
+):
+    save_step(writer, "baseline", 0, repeats=3, sensors="4")
+    save_step(writer, "6kN", 6, shift_percent=0.5, sensors="4")
+    window = open_window(writer.run.path, read_only=True)
+    follower = window.follower
+    wait(lambda: follower.scene and follower.scene.trails)
+    fitted = follower.scene.study
+
+    with monkeypatch.context() as patch:
+        patch.setattr(type(follower), "_is_refit_due", lambda self, run: False)
+        save_step(writer, "14kN", 14, shift_percent=1, sensors="4")
+        wait(lambda: len(follower.scene.trails[0].steps) == 3)
+        assert follower.scene.study is fitted
+        drift = follower.scene.trails[0].drift
+        assert drift[0] < drift[1] < drift[2]
+
+    wait(lambda: follower.scene.study is not fitted)
+    assert follower.scene.trails[0].map.steps == ("baseline", "6kN", "14kN")
+    window.close()
+    assert not multiprocessing.active_children()
+
+
+def test_a_fitting_process_that_dies_is_reported(tmp_path, wait):
+    refitter, others = Refitter(tmp_path / "run.h5"), set(multiprocessing.active_children())
+    refitter.start(None)
+    (worker,) = set(multiprocessing.active_children()) - others
+    worker.kill()
+    wait(lambda: refitter.collect() or not refitter.is_busy)
+    assert "could not be fitted" in refitter.problem
+
+
+def test_a_file_that_is_no_run_is_named_as_such(tmp_path, open_window, wait):
+    (tmp_path / "notes.h5").write_text("not HDF5")
+    window = open_window(tmp_path / "notes.h5")
+    wait(lambda: "is not a Loadstep run" in window.dashboard.problem.text())
