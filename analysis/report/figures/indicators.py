@@ -24,7 +24,7 @@ def indicator_figure(study: Study) -> Figure | None:
     if not maps:
         return None
     names = [short(found.label, 1.2) for found in maps]
-    height_in = float(np.clip(0.5 * len(maps), 1.2, 7))
+    height_in = float(np.clip(0.43 * len(maps), 1.2, 7))
     figure, axes = panels(
         3,
         height_in,

@@ -123,7 +123,7 @@ def draw_scores(axes: Axes, places: ArrayLike, scores: Sequence[float | None]) -
         axes.plot(
             places[chosen], values[chosen], **VERDICT_MARKS[alarm], markersize=size, rasterized=size < 3
         )
-    axes.set(yscale="log", ylim=(values.min(initial=0.15) / 1.5, values.max(initial=7) * 1.5))
+    axes.set(yscale="log", ylim=(values.min(initial=0.15) / 1.5, values.max(initial=5) * 2))
     axes.set_ylabel("Score")
     log_ticks(axes.yaxis)
     return verdict_keys([True, False]) | {"threshold": key(**_THRESHOLD)}
