@@ -82,7 +82,7 @@ class Session:
             raise RuntimeError(follower.problem)
 
     def frames_per_second(self, page: int, steps: list[int]) -> float:
-        """Each frame is one of `steps`, drawn and painted in full. A new step is loaded from the disk first."""
+        """Each frame is one of `steps`, drawn and painted in full. A new step is read from the disk."""
         dashboard = self.window.dashboard
         dashboard.turn_to(page)
         dashboard.refresh()

@@ -47,7 +47,7 @@ class Console(QWidget):
         self.has_sound = True
         self.card: PromptCard | None = None
         self._status: Status | None = None
-        self._was_stopped = False
+        self._was_live = self._was_stopped = False
         self._called_s = self._noticed_s = -math.inf
         self.setFixedWidth(WIDTH_PX)
 
@@ -151,6 +151,7 @@ class Console(QWidget):
         self.act(ACTIONS["resume" if self._is_paused else "pause"])
 
     def _show_live(self, status: Status, before: Status | None) -> None:
+        self._was_live = True
         is_fault = status.prompt and status.prompt.kind == "fault"
         self.state.setText("Fault" if is_fault else _STATES[status.state])
         step = f"Step {short(status.step, 24)}" if status.step else ""
@@ -176,7 +177,7 @@ class Console(QWidget):
         failure = self._runner.failure if self._runner else ""
         is_finished = bool(scene and scene.finished and not failure)
         if failure is None:
-            state, text = "Starting" if not self._was_stopped else "Stopping", ""
+            state, text = "Stopping" if self._was_live else "Starting", ""
         elif is_finished:
             state, text = "Finished", "To go on, add steps to the plan and resume."
         else:

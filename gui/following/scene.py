@@ -14,7 +14,7 @@ from ...analysis.study import Study
 from ...analysis.verdicts import StepVerdict, SweepVerdict, Verdicts
 from ...analysis.vibration import StepResult, VibrationStudy
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating]
 Integers = NDArray[np.int64]
 _STARTS = ("started", "resumed", "reopened")
 

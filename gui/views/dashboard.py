@@ -147,5 +147,8 @@ class Dashboard(QWidget):
         elif status:
             state = "Live"
         else:
-            state = "Finished" if scene.finished else "Incomplete, and not being measured"
-        self.activity.setText(f"{state}{' · fitting the maps' if follower.is_fitting else ''}")
+            state = "Finished" if scene.finished else "Incomplete"
+        step = self.frame.scene.steps[self.frame.step] if self.frame and self.frame.step >= 0 else None
+        facts = (("Reached {:g} kN", step.reached_load_kn), ("{:g} °C", step.temperature_c)) if step else ()
+        known = [form.format(value) for form, value in facts if value is not None]
+        self.activity.setText(" · ".join([*known, state, *["fitting the maps"] * follower.is_fitting]))

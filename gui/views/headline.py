@@ -52,8 +52,8 @@ def finding_at(scene: Scene, step: int) -> Finding:
     )
     scope = f" ({judged} of {expected} judged)" if 0 < judged < expected else ""
     if verdict and verdict.alarm:
-        place = "" if verdict.position_m is None else f", {verdict.position_m:.2f} m"
-        headline = f"Change near sensor {short(verdict.ranking[0].sensor)}{scope or place}"
+        place = "" if scope or verdict.position_m is None else f" at {verdict.position_m:.2f} m,"
+        headline = f"Change{place} near sensor {short(verdict.ranking[0].sensor)}{scope}"
         return Finding(Mark.CHANGED, headline, detail)
     if any(alarms):
         return Finding(Mark.CHANGED, "Change in vibration", detail)

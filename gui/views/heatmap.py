@@ -16,7 +16,7 @@ from .frame import Frame, Selection
 from .marks import colour_of, draw_mark, key_of, word, write
 from .panel import Panel, scale, short
 
-_NARROWEST_PX = 4
+_NARROWEST_PX = 7
 _LARGEST_PX = 44
 _GLYPH_CENTRE = QPointF(8, 8)
 # The room for step names is set by this many of them.
@@ -120,24 +120,20 @@ class _Cells(QWidget):
             Mark.CHANGED: shade(theme.heat, 0.2),
             Mark.UNCONFIRMED: blend(theme.card, theme.warning, 0.5),
         }
-        radius = min(6, 0.26 * first.width(), 0.26 * first.height())
+        radius = round(min(6, 1.3 + 0.18 * min(group * first.width(), first.height())), 1)
         for row, column in np.argwhere(marks).tolist():
             mark, share, start = Mark(marks[row, column]), shares[row, column], column * group
             fill = plain[mark] if math.isnan(share) else shade(colours, share)
             cell = first.translated(start * first.width(), row * first.height())
             cell.setWidth(min(group, steps - start) * first.width())
             painter.fillRect(cell.adjusted(0, 0, -gap, -1), QColor(fill))
-            if radius >= 2.5:
+            if radius >= 3 or mark in (Mark.CHANGED, Mark.UNCONFIRMED):
                 ink = "#161e29" if QColor(fill).lightness() > 140 else "#ffffff"
                 ink = ink if mark == Mark.CHANGED or not math.isnan(share) else colour_of(mark, theme)
                 glyph = _glyph(
                     mark, radius, ink, ink if mark == Mark.CHANGED else fill, self.devicePixelRatio()
                 )
                 painter.drawImage(cell.center() - _GLYPH_CENTRE, glyph)
-            elif mark == Mark.CHANGED:
-                painter.fillRect(
-                    QRectF(cell.left(), cell.center().y() - 1, cell.width(), 2), QColor(theme.text)
-                )
         chosen = QRectF(
             first.x() + frame.step * first.width(), first.y(), first.width(), rows * first.height()
         )

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QPointF, QRectF, Qt
-from PyQt6.QtGui import QColor, QFontMetrics, QPainter, QPen, QPolygonF
+from PyQt6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPolygonF
+from PyQt6.QtWidgets import QGraphicsTextItem
 
 from ..following.scene import Floats
 from .panel import short
@@ -16,16 +17,23 @@ from .panel import short
 class Axis(pg.AxisItem):
     """Shows numbers or, given `names`, as many of those as there is room for."""
 
-    names: Sequence[str] = ()
+    label: QGraphicsTextItem
+
+    def __init__(self, side: str, font: QFont) -> None:
+        super().__init__(side, maxTickLength=4)
+        self.names: Sequence[str] = ()
+        self._metrics = QFontMetrics(font)
+        self.setStyle(tickFont=font, maxTextLevel=0, maxTickLevel=0, tickTextOffset=3)
+        self.enableAutoSIPrefix(False)
+        self.label.setFont(font)
 
     def tickValues(self, minVal: float, maxVal: float, size: float) -> list[Any]:
         if self.logMode and maxVal - minVal > 0.8:
             return [(1, _round_logs(minVal, maxVal, size))]
         if not self.names:
             return super().tickValues(minVal, maxVal, size)
-        metrics = QFontMetrics(self.style["tickFont"])
-        widest = metrics.horizontalAdvance(short(max(self.names, key=len))) + 10
-        needed_px = widest if self.orientation == "bottom" else metrics.height()
+        widest = self._metrics.horizontalAdvance(short(max(self.names, key=len))) + 10
+        needed_px = widest if self.orientation == "bottom" else self._metrics.height()
         spacing = max(1, math.ceil((maxVal - minVal) * needed_px / max(size, 1)))
         return [(spacing, [at for at in range(0, len(self.names), spacing) if minVal <= at <= maxVal])]
 
@@ -38,7 +46,7 @@ class Axis(pg.AxisItem):
             ]
         if self.orientation == "left" and texts:
             # It only ever widens, so that the plot stands still as the numbers change.
-            needed_px = 26 + max(map(QFontMetrics(self.style["tickFont"]).horizontalAdvance, texts))
+            needed_px = 26 + max(map(self._metrics.horizontalAdvance, texts))
             if needed_px > (self.fixedWidth or 0):
                 self.setWidth(needed_px)
         return texts

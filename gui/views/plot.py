@@ -25,17 +25,16 @@ _AXIS_PX = 56
 class Plot(pg.PlotWidget):
     """Drag to pan, scroll to zoom, double-click to see all, click a point to choose its sensor and step."""
 
+    centralWidget: Any
+    sceneObj: Any
+
     def __init__(self, selection: Selection, view_box: pg.ViewBox | None = None) -> None:
-        self.axes = {side: Axis(side, maxTickLength=4) for side in ("bottom", "left")}
+        font = QFont()
+        font.setPixelSize(12)
+        self.axes = {side: Axis(side, font) for side in ("bottom", "left")}
         self.box = view_box or pg.ViewBox(enableMenu=False)
         super().__init__(viewBox=self.box, axisItems=self.axes, enableMenu=False)
-        self._selection = selection
-        self._font = QFont(self.font())
-        self._font.setPixelSize(12)
-        for axis in self.axes.values():
-            axis.setStyle(tickFont=self._font, maxTextLevel=0, maxTickLevel=0, tickTextOffset=3)
-            axis.enableAutoSIPrefix(False)
-            axis.label.setFont(self._font)
+        self._selection, self._font = selection, font
         self.axes["left"].setWidth(_AXIS_PX)
         self.axes["bottom"].setHeight(36)
         self.axes["bottom"].setStyle(hideOverlappingLabels=45)
@@ -73,13 +72,14 @@ class Plot(pg.PlotWidget):
                 axis.resizeEvent()
             self.axes["left"].logMode = log_y
         self.name_ticks("bottom", x_names)
+        had_note = bool(self.note)
         self._used, self._extents, self._picks, self.texts, self.note = {}, [], [], [], ""
         yield
         for kind, pool in self._pools.items():
             for index, item in enumerate(pool):
                 item.setVisible(index < self._used.get(kind, 0))
-        for axis in self.axes.values():
-            if axis.style["showValues"] == bool(self.note):
+        if had_note != bool(self.note):
+            for axis in self.axes.values():
                 axis.setStyle(showValues=not self.note, tickLength=0 if self.note else 4)
         self._fit()
         self.sceneObj.update()

@@ -40,7 +40,7 @@ def open_window(qtbot):
 
 @pytest.fixture
 def wait(qtbot):
-    return lambda is_so: qtbot.waitUntil(lambda: bool(is_so()), timeout=90_000)
+    return lambda is_so: qtbot.waitUntil(lambda: bool(is_so()), timeout=60_000)
 
 
 @pytest.fixture(scope="session")

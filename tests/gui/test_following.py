@@ -33,7 +33,7 @@ def test_the_finding_follows_each_sweep(writer, save_step, open_window, wait, no
     window.dashboard.selection.choose(step=1)
     window.refresh()
     save_step(writer, "14kN", 14, shift_percent=1)
-    wait(lambda: headline().startswith("Change near sensor 4, "))
+    wait(lambda: headline().endswith(" m, near sensor 4"))
     assert window.follower.scene.verdicts == Judge().update(open_run(writer.run.path))
     wait(lambda: window.dashboard.page.findChild(Spectrum).title.text() == "Sensor 4 at 14kN")
 
