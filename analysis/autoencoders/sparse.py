@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .base import SavedEstimator
 from .span import Floats, fit_span
-from .sparse_descent import minimize
+from .sparse_descent import in_units, minimize
 from .sparse_loss import Layers, SparseLoss
 
 
@@ -55,11 +55,11 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Saved
         span = fit_span(rows)
         rotated = ((rows - span.mean) @ span.basis.T).astype(np.float32)
         loss = SparseLoss(rotated, self.n_components, self.sparsity, self.sparsity_weight, self.weight_decay)
-        start = loss.start(check_random_state(self.random_state))
-        parameters, self.loss_curve_ = minimize(loss, start, self.max_iter, self.tol)
+        start, units = loss.start(check_random_state(self.random_state)), loss.units()
+        point, self.loss_curve_ = minimize(in_units(loss, units), start / units, self.max_iter, self.tol)
         self.n_iter_ = len(self.loss_curve_)
 
-        small = loss.layers(parameters)
+        small = loss.layers(point * units)
         encoder = span.basis.T @ small.encoder
         self.layers_ = Layers(
             encoder,

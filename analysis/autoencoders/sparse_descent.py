@@ -19,6 +19,16 @@ class Evaluation:
     curvature: Callable[[Floats], float]
 
 
+def in_units(evaluate: Callable[[Floats], Evaluation], units: Floats) -> Callable[[Floats], Evaluation]:
+    """The same loss, of a point divided by `units`. Good units make the descent faster."""
+
+    def scaled(point: Floats) -> Evaluation:
+        found = evaluate(point * units)
+        return Evaluation(found.loss, found.gradient * units, lambda along: found.curvature(along * units))
+
+    return scaled
+
+
 def minimize(
     evaluate: Callable[[Floats], Evaluation], start: Floats, max_iterations: int, gradient_limit: float
 ) -> tuple[Floats, list[float]]:

@@ -57,13 +57,18 @@ class SparseLoss:
 
     def start(self, random: np.random.RandomState) -> Floats:
         """Small random weights, with each code about as active as the penalty wants it."""
-        features, codes = self.rows.shape[1], self.code_count
-        parameters = np.zeros(2 * features * codes + codes + features, self.rows.dtype)
+        parameters = self._zeros()
         layers = self.layers(parameters)
         row_length = np.linalg.norm(self.rows) / np.sqrt(len(self.rows))
-        layers.encoder[:] = random.standard_normal((features, codes)) / max(float(row_length), 1.0)
+        layers.encoder[:] = random.standard_normal(layers.encoder.shape) / max(float(row_length), 1.0)
         layers.code_bias[:] = np.log(self.sparsity / (1 - self.sparsity))
         return parameters
+
+    def units(self) -> Floats:
+        """A natural size for each parameter: larger for encoder weights on features that vary little."""
+        units, variance = self._zeros() + 1, self.rows.var(axis=0)
+        self.layers(units).encoder[:] = 0.4 / np.sqrt(variance / (variance.mean() or 1) + 0.1)[:, None]
+        return units
 
     def __call__(self, parameters: Floats) -> Evaluation:
         rows, count, target = self.rows, len(self.rows), self.sparsity
@@ -114,3 +119,7 @@ class SparseLoss:
             )
 
         return Evaluation(float(loss), gradient, curvature)
+
+    def _zeros(self) -> Floats:
+        features, codes = self.rows.shape[1], self.code_count
+        return np.zeros(2 * features * codes + codes + features, self.rows.dtype)
