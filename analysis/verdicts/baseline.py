@@ -71,6 +71,7 @@ class Baseline:
         self._learn({row: overlays[row] for row in rows}, curves)
         # Once more, over the sweeps' own mean and with weights that know the noise.
         self._learn(self._overlays({row: curves[row] for row in rows}), curves)
+        self.shift_error = self._template.shift_error(self._scatter.variance)
 
     @property
     def pattern_size(self) -> float:

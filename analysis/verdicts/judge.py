@@ -25,6 +25,7 @@ class _Track:
     # The last judged sweep, and the last one of the step before that.
     latest: tuple[Sweep, Reading] | None = None
     earlier: tuple[Sweep, Reading] | None = None
+    alarm_step: str | None = None
 
 
 @dataclass
@@ -105,7 +106,7 @@ class Judge:
         blank = SweepVerdict(sweep.sequence, sweep.sensor, sweep.step, sweep.repeat, None, None, "")
         if sweep.is_baseline:
             track.baseline_sweeps.append(sweep)
-            track.series = track.latest = track.earlier = None
+            track.series = track.latest = track.earlier = track.alarm_step = None
             return replace(blank, summary=wording.IS_BASELINE, no_verdict=wording.IS_BASELINE)
 
         track.later_sweeps.append(sweep)
@@ -142,10 +143,15 @@ class Judge:
         tally.last = reading
         tally.scores.append(score)
         tally.since_previous += [since] if since else []
+        if score.alarm or track.alarm_step == sweep.step:
+            # A quiet sweep dismisses an alarm of its own step.
+            track.alarm_step = sweep.step if score.alarm else None
         bands = reading.comparison.bands if score.alarm else ()
         return replace(
             blank,
-            summary=wording.sweep_summary(score, bands, since if track.earlier else None, previous_step),
+            summary=wording.sweep_summary(
+                score, bands, since if track.earlier else None, previous_step, track.alarm_step
+            ),
             score=score.value,
             alarm=score.alarm,
             change_percent=100 * score.change,

@@ -29,6 +29,7 @@ _UNWITNESSED_CAPACITANCE = 0.05
 _LEAST_UNEVEN, _LEAST_SHAPE, _LEAST_GAIN = 5e-5, 3e-4, 0.02
 # Debonding frees a patch to strain, which adds a few per cent; a break takes away a share of its area.
 _DEBONDED_CAPACITANCE, _BROKEN_CAPACITANCE = 0.03, 0.05
+_SHIFT_ERRORS = 4.0
 
 Cause = Literal["uneven", "shift", "shape", "patch"]
 
@@ -145,12 +146,12 @@ class Scorer:
             4 * aliasing,
             limit,
         )
+        # Ten sweeps can agree on the shift by luck, so what the noise must do to it counts as well.
+        blur = hypot(aliasing, _SHIFT_ERRORS * baseline.shift_error * sqrt(move.variances))
         patch_score = self._patch_score(move, peers, baseline.has_resonances and uneven < limit)
         parts: dict[Cause, float] = {
             "uneven": uneven / limit,
-            "shift": max(
-                abs(move.shift - e.nearest(move.shift)) / hypot(e.tolerance, aliasing) for e in expectations
-            ),
+            "shift": max(e.excess(move.shift, blur) for e in expectations),
             "shape": found.shape / shape_limit,
             "patch": abs(patch_score),
         }
@@ -159,7 +160,9 @@ class Scorer:
         # Less is needed to suspect the patch of an alarm than to raise one.
         if value > 1 and parts["patch"] > 0.6:
             patch = "broken" if patch_score < 0 else "debonded"
-        if value > 1 and (likely := expectations[0].likely) is not None:
+        if value <= 1:
+            thermal = move.shift
+        elif (likely := expectations[0].likely) is not None:
             # The edge of a wide range is right for doubting an alarm, and wrong for sizing one.
             thermal = likely
         return Score(

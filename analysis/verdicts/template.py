@@ -5,7 +5,7 @@ from itertools import count
 
 import numpy as np
 
-from .curves import FEWEST_BINS, Bins, Curve, Reals, Values, power, running_mean
+from .curves import BLENDED_NOISE, FEWEST_BINS, Bins, Curve, Reals, Values, power, running_mean
 
 # Wider than any laboratory's temperature would need.
 _FURTHEST_SHIFT = 0.03
@@ -53,7 +53,8 @@ class Template:
         self.width = float(1 / np.sqrt(self.energy(bend) + _FURTHEST_SHIFT**-2))
 
         # Shapes that warming gives to all resonances at once: height, damping, and a shift that varies
-        # along the sweep.
+        # along the sweep, about the frequency where the resonances say most.
+        ramp -= self.weights @ (self._telling * ramp)
         shapes = [self._pattern, self._slope * ramp]
         if np.iscomplexobj(values):
             shapes += [1j * self._pattern, 1j * self._slope, 1j * self._slope * ramp]
@@ -67,6 +68,8 @@ class Template:
         self._parts = self._flat.shape[1] // values.size
         self._weighted = self._flat * np.repeat(self.weights, self._parts)
         self._normal = self._weighted @ self._flat.T
+        # The columns differ in scale by orders of magnitude, and coincide on a curve without resonances.
+        self._normal += np.diag(1e-10 * np.diag(self._normal) + 1e-30)
 
     def weigh(self, doubt: Reals | float) -> Reals:
         activity = running_mean(self._telling, 8)
@@ -106,6 +109,11 @@ class Template:
                 return Overlay(shift, aligned, difference - smooth)
         return None
 
+    def shift_error(self, variance: Reals) -> float:
+        """The standard error of a fitted shift, for noise that leaves `variance` in each bin."""
+        influence = np.linalg.solve(self._normal, self._weighted)[0]
+        return float(influence**2 @ np.repeat(variance / self._parts, self._parts) / BLENDED_NOISE) ** 0.5
+
     def uneven_part(self, residual: Values) -> Values:
         """What remains of a residual once the shapes common to all resonances are taken out too."""
         return residual - self._fit(residual) @ self._columns
@@ -113,8 +121,6 @@ class Template:
     def _fit(self, difference: Values) -> Values:
         flat = np.repeat(np.isfinite(difference), self._parts)
         normal = self._normal - self._weighted[:, ~flat] @ self._flat[:, ~flat].T
-        # The columns differ in scale by orders of magnitude, and coincide on a curve without resonances.
-        normal += np.diag(1e-10 * np.diag(self._normal) + 1e-30)
         return np.linalg.solve(normal, self._weighted @ np.where(flat, difference.view(np.float64), 0))
 
     def _rough_shift(self, values: Values) -> float:

@@ -1,6 +1,7 @@
 """The verdicts in plain words, written once for the terminal, the window and the report."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from .results import Band, SensorRank, StepVerdict
 from .scoring import Score
@@ -33,10 +34,19 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def sweep_summary(score: Score, bands: Sequence[Band], since: Score | None, previous_step: str | None) -> str:
+def sweep_summary(
+    score: Score,
+    bands: Sequence[Band],
+    since: Score | None,
+    previous_step: str | None,
+    alarm_step: str | None,
+) -> str:
+    """`alarm_step` is the last earlier step in which this sensor alarmed."""
     if not score.alarm:
         text = f"No change beyond temperature and scatter (score {score.value:.2f})."
         text += f" An uneven shift of resonances by {100 * score.smallest_change:.1g} % would have shown."
+        if alarm_step is not None:
+            text += f" This sensor alarmed at step {alarm_step}; another temperature can hide a small change."
         if not score.witnessed and abs(score.shift) > 1e-3:
             text += (
                 f" All resonances shifted by {100 * score.shift:+.2f} %. That was taken for temperature, "
@@ -99,6 +109,9 @@ def finding(steps: Sequence[StepVerdict], unjudged: Sequence[str]) -> str:
             text += f" The alarm of {_sensors(last.confirm)} at step {last.step} is unconfirmed."
     else:
         text = f"A change was first found at step {alarmed[0].step}, {_place(alarmed[0])}."
+        lasting = list(takewhile(lambda step: step.alarm, reversed(judged)))
+        if len(lasting) > 1 and lasting[-1] is not alarmed[0]:
+            text += f" It came and went, and has stayed since step {lasting[-1].step}."
         if not last.alarm:
             text += f" The latest step with a verdict, {last.step}, does not show it."
         elif last is not alarmed[0]:

@@ -208,3 +208,12 @@ def test_real_conductance_with_sharp_peaks_on_a_wide_band(real_data, lab, state)
                 values = {"conductance_s": table[:, 1] * lab.rng.normal(1, 0.003, len(table))}
                 writer.add_sweep("1", step, repeat, 1e3 * table[:, 0], values)
     assert [step.alarm for step in Judge().update(open_run(lab.path)).steps.values()] == [None, False, True]
+
+
+def test_the_finding_tells_an_alarm_that_passed_from_one_that_stayed(lab):
+    cracked = {"1": {"damage": 3e-3}}
+    steps = [("a", [0], cracked), ("b", [0], {}), ("c", [0], cracked), ("d", [0], cracked)]
+    verdicts = Judge().update(lab.measure(rods(1), [BASELINE, *steps]))
+    assert "first found at step a" in verdicts.finding
+    assert "has stayed since step c" in verdicts.finding
+    assert "alarmed at step a" in of_step(verdicts, "b")[0].summary
