@@ -1,6 +1,7 @@
 """Small parts that every page uses. Text given to them stays text: none of it is read as markup."""
 
 import html
+import re
 from collections.abc import Callable, Sequence
 
 from PyQt6.QtCore import Qt
@@ -45,6 +46,11 @@ def say(target: QLabel, text: str) -> None:
     """Sets the text of a label that takes no room while it has none."""
     target.setText(text)
     target.setVisible(bool(text))
+
+
+def breakable(text: str) -> str:
+    """Lets a narrow label wrap inside paths and addresses, which it would otherwise cut off."""
+    return re.sub(r"(::|[/\\])", "\\1\u200b", text)
 
 
 def tooltip(text: str) -> str:

@@ -21,7 +21,7 @@ from ..following.follower import Follower
 from ..following.scene import Scene
 from ..views.log import LogText
 from ..views.panel import short
-from ..widgets import button, card, column, fill, label, row, say
+from ..widgets import breakable, button, card, column, confirm, fill, label, row, say
 from .commands import Runner
 from .forms import CONSEQUENCES, ChoiceDialog, Form
 from .prompt import WIDTH_PX, PromptCard
@@ -56,7 +56,7 @@ class Console(QWidget):
         self.bar = QProgressBar()
         self.bar.setTextVisible(False)
         self.pause = button("Pause", self._pause_or_resume)
-        self.stop = button("Stop", partial(self.act, ACTIONS["stop"]))
+        self.stop = button("Stop", self._stop)
         self.more, menu = QPushButton("More"), QMenu(self)
         self.more.setMenu(menu)
         self.actions_by_key = {
@@ -68,10 +68,11 @@ class Console(QWidget):
         fill(self._buttons, row(self.pause, self.stop, self.more, spacing=6))
         self.resume = button("Resume…", self.resume_wanted.emit, "primary")
         self._log = LogText("%H:%M", 30)
+        self._log.setProperty("role", "key")
         self._log.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._log.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         summary = column(
-            self.state, self.place, self.bar, self.left, self.notice, self._buttons, self.resume, spacing=4
+            self.state, self._buttons, self.place, self.bar, self.left, self.notice, self.resume, spacing=4
         )
         self._layout = column(card(summary), (self._log, 1), spacing=6)
         fill(self, self._layout)
@@ -137,9 +138,6 @@ class Console(QWidget):
             self._warn(
                 f"The runner could not be reached: {error.strerror}. Check the run's disk, then try again."
             )
-        else:
-            if request.action == "pause":
-                self._warn("The runner will pause before its next measurement.")
 
     @property
     def _is_paused(self) -> bool:
@@ -147,13 +145,24 @@ class Console(QWidget):
         scene = self._follower.scene
         return bool(self._status and self._status.state == "paused") or bool(scene and scene.is_paused)
 
+    def _stop(self) -> None:
+        stop = partial(self.act, ACTIONS["stop"])
+        if self._status and self._status.state == "measuring":
+            text = (
+                "The measurement under way will be taken again when you resume. To complete it, pause first."
+            )
+            confirm(self, text, "Stop now", stop)
+        else:
+            stop()
+
     def _pause_or_resume(self) -> None:
         self.act(ACTIONS["resume" if self._is_paused else "pause"])
 
     def _show_live(self, status: Status, before: Status | None) -> None:
         self._was_live = True
         is_fault = status.prompt and status.prompt.kind == "fault"
-        self.state.setText("Fault" if is_fault else _STATES[status.state])
+        pausing = ", then pause" if self._is_paused and status.state != "paused" else ""
+        self.state.setText(("Fault" if is_fault else _STATES[status.state]) + pausing)
         step = f"Step {short(status.step, 24)}" if status.step else ""
         count = f" ({status.step_done} of {status.step_total} measured)" if status.step_total else ""
         doing = "" if status.prompt or status.state == "paused" else status.activity
@@ -183,7 +192,7 @@ class Console(QWidget):
         else:
             state, text = "Not running", failure or "Everything that was saved is safe."
         self.state.setText(state)
-        say(self.place, short(text, 900))
+        say(self.place, breakable(short(text, 900)))
         say(self.notice, "")
         self.resume.setText("Resume…" if scene else "Back to the set-up")
         self.resume.setVisible(failure is not None)
@@ -208,7 +217,7 @@ class Console(QWidget):
 
     def _warn(self, text: str) -> None:
         self._noticed_s = time.monotonic()
-        say(self.notice, short(text, 240))
+        say(self.notice, breakable(short(text, 240)))
 
     def _call(self) -> None:
         self._called_s = time.monotonic()

@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QFrame, QPushButton, QScrollArea, QWidget
 from ...acquisition import Choice, Prompt
 from ..following.scene import Scene
 from ..views.panel import short
-from ..widgets import button, column, fill, label
+from ..widgets import breakable, button, column, fill, label
 from .forms import Form
 
 WIDTH_PX = 300
@@ -29,7 +29,7 @@ class PromptCard(QFrame):
         self.buttons: dict[str, QPushButton] = {}
         self.setProperty("role", "fault" if prompt.kind == "fault" else "prompt")
         self.is_long = len(prompt.text) > _LONG_LETTERS
-        layout = column((self._words(prompt.text), 1), self.form, spacing=5)
+        layout = column((self._words(breakable(prompt.text)), 1), self.form, spacing=5)
         fill(self, layout, 10)
         self.form.setVisible(bool(answer and prompt.choices[0].fields))
         if answer:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PyQt6.QtCore import QFileInfo, QSaveFile, pyqtSignal
+from PyQt6.QtCore import QEvent, QFileInfo, QSaveFile, pyqtSignal
 from PyQt6.QtGui import QFontDatabase
 from PyQt6.QtWidgets import (
     QButtonGroup,
@@ -91,14 +91,9 @@ class Setup(QWidget):
 
     def open_plan(self, path: Path) -> None:
         """Leaves the choice of bench open: whether data is real must never be a default."""
-        if not self.save_plan():
+        if not (self.save_plan() and self._read(path)):
             return
-        try:
-            self.editor.setPlainText(read_plan_text(path))
-        except (InputError, OSError) as error:
-            say(self.mistake, str(error))
-            return
-        self.plan, self._saved_text = path.resolve(), self.editor.toPlainText()
+        self.plan = path.resolve()
         self.plan_name.setText(f"{self.plan}\nEdits are saved when you check, start or close.")
         self.out.setText(str(self.plan.with_suffix(".h5")))
         self._kinds.setExclusive(False)
@@ -134,6 +129,24 @@ class Setup(QWidget):
                 say(self.mistake, f"{self.plan} could not be saved: {file.errorString()}.")
                 return False
             self._saved_text = text
+        return True
+
+    def event(self, a0: QEvent | None) -> bool:
+        # The operator may be coming back from editing the plan in another program.
+        is_back = a0 is not None and a0.type() == QEvent.Type.WindowActivate
+        if is_back and self.plan and self.editor.toPlainText() == self._saved_text:
+            self._read(self.plan)
+        return super().event(a0)
+
+    def _read(self, path: Path) -> bool:
+        try:
+            text = "\n".join(read_plan_text(path).splitlines()) + "\n"
+        except (InputError, OSError) as error:
+            say(self.mistake, str(error))
+            return False
+        if text != self.editor.toPlainText():
+            self.editor.setPlainText(text)
+        self._saved_text = self.editor.toPlainText()
         return True
 
     def stop_checking(self) -> None:

@@ -13,6 +13,8 @@ from typing import Any
 
 from ...analysis.study import Study, refit_study
 
+_LONG_FIT_S = 30
+
 
 class Refitter:
     """One fit at a time. The process starts with the first and stays, since loading torch takes seconds."""
@@ -50,7 +52,8 @@ class Refitter:
         except (EOFError, OSError):
             self.close()
             answer = "the process that fits them ended, perhaps for lack of memory"
-        self.is_busy, self.rested_at_s = False, 2 * time.monotonic() - self._started_s
+        took_s = time.monotonic() - self._started_s
+        self.is_busy, self.rested_at_s = False, time.monotonic() + took_s * (took_s > _LONG_FIT_S)
         self.problem = f"The maps could not be fitted: {answer}" if isinstance(answer, str) else ""
         return None if isinstance(answer, str) else answer
 

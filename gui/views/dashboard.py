@@ -64,9 +64,8 @@ class Dashboard(QWidget):
         if scene is None:
             return
         frame, last = self._frame_of(scene), self.frame
-        is_same = (
-            last and last.scene is scene and last.partial is frame.partial and last.sensor == frame.sensor
-        )
+        is_same = last and last.scene is scene and last.partial is frame.partial
+        is_same = last and is_same and (last.sensor, last.is_under_way) == (frame.sensor, frame.is_under_way)
         if self.loader.has_news() or self._is_stale or not is_same:
             self._show_controls(frame)
             self.frame, self._is_stale = frame, False
@@ -104,15 +103,21 @@ class Dashboard(QWidget):
         candidates = (
             selection.sensor,
             live and partial and live.sensor,
-            live and scene.newest and scene.newest.sensor,
+            live and live.sensor in names and scene.newest and scene.newest.sensor,
             verdict and verdict.ranking and verdict.ranking[0].sensor,
             scene.newest and scene.newest.sensor,
             *names[:1],
         )
         sensor = next((name for name in candidates if isinstance(name, str) and name in names), None)
-        return Frame(
-            scene, sensor, step, self.theme, self.loader, partial if live and live.sensor == sensor else None
+        is_under_way = bool(
+            status
+            and step == scene.last_step >= 0
+            and status.step == scene.steps[step].name
+            and status.step_done < status.step_total
+            and any(not s.retired and (s.name, step) not in scene.sweeps for s in scene.sensors)
         )
+        partial = partial if live and live.sensor == sensor else None
+        return Frame(scene, sensor, step, self.theme, self.loader, is_under_way, partial)
 
     def _show_controls(self, frame: Frame) -> None:
         scene = frame.scene

@@ -40,6 +40,8 @@ class Frame:
     step: int
     theme: Theme
     loader: Loader
+    # Whether this is the newest step, and the runner has yet to reach some of its sensors.
+    is_under_way: bool
     # The sweep that is under way, if it belongs to this sensor and the newest step is shown.
     partial: PartialSweep | None
 
@@ -52,6 +54,12 @@ class Frame:
         return next(
             (row for row, sensor in enumerate(self.scene.sensors) if sensor.name == self.sensor), None
         )
+
+    @property
+    def stretch_m(self) -> tuple[float, float] | None:
+        """Where the change lies, which the first few sensors of a step cannot say."""
+        verdict = self.scene.step_verdict(self.step)
+        return verdict.position_range_m if verdict and not self.is_under_way else None
 
     @property
     def no_map(self) -> str:

@@ -1,6 +1,6 @@
 """The finding, in type that can be read from the loading frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PyQt6.QtCore import QPointF
@@ -71,6 +71,17 @@ def finding_at(scene: Scene, step: int) -> Finding:
     return Finding(Mark.NO_VERDICT, "No verdict" if verdict or vibration else "No verdict yet", detail)
 
 
+def standing_finding(frame: Frame) -> Finding:
+    """An alarm stands while the next step is under way: its first sensors may be far from the damage."""
+    found = finding_at(frame.scene, frame.step)
+    if frame.is_under_way and (before := finding_at(frame.scene, frame.step - 1)).mark == Mark.CHANGED:
+        name = frame.scene.steps[frame.step - 1].name
+        return replace(
+            before, detail=f"That is as of step {name}. Step {frame.step_name} so far: {found.detail}"
+        )
+    return found
+
+
 class Headline(QFrame):
     def __init__(self) -> None:
         super().__init__()
@@ -85,7 +96,7 @@ class Headline(QFrame):
         self._look: tuple[Mark, Theme] | None = None
 
     def show_frame(self, frame: Frame) -> None:
-        found, theme = finding_at(frame.scene, frame.step), frame.theme
+        found, theme = standing_finding(frame), frame.theme
         self.headline.setText(found.headline)
         self.detail.setText(short(found.detail, _LONGEST_DETAIL))
         self.setToolTip(tooltip(found.detail))

@@ -32,10 +32,8 @@ class _Table:
     values: Floats
     # Without verdicts the cells show RMSD.
     is_judged: bool
-
-    @property
-    def largest(self) -> float:
-        return float(np.nan_to_num(self.values).max(initial=0))
+    # Up to the step on show.
+    largest: float
 
 
 class HeatMap(Panel):
@@ -44,7 +42,7 @@ class HeatMap(Panel):
         super().__init__(self.cells)
 
     def draw(self, frame: Frame) -> None:
-        table = _table(frame.scene)
+        table = _table(frame.scene, frame.step)
         self.cells.shown = frame, table
         self.cells.update()
         key = key_of(np.unique(table.marks[table.marks > Mark.UNMEASURED]).tolist(), frame.theme)
@@ -185,7 +183,7 @@ def _colours(table: _Table, theme: Theme) -> tuple[str, ...]:
     return theme.heat if table.is_judged else ramp(blend(theme.card, theme.accent, 0.15), theme.accent)
 
 
-def _table(scene: Scene) -> _Table:
+def _table(scene: Scene, until: int) -> _Table:
     grid, shown = scene.grid, slice(scene.last_step + 1)
     names, marks = [sensor.name for sensor in scene.sensors], grid.marks[:, shown]
     is_judged = bool((marks >= Mark.UNCHANGED).any())
@@ -202,4 +200,4 @@ def _table(scene: Scene) -> _Table:
             np.vstack([marks, extra]),
             np.vstack([values, extra * np.nan]),
         )
-    return _Table(names, marks, values, is_judged)
+    return _Table(names, marks, values, is_judged, np.nan_to_num(values[:, : until + 1]).max(initial=0))

@@ -65,17 +65,15 @@ class Space(Panel):
         return names[0] + unit, names[1] + unit
 
     def draw_trails(self, frame: Frame, trails: list[Trail], chosen: str | None, colours: list[str]) -> None:
-        """Ranges cover the later steps too, so that a replay moves through a picture that stands still."""
         plot, theme = self.plot, frame.theme
         if self.is_turned:
-            reach = max(np.abs(trail.latent).max() for trail in trails) / 2
+            reach = max(np.abs(t.latent[t.steps <= frame.step]).max(initial=0) for t in trails) / 2
             for number, axis in enumerate(np.eye(3), 1):
                 x, y = self.project(np.array([0 * axis, reach * axis]))
                 plot.line(x, y, theme.muted, dashed=True)
                 plot.text(x[1], y[1], f"latent {number}", theme.muted)
         ends = []
         for trail in sorted(trails, key=lambda trail: trail.sensor == chosen):
-            plot.include(*self.project(trail.latent))
             shown = thinned(int(np.searchsorted(trail.steps, frame.step, "right")), _TRAIL_POINTS)
             if not len(shown):
                 continue
@@ -97,7 +95,6 @@ class Space(Panel):
         """`clouds` is [group, sample, 3] and `steps` has each group's."""
         drawn = thinned(len(steps), _CLOUDS)
         clouds, steps = clouds[drawn, : _CLOUD_POINTS // len(drawn)], steps[drawn]
-        self.plot.include(*self.project(clouds))
         shown = steps <= frame.step
         self.plot.points(
             *self.project(clouds[shown]), [see_through(colours[s], 0.5) for s in steps[shown]], 2

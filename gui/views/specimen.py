@@ -22,9 +22,9 @@ class Specimen(Panel):
     def draw(self, frame: Frame) -> None:
         self.drawing.frame = frame
         self.drawing.update()
-        key, verdict = key_of(_marks(frame), frame.theme), frame.scene.step_verdict(frame.step)
+        key = key_of(_marks(frame), frame.theme)
         has_positions = _span_m(frame.scene) is not None
-        if has_positions and verdict and verdict.position_range_m:
+        if has_positions and frame.stretch_m:
             key.append(swatch("■", _stretch_colour(frame), "where the change lies"))
         self.describe("Specimen" if has_positions else "Sensors (positions are not known)", *key)
 
@@ -65,14 +65,12 @@ class _Drawing(QWidget):
                 self._paint_sensors(painter, self.frame, body)
 
     def _paint_beam(self, painter: QPainter, frame: Frame, body: QRectF, span_m: tuple[float, float]) -> None:
-        theme, verdict = frame.theme, frame.scene.step_verdict(frame.step)
+        theme = frame.theme
         painter.setPen(QColor(theme.faint))
         painter.setBrush(QColor(blend(theme.card, theme.faint, 0.18)))
         painter.drawRect(body)
-        if verdict and verdict.position_range_m:
-            left, right = self._to_px(np.array(verdict.position_range_m), span_m).clip(
-                body.left(), body.right()
-            )
+        if frame.stretch_m:
+            left, right = self._to_px(np.array(frame.stretch_m), span_m).clip(body.left(), body.right())
             painter.fillRect(
                 QRectF(left, body.top(), right - left, body.height()), QColor(_stretch_colour(frame))
             )

@@ -31,7 +31,7 @@ class Trend(Panel):
     ) -> None:
         """`across` places the run's steps, which are otherwise evenly spaced. Later ones only hold room."""
         x = steps if across is None else across[steps]
-        self.plot.include(x, values)
+        self.plot.include(x, np.nan * x)
         shown = (steps <= frame.step) & np.isfinite(values)
         is_strong = colour != frame.theme.faint
         self.plot.line(x[shown], values[shown], colour, 2 if is_strong else 1)

@@ -92,6 +92,16 @@ def test_what_cannot_be_undone_is_asked_first(qtbot, host, window, publish, key)
     assert [request.action for request in host.requests()] == [key]
 
 
+def test_stopping_in_the_middle_of_a_sweep_is_asked_first(qtbot, host, window, publish):
+    publish(state="measuring", step="baseline", sensor="4")
+    window.console.stop.click()
+    qtbot.keyClick(dialog_of(window), Qt.Key.Key_Return)
+    assert host.requests() == []
+    publish(state="paused")
+    window.console.stop.click()
+    assert [request.action for request in host.requests()] == ["stop"]
+
+
 def test_a_skip_does_not_fall_on_the_next_sensor(host, window, publish):
     publish(state="measuring", step="baseline", sensor="4")
     window.console.actions_by_key["skip"].trigger()

@@ -7,8 +7,8 @@ import time
 
 import psutil
 import pytest
-from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QDialog, QMessageBox
+from PyQt6.QtCore import QEvent, Qt
+from PyQt6.QtWidgets import QApplication, QDialog, QMessageBox
 
 from loadstep.acquisition import Request, RunnerLink, open_run
 
@@ -207,6 +207,15 @@ def test_a_runner_that_refuses_to_start_says_why(open_window, wait, plan):
     assert "Traceback" not in window.console.place.text()
     window.console.resume.click()
     assert window.setup.isVisible()
+
+
+def test_edits_made_in_another_program_stand(open_window, plan):
+    setup = open_window(plan).setup
+    plan.write_bytes(edited := PLAN.replace("Two", "Both").replace("\n", "\r\n").encode("utf-16"))
+    QApplication.sendEvent(setup, QEvent(QEvent.Type.WindowActivate))
+    assert "Both patches" in setup.editor.toPlainText()
+    assert setup.save_plan()
+    assert plan.read_bytes() == edited
 
 
 def test_a_new_plan_never_replaces_a_file(open_window, plan):

@@ -4,7 +4,8 @@ import multiprocessing
 
 import pytest
 
-from loadstep.acquisition import open_run
+from loadstep.acquisition import Status, open_run
+from loadstep.acquisition.running.link import LinkHost
 from loadstep.acquisition.storage import open_writer
 from loadstep.analysis.verdicts import Judge
 from loadstep.gui.following.refitter import Refitter
@@ -40,6 +41,16 @@ def test_the_finding_follows_each_sweep(writer, save_step, open_window, wait, no
     save_step(writer, "16kN", 16)
     wait(lambda: headline() == "Earlier alarm, none now")
     assert "First alarm: step 14kN" in window.dashboard.headline.detail.text()
+
+
+def test_an_alarm_stands_while_the_next_step_is_under_way(writer, save_step, open_window, wait, no_fitting):
+    save_step(writer, "baseline", 0, repeats=6)
+    save_step(writer, "6kN", 6, shift_percent=1)
+    save_step(writer, "14kN", 14, shift_percent=1, sensors="3")
+    LinkHost(writer.run.path).publish(Status("measuring", "14kN", step_done=1, step_total=3))
+    banner = open_window(writer.run.path, read_only=True).dashboard.headline
+    wait(lambda: banner.detail.text().startswith("That is as of step 6kN. Step 14kN so far: No change"))
+    assert banner.headline.text().endswith("near sensor 4")
 
 
 def test_a_new_step_ends_a_replay(writer, save_step, open_window, wait, no_fitting):
