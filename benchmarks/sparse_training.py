@@ -21,7 +21,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
     ours_s = best_seconds(lambda: model.fit(rows), tries=2)
     yield Figure("Sparse autoencoder: 450 × 5001, 100 codes, 1000 iterations", ours_s, "s", "at most 5")
 
-    # The rival has the same hand-written gradient and curvature, so only the span and the precision differ.
+    # The rival has the same hand-written gradient and curvature, and no span, rescaling or single precision.
     full = SparseLoss(rows, 100, model.sparsity, model.sparsity_weight, model.weight_decay)
     start_s = time.perf_counter()
     losses = minimize(full, full.start(np.random.RandomState(0)), model.max_iter, model.tol)[1]
