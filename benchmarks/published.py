@@ -1,5 +1,9 @@
-"""The paper's networks trained in full, beside the fast ones. Needs a CUDA device: two cores take an hour."""
+"""The paper's networks trained in full, beside the fast ones. The topic needs a CUDA device.
 
+Without one, `python -m benchmarks.published` compares the autoencoders on one beam, slowly.
+"""
+
+import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,7 +28,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
         yield Figure("CUDA devices; without one this topic is skipped", 0, "")
         return
     for specimen in SPECIMENS:
-        yield from _reconstruction(FrpBeam(specimen), scratch)
+        yield from _reconstruction(FrpBeam(specimen), scratch, "cuda")
     rows = min_max_scale(paper_spectra(FrpBeam(SPECIMENS[0])))
     for preset, device in (("published", "cuda"), ("fast", "cpu")):
         start_s = time.perf_counter()
@@ -33,14 +37,14 @@ def measure(scratch: Path) -> Iterator[Figure]:
         yield Figure(f"VAE, {preset}, samples nearest their own sensor", _own_sensor(generator, rows), "%")
 
 
-def _reconstruction(beam: FrpBeam, scratch: Path) -> Iterator[Figure]:
+def _reconstruction(beam: FrpBeam, scratch: Path, device: str) -> Iterator[Figure]:
     """Root mean square errors of min-max scaled spectra. A repeat has new noise and another temperature."""
     spectra = {"training spectra": paper_spectra(beam), "unseen repeats": paper_spectra(beam, repeat=1)}
     rows = min_max_scale(spectra["training spectra"])
     start_s = time.perf_counter()
-    published = Autoencoder(preset="published", device="cuda", random_state=0).fit(rows)
+    published = Autoencoder(preset="published", device=device, random_state=0).fit(rows)
     yield Figure(
-        f"Beam {beam.seed}: published autoencoder, training on cuda", time.perf_counter() - start_s, "s"
+        f"Beam {beam.seed}: published autoencoder, training on {device}", time.perf_counter() - start_s, "s"
     )
     fast = Autoencoder(random_state=0).fit(rows)
     run = open_run(write_run(scratch / f"{beam.seed}.h5", beam))
@@ -62,3 +66,9 @@ def _own_sensor(generator: VariationalAutoencoder, rows: np.ndarray) -> float:
     nearest = (samples @ rows.T - 0.5 * (rows**2).sum(axis=1)).argmax(axis=1)
     sensors = np.arange(len(rows)) // len(PAPER_STEPS)
     return 100 * float(np.mean(sensors[nearest] == np.resize(sensors, len(samples))))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        for figure in _reconstruction(FrpBeam(SPECIMENS[0]), Path(folder), "cpu"):
+            print(f"{figure.name}: {figure.value:.4g} {figure.unit}", flush=True)

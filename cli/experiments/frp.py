@@ -90,7 +90,7 @@ def _simulated_run(path: Path, seed: int) -> "Run":
             writer.begin_step(name, reached_load_kn=load_kn)
             for patch in range(len(beam.positions_m)):
                 impedance_ohm = beam.measure(patch, frequency_hz, load_kn, beam.ambient_c(step, 0), rng)
-                values = {"resistance_ohm": impedance_ohm.real, "reactance_ohm": impedance_ohm.imag}
+                values = {"resistance_ohm": np.real(impedance_ohm), "reactance_ohm": np.imag(impedance_ohm)}
                 writer.add_sweep(str(patch + 1), name, 0, frequency_hz, values)
     return open_run(path)
 
