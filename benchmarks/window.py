@@ -10,8 +10,11 @@ from pathlib import Path
 import numpy as np
 from PyQt6.QtCore import QEventLoop, QSettings, Qt, QTimer
 
+from loadstep.acquisition import Status
+from loadstep.acquisition.running.link import LinkHost
 from loadstep.acquisition.storage import open_writer
 from loadstep.gui import MainWindow, has_display, make_application
+from loadstep.gui.following.scene import Scene
 from loadstep.sim import PAPER_LOADS_KN, PAPER_POSITIONS_M, FrpBeam
 
 from .figures import Figure
@@ -26,11 +29,16 @@ def save_sweeps(path: Path, orders: Connection) -> None:
     with open_writer(path, title="Benchmark", simulated=True) as writer:
         for index, position_m in enumerate(PAPER_POSITIONS_M):
             writer.describe_sensor(str(index + 1), position_m)
+        host = LinkHost(path)
         while order := orders.recv():
+            if order == "rest":
+                host.publish(Status("paused"))
+                continue
             step, index, repeat = order
             name, load_kn = f"step {step}", PAPER_LOADS_KN[min(step, len(PAPER_LOADS_KN) - 1)]
             if name not in writer.ledger.steps:
                 writer.begin_step(name, reached_load_kn=load_kn)
+            host.publish(Status("measuring", name, str(index + 1), repeat, step_done=index, step_total=9))
             z = beam.measure(index, FREQUENCY_HZ, load_kn, beam.ambient_c(step, repeat), rng)
             quantities = {"resistance_ohm": z.real, "reactance_ohm": z.imag}
             orders.send(
@@ -43,6 +51,10 @@ def wait_until(is_so: Callable[[], object]) -> None:
     timer.timeout.connect(lambda: loop.quit() if is_so() else None)
     timer.start(2)
     loop.exec()
+
+
+def is_studied(scene: Scene) -> bool:
+    return scene.study.fingerprint == scene.run.fingerprint
 
 
 class Session:
@@ -66,18 +78,19 @@ class Session:
     def save(self, step: int, index: int, repeat: int = 0) -> float:
         """Seconds from the sweep being on the disk until its curve and its verdict have been painted."""
         dashboard = self.window.dashboard
-        dashboard.selection.choose(sensor=str(index + 1))
         self._orders.send((step, index, repeat))
         wait_until(self._orders.poll)
         sequence, saved_s = self._orders.recv()
         spectrum = next(panel for panel in dashboard.page.panels if hasattr(panel, "pairs"))
         wait_until(lambda: spectrum.pairs and spectrum.pairs[0].sweep.sequence == sequence)
         wait_until(lambda: sequence in dashboard.frame.scene.verdicts.sweeps)
+        make_application().processEvents()
         return time.time() - saved_s
 
     def wait_for_maps(self) -> None:
         follower = self.window.follower
-        wait_until(lambda: follower.problem or (follower.scene.study and not follower.is_fitting))
+        self._orders.send("rest")
+        wait_until(lambda: follower.problem or (follower.scene.study and is_studied(follower.scene)))
         if follower.problem:
             raise RuntimeError(follower.problem)
 

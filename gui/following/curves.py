@@ -31,7 +31,7 @@ class Loader:
     def __init__(self) -> None:
         self._pool = ThreadPoolExecutor(1)
         self._jobs: dict[object, tuple[object, Future[Any]]] = {}
-        self._awaited: set[Future[Any]] = set()
+        self._waiting: set[object] = set()
         self._baselines: dict[object, Curve] = {}
         self.problem = ""
 
@@ -44,16 +44,16 @@ class Loader:
             future = self._pool.submit(job)
             self._jobs[asker] = key, future
         if not future.done():
-            self._awaited.add(future)
+            self._waiting.add(asker)
             return None
         self.problem = str(future.exception() or "")
         return None if self.problem else future.result()
 
-    def has_news(self) -> bool:
-        """Whether something that was asked for has arrived since the last call."""
-        done = {future for future in self._awaited if future.done()}
-        self._awaited -= done
-        return any(not future.cancelled() for future in done)
+    def served(self) -> set[object]:
+        """The askers whose arrays have arrived since the last call."""
+        done = {asker for asker in self._waiting if self._jobs[asker][1].done()}
+        self._waiting -= done
+        return done
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)

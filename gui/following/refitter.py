@@ -6,12 +6,14 @@ import os
 import signal
 import threading
 import time
+from dataclasses import replace
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
 from ...analysis.study import Study, refit_study
+from ...analysis.verdicts import Verdicts
 
 _LONG_FIT_S = 30
 
@@ -32,7 +34,7 @@ class Refitter:
         if self._worker is None:
             context = multiprocessing.get_context("spawn")
             ours, theirs = context.Pipe()
-            process = context.Process(target=_serve, args=(theirs, self._path, previous), daemon=True)
+            process = context.Process(target=_serve, args=(theirs, self._path, _light(previous)), daemon=True)
             process.start()
             theirs.close()
             self._worker = process, ours
@@ -65,6 +67,11 @@ class Refitter:
             worker[1].close()
 
 
+def _light(study: Study | None) -> Study | None:
+    """The window has newer verdicts, and unpickling thousands of them would hold up its drawing."""
+    return study and replace(study, verdicts=Verdicts({}, {}, ""))
+
+
 def _end_with_window() -> None:
     """A window that is killed cannot end this process, and a long run's fit takes minutes."""
     if window := multiprocessing.parent_process():
@@ -79,7 +86,7 @@ def _serve(connection: Connection, path: Path, study: Study | None) -> None:
         while True:
             connection.recv()
             try:
-                answer = study = refit_study(path, study)
+                answer = study = _light(refit_study(path, study))
             except Exception as error:  # noqa: BLE001 - shown in the window
                 answer = str(error) or repr(error)
             connection.send(answer)

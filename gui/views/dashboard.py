@@ -66,13 +66,16 @@ class Dashboard(QWidget):
         frame, last = self._frame_of(scene), self.frame
         is_same = last and last.scene is scene and last.partial is frame.partial
         is_same = last and is_same and (last.sensor, last.is_under_way) == (frame.sensor, frame.is_under_way)
-        if self.loader.has_news() or self._is_stale or not is_same:
+        if self._is_stale or not is_same:
             self._show_controls(frame)
             self.frame, self._is_stale = frame, False
             self.headline.show()
             self.headline.show_frame(frame)
             self._stack.setCurrentWidget(self.page)
             self.page.show_frame(frame)
+        served = self.loader.served()
+        for panel in filter(served.__contains__, self.page.panels):
+            panel.show_frame(self.frame or frame)
 
     def turn_to(self, index: int) -> None:
         if self.tabs.isTabVisible(index):

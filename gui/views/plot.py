@@ -93,7 +93,7 @@ class Plot(pg.PlotWidget):
         x, y = self.include(x, y)
         dense = len(x) > _DENSE_POINTS
         style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
-        pen = pg.mkPen(colour, width=1 if dense else width, style=style)
+        pen = pg.mkPen(colour, width=1 if dense else width * self.devicePixelRatio(), style=style)
         self._item(pg.PlotCurveItem).setData(x, y, pen=pen, connect="finite", antialias=True)
 
     def points(
