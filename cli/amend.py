@@ -12,6 +12,9 @@ def amend(
     retire: Annotated[
         str | None, typer.Option(metavar="SENSOR", help="Stop measuring a dead sensor.")
     ] = None,
+    restore: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Bring back a retired sensor or a skipped step.")
+    ] = None,
     new_baseline: Annotated[
         str | None,
         typer.Option(
@@ -39,6 +42,7 @@ def amend(
     asked = [
         note and Request("note", {"notes": note}),
         retire and Request("retire", {"sensor": retire}),
+        restore and Request("restore", {"name": restore}),
         new_baseline and Request("baseline", {"sensor": new_baseline}),
         (load_kn or temperature_c)
         and Request("correct", {"step": step, "reached_load_kn": load_kn, "temperature_c": temperature_c}),

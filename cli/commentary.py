@@ -20,16 +20,15 @@ class Commentary:
         self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
         self._run: Run | None = None
         self._judge: Any = None
-        self._told_sequence: int | None = None
+        self._untold_sweeps: queue.SimpleQueue[tuple[str, str, int]] = queue.SimpleQueue()
         self._untold_steps: list[str] = []
-        self._next_look_s = 0.0
+        self._has_sweeps, self._next_look_s = False, 0.0
         threading.Thread(target=self._work, daemon=True).start()
 
-    def wake(self) -> None:
-        """A sweep was saved."""
-        if self._told_sequence is None:
-            self._run = open_run(self._path)
-            self._told_sequence = self._run.sweeps[-1].sequence - 1
+    def wake(self, step: str, sensor: str, repeat: int) -> None:
+        """This sweep was saved."""
+        self._has_sweeps = True
+        self._untold_sweeps.put((step, sensor, repeat))
         # Sweeps that come faster than they are judged are judged in batches.
         if time.monotonic() >= self._next_look_s:
             self._next_look_s = float("inf")
@@ -41,7 +40,7 @@ class Commentary:
         )
 
     def finish(self) -> None:
-        if self._run:
+        if self._has_sweeps:
             self._wait(self._submit(lambda: self._say(self._catch_up(is_complete=True).finding)))
 
     def _submit(self, job: Callable[[], Any]) -> Future[Any]:
@@ -75,13 +74,12 @@ class Commentary:
     def _catch_up(self, is_complete: bool = False) -> Any:
         from ..analysis.verdicts import Judge
 
+        untold = {self._untold_sweeps.get() for _ in range(self._untold_sweeps.qsize())}
         run = self._refreshed()
         self._judge = self._judge or Judge()
         verdicts = self._judge.update(run)
-        told = self._told_sequence
-        for sweep in [sweep for sweep in run.sweeps if told is not None and sweep.sequence > told]:
-            self._told_sequence = sweep.sequence
-            if not sweep.is_baseline:
+        for sweep in run.sweeps:
+            if (sweep.step, sweep.sensor, sweep.repeat) in untold and not sweep.is_baseline:
                 if sweep.step not in self._untold_steps:
                     self._tell_steps(verdicts)
                     self._untold_steps.append(sweep.step)

@@ -1,10 +1,7 @@
 """`loadstep run`."""
 
-import contextlib
-import signal
 import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +11,6 @@ from .options import PlanPath, Simulate, Transcript
 
 if TYPE_CHECKING:
     from ..acquisition.running import Site
-    from .terminal import Terminal
 
 
 def run(
@@ -45,13 +41,12 @@ def run(
 
         require_qt()
         terminal.on_start = lambda: open_window("gui", out)
-    with stopping_on_signals(terminal):
+    with terminal.attending():
         if simulate:
             terminal.say("SIMULATED run: no instrument or specimen is real.")
         state = run_plan(plan_path, out, terminal, site_for(simulate), assume_yes=yes, transcript=transcript)
-    terminal.commentary.finish()
     if state == "finished":
-        terminal.say(f"The run is complete: {out}. Next: loadstep analyze {out}, or loadstep report {out}.")
+        print(f"The run is complete: {out}. Next: loadstep analyze {out}, or loadstep report {out}.")
 
 
 def site_for(simulate: bool) -> "Site":
@@ -69,32 +64,3 @@ def open_window(command: str, out: Path) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "loadstep.cli", command, str(out)], stdin=subprocess.DEVNULL
     )
-
-
-@contextlib.contextmanager
-def stopping_on_signals(terminal: "Terminal") -> Iterator[None]:
-    """The first Ctrl-C stops at the next safe point, and the second at once."""
-    received: list[int] = []
-
-    def stop(number: int, _frame: object) -> None:
-        if received:
-            raise KeyboardInterrupt
-        received.append(number)
-        terminal.stop_wanted = True
-
-    numbers = [
-        getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGBREAK", "SIGHUP") if hasattr(signal, name)
-    ]
-    # Under nohup a hang-up stays ignored.
-    before = {
-        n: signal.signal(n, stop)
-        for n in numbers
-        if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN
-    }
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-    if received:
-        raise typer.Exit(128 + received[0])

@@ -1,23 +1,28 @@
 """The operator's loop at a terminal."""
 
 import contextlib
+import os
 import queue
 import shutil
+import signal
 import sys
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
-from ..acquisition import ACTIONS, Choice, InputError, Prompt, Request, Run, Status
+import typer
+
+from ..acquisition import ACTIONS, Choice, InputError, Prompt, Request, Status
 from ..acquisition.plans import spoken_duration
 from ..acquisition.running import Advice, Attendant
 from .commentary import Commentary
+from .printer import Printer
 
-# A stray Enter must never vouch for the state of the specimen.
-_NEEDS_A_WORD = ("load", "resume", "baseline", "finish")
+# A stray Enter must never vouch for the specimen or the leads.
+_ENTER_WILL_DO = ("start", "hammer", "fault")
 
 
 class Terminal(Attendant):
-    """Prints what happens and turns typed lines into requests. Measuring never waits for typing."""
+    """Prints what happens and turns typed lines into requests. Measuring waits for neither."""
 
     def __init__(self, has_window: bool, lines: Iterable[bytes] | None = None) -> None:
         self._has_window = has_window
@@ -25,19 +30,52 @@ class Terminal(Attendant):
         self._is_typed = lines is None and sys.stdin is not None and sys.stdin.isatty()
         self._is_screen = sys.stdout is not None and sys.stdout.isatty()
         self._lines: queue.SimpleQueue[str | None] | None = None
-        self._has_ended = False
-        self._printing = threading.Lock()
-        self._status_width = 0
-        self._prompt: Prompt | None = None
-        self._menu: tuple[Choice, ...] = ()
-        self._filling: tuple[Choice, dict[str, str], str | None] | None = None
+        self._has_ended = self._stop_wanted = False
+        self._printer = Printer()
+        # A line answers only a question that is on the screen, and a new one waits for an open menu or form.
+        self._waiting: Prompt | None = None
+        self._shown: Prompt | None = None
+        self._is_menu_open = False
+        self._form: tuple[Choice, dict[str, str], Prompt | None] | None = None
         self.commentary: Commentary | None = None
-        self.stop_wanted = False
         # Called once the run exists on disk.
         self.on_start: Callable[[], object] | None = None
 
+    @contextlib.contextmanager
+    def attending(self) -> Iterator[None]:
+        """Within this, the first Ctrl-C stops the run at the next safe point, and the second at once."""
+        received: list[int] = []
+
+        def stop(number: int, _frame: object) -> None:
+            if received:
+                raise KeyboardInterrupt
+            received.append(number)
+            self._stop_wanted = True
+
+        numbers = [
+            getattr(signal, name) for name in ("SIGTERM", "SIGBREAK", "SIGHUP") if hasattr(signal, name)
+        ]
+        # Under nohup a hang-up stays ignored.
+        numbers = [
+            signal.SIGINT,
+            *(number for number in numbers if signal.getsignal(number) != signal.SIG_IGN),
+        ]
+        before = {number: signal.signal(number, stop) for number in numbers}
+        try:
+            yield
+            if self.commentary and not received:
+                self.commentary.finish()
+        except KeyboardInterrupt:
+            self.say("Stopped at once. Nothing saved is lost, and the same command continues the run.")
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+            self._printer.flush()
+        if received:
+            raise typer.Exit(128 + received[0])
+
     def say(self, text: str) -> None:
-        self._write(f"{text}\n")
+        self._printer.write(f"{text}\n")
 
     def saved(self, step: str, sensor: str | None, repeat: int) -> None:
         if not self._is_screen:
@@ -47,13 +85,13 @@ class Terminal(Attendant):
                 else f"recorded step={step} repeat={repeat}"
             )
         if self.commentary and sensor:
-            self.commentary.wake()
+            self.commentary.wake(step, sensor, repeat)
 
     def call(self) -> None:
         if self._is_screen:
-            self._write("\a")
+            self._printer.write("\a")
 
-    def advise(self, run: Run, step: str, is_baseline: bool) -> Advice | None:
+    def advise(self, step: str, is_baseline: bool) -> Advice | None:
         return self.commentary.advise(step, is_baseline) if self.commentary else None
 
     def can_answer(self) -> bool:
@@ -63,24 +101,31 @@ class Terminal(Attendant):
         if self.on_start:
             self.on_start()
             self.on_start = None
-        if status.prompt != self._prompt:
-            self._prompt, self._filling, self._menu = status.prompt, None, ()
-            if status.prompt:
-                self._offer(status.prompt.text, status.prompt.choices, 'Type a number, or "more"')
-        if self._is_screen and status.step and not (self._menu or self._filling or status.prompt):
+        if status.prompt != self._waiting:
+            self._waiting, self._shown = status.prompt, None
+            if self._form and self._form[2]:
+                self._form = None
+                self.say("\nThat question is no longer open.")
+            if status.prompt and self._is_busy:
+                self._invite("\nA question is waiting. Finish this first, or type cancel")
+        if self._is_screen and status.step and not (self._is_busy or status.prompt):
             line = (
                 f"{status.step} {status.step_done}/{status.step_total} | {status.activity} | left: step "
                 f"{spoken_duration(status.step_left_s or 0)}, test {spoken_duration(status.test_left_s or 0)}"
             )
             line += " | Enter: menu" if self._lines else ""
-            self._write(line[: shutil.get_terminal_size().columns - 1], is_status=True)
+            self._printer.show_status(line[: shutil.get_terminal_size().columns - 1])
+
+    @property
+    def _is_busy(self) -> bool:
+        return self._is_menu_open or self._form is not None
 
     def requests(self) -> list[Request]:
-        if self.stop_wanted:
-            self.stop_wanted = False
+        if self._stop_wanted:
+            self._stop_wanted = False
             return [Request("stop")]
         # Piped answers wait for their questions.
-        while not self._has_ended and (self._prompt or (self._is_typed and self._lines)):
+        while not self._has_ended and (self._shown or (self._is_typed and _is_in_front())):
             try:
                 line = self._listen().get_nowait()
             except queue.Empty:
@@ -89,81 +134,75 @@ class Terminal(Attendant):
                 self._has_ended = True
             elif request := self._take(line):
                 return [request]
+        if self._waiting and not (self._shown or self._is_busy):
+            self._shown = self._waiting
+            self._offer(self._shown.text, self._shown.choices, 'Type a number, or "more"')
         return []
 
     def _listen(self) -> "queue.SimpleQueue[str | None]":
-        # Not before the first question, because reading the terminal would suspend a background job.
         if self._lines is None:
             self._lines = queue.SimpleQueue()
             threading.Thread(target=self._read, args=(self._lines,), daemon=True).start()
         return self._lines
 
     def _read(self, lines: "queue.SimpleQueue[str | None]") -> None:
-        with contextlib.suppress(OSError):
-            # Unbuffered, so that this thread holds no lock when Python exits.
-            for line in open(0, "rb", buffering=0, closefd=False) if self._source is None else self._source:  # noqa: SIM115
+        # Unbuffered, so that this thread holds no lock when Python exits.
+        with contextlib.suppress(OSError), open(0, "rb", buffering=0, closefd=False) as keyboard:
+            for line in keyboard if self._source is None else self._source:
                 lines.put(line.decode("utf-8", "replace").strip())
         lines.put(None)
 
     def _take(self, line: str) -> Request | None:
-        if self._filling is None:
-            choice = self._choose(line.lower())
-            if choice is None:
-                return None
-            is_answer = self._prompt and choice in self._prompt.choices
-            self._menu, self._filling = (
-                (),
-                (choice, {}, self._prompt.id if self._prompt and is_answer else None),
-            )
-        else:
-            choice, values, _ = self._filling
+        if line.lower() == "cancel":
+            self._form, self._is_menu_open, self._shown = None, False, None
+        elif self._form:
+            choice, values, _ = self._form
             field = choice.fields[len(values)]
             try:
                 Choice(choice.key, choice.label, (field,)).parse({field.key: line})
                 values[field.key] = line
             except InputError as error:
                 self.say(str(error))
-        choice, values, prompt_id = self._filling
-        if len(values) < len(choice.fields):
-            self._invite(f"  {choice.fields[len(values)].label}")
+        elif choice := self._choose(line.lower()):
+            self._form = (choice, {}, self._shown if self._shown and choice in self._shown.choices else None)
+        if self._form is None:
             return None
-        self._filling = None
-        return Request(choice.key, values, prompt_id)
+        choice, values, prompt = self._form
+        if len(values) < len(choice.fields):
+            return self._invite(f"  {choice.fields[len(values)].label}{'' if values else ', or cancel'}")
+        # If the question stays open, it is shown again.
+        self._form = self._shown = None
+        return Request(choice.key, values, prompt.id if prompt else None)
 
     def _choose(self, word: str) -> Choice | None:
-        prompt = self._prompt
-        offered = self._menu or (prompt.choices if prompt else ())
-        by_word = (
-            ACTIONS
-            | {choice.key: choice for choice in offered}
-            | {str(n): c for n, c in enumerate(offered, 1)}
-        )
-        if prompt and offered == prompt.choices:
+        was_menu, self._is_menu_open = self._is_menu_open, False
+        prompt = None if was_menu else self._shown
+        offered = tuple(ACTIONS.values()) if was_menu else prompt.choices if prompt else ()
+        by_word = ACTIONS | {c.key: c for c in offered} | {str(n): c for n, c in enumerate(offered, 1)}
+        if prompt:
             by_word |= dict.fromkeys(
-                ["y", "yes"] if prompt.kind in _NEEDS_A_WORD else ["y", "yes", ""], prompt.choices[0]
+                ["y", "yes", ""] if prompt.kind in _ENTER_WILL_DO else ["y", "yes"], prompt.choices[0]
             )
         if word in by_word:
             return by_word[word]
-        if word == "more" or not (prompt or self._menu):
+        if word == "more" or not (prompt or was_menu):
+            self._is_menu_open = True
             self._offer("At any time:", tuple(ACTIONS.values()), "Type a number, or Enter to go back")
-        elif prompt:
-            self._offer(prompt.text, prompt.choices, 'Type a number, or "more"')
         else:
-            self._menu = ()
+            self._shown = None
         return None
 
     def _offer(self, heading: str, choices: tuple[Choice, ...], how: str) -> None:
-        self._menu = choices
         listed = "".join(f"  {number:2}  {choice.label}\n" for number, choice in enumerate(choices, 1))
         self._invite(f"\n{heading}\n{listed}{how}")
 
     def _invite(self, text: str) -> None:
         # Where no echo of the answer ends the line, the next "saved" must still start one.
-        self._write(f"{text}: " if self._is_typed and self._is_screen else f"{text}:\n")
+        self._printer.write(f"{text}: " if self._is_typed and self._is_screen else f"{text}:\n")
 
-    def _write(self, text: str, is_status: bool = False) -> None:
-        # A closed pipe or terminal must not end the test.
-        with self._printing, contextlib.suppress(OSError):
-            erase = f"\r{' ' * self._status_width}\r" if self._status_width else ""
-            self._status_width = len(text) if is_status else 0
-            print(erase + text, end="", flush=True)
+
+def _is_in_front() -> bool:
+    """Reading the terminal would suspend a background job."""
+    with contextlib.suppress(OSError):
+        return sys.platform == "win32" or os.tcgetpgrp(0) == os.getpgrp()
+    return False

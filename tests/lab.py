@@ -102,7 +102,7 @@ class Operator(Attendant):
     def call(self):
         self.calls += 1
 
-    def advise(self, run, step, is_baseline):
+    def advise(self, step, is_baseline):
         return self.advice.pop(step, None)
 
     def requests(self):

@@ -17,9 +17,11 @@ class Stage:
     cycles: int
     held: bool
     state: str | None
+    # Zero for what is not measured. The others hold if the test goes as planned; see `Progress.tasks`.
     sweep_repeats: int
     recording_repeats: int
-    is_baseline: bool = False
+    asked_sweeps: int | None
+    asked_recordings: int | None
     # Timed stages go on without the operator. Those that `follow` one of the same load start by the clock.
     every_s: float | None = None
     follows: bool = False
@@ -31,9 +33,11 @@ def stages_of(plan: Plan) -> list[Stage]:
     stages: list[Stage] = []
     series: set[tuple[str, bool]] = set()
     for step in plan.steps:
+        known = len(series)
         first = stage_of(plan, step, series)
         later = replace(
-            stage_of(plan, step.model_copy(update=_USUAL if first.is_baseline else {}), series), follows=True
+            stage_of(plan, step.model_copy(update=_USUAL if len(series) > known else {}), series),
+            follows=True,
         )
         stages += [
             replace(later if number else first, name=name) for number, name in enumerate(step.stage_names)
@@ -46,7 +50,6 @@ _USUAL = {"repeats": None, "recordings": None}
 
 def stage_of(plan: Plan, step: PlannedStep, series: set[tuple[str, bool]]) -> Stage:
     """`series` holds the kinds of measurement that have a baseline so far, and gains this step's."""
-    known = len(series)
     repeats = {"sweep": 0, "daq": 0}
     for kind, wanted, asked in (
         ("sweep", step.impedance, step.repeats),
@@ -66,7 +69,8 @@ def stage_of(plan: Plan, step: PlannedStep, series: set[tuple[str, bool]]) -> St
         state=step.state,
         sweep_repeats=repeats["sweep"],
         recording_repeats=repeats["daq"],
-        is_baseline=len(series) > known,
+        asked_sweeps=step.repeats,
+        asked_recordings=step.recordings,
         every_s=step.every_min and step.every_min * 60,
     )
 

@@ -1,5 +1,6 @@
 """The operator's acts that change the course or the labels of a run. Each is one entry in its log."""
 
+import time
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,12 @@ from pydantic import ValidationError
 
 from ..errors import InputError
 from ..plans import PlannedStep
-from ..storage import RunWriter, describe_step, open_run, open_writer
-from .dialogue import ACTIONS, RENAME, Request
+from ..storage import Mirror, RunWriter, describe_step, open_run, open_writer
+from .dialogue import ACTIONS, RENAME, Request, Status
 from .link import RunnerLink
 from .progress import VIBRATION, Progress
+
+_ANSWER_WITHIN_S = 20
 
 
 class Amendments:
@@ -58,8 +61,10 @@ class Amendments:
         self._writer.log("retake", f"Retake in step {stage.name}: {what}.", step=stage.name, tasks=tasks)
 
     def _add(self, name: str, load_kn: float | None, hold: str | None) -> None:
+        if not self._ledger.steps:
+            raise InputError("The baseline comes first. Add the step once that has been measured.")
         if self._progress.has_stage(name):
-            raise InputError(f"There is already a step named {name!r}.")
+            raise InputError(f"There is already a step named {name!r}. If it was skipped, restore it.")
         answer = (hold or "no").lower()
         if answer not in ("y", "yes", "n", "no"):
             raise InputError(f"Hold the load: type yes or no, not {hold!r}.")
@@ -67,12 +72,8 @@ class Amendments:
             step = PlannedStep(name=name, load_kn=load_kn, unload=answer[0] == "n")
         except ValidationError:
             raise InputError("A step's name is one line of at most 64 characters.") from None
-        # One begun step of each kind is enough to tell which baselines exist.
-        baselines = {item.baseline_step for item in (*self._writer.run.sweeps, *self._writer.run.recordings)}
         text = describe_step(f"Unplanned step {name} added", {"planned_load_kn": load_kn})
-        self._writer.log(
-            "step_added", text, step=step.model_dump(exclude_defaults=True), after=sorted(baselines)
-        )
+        self._writer.log("step_added", text, step=step.model_dump(exclude_defaults=True))
 
     def _end(self, failure_load_kn: float | None, notes: str | None) -> None:
         load = "" if failure_load_kn is None else f" at {failure_load_kn:g} kN"
@@ -88,6 +89,18 @@ class Amendments:
         name = self._sensor(sensor)
         self._writer.log("retired", f"Sensor {name} was retired. Its data so far is kept.", sensor=name)
 
+    def _restore(self, name: str) -> None:
+        progress = self._progress
+        name = _named(
+            name, dict.fromkeys(sorted(progress.retired | progress.dropped)), "retired sensor or skipped step"
+        )
+        if name in progress.retired:
+            self._writer.log(
+                "sensor_restored", f"Sensor {name} is measured again, against its old baseline.", sensor=name
+            )
+        else:
+            self._writer.log("steps_restored", f"Step {name} is back in the plan.", steps=[name])
+
     def _baseline(self, sensor: str) -> None:
         plan, retired = self._progress.plan, self._progress.retired
         patches = [item.name for item in plan.sensors if item.name not in retired]
@@ -97,8 +110,10 @@ class Amendments:
             names = groups[sensor.lower()]
         else:
             names = [self._sensor(sensor)]
-        if not names or not self._ledger.steps:
+        if not self._ledger.steps:
             raise InputError("There is no earlier baseline to replace.")
+        if not {item.name for item in (*plan.sensors, *plan.accelerometers)} & set(names):
+            raise InputError(f"The plan, as it was last run, has nothing to measure for {sensor!r}.")
         self.request_baseline(names)
 
     def request_baseline(self, names: list[str]) -> None:
@@ -110,7 +125,7 @@ class Amendments:
                 name for name in accelerometers if name not in names and name not in progress.retired
             ]
         name = next(name for number in count(2) if not progress.has_stage(name := f"baseline-{number}"))
-        held = next(reversed(self._ledger.steps.values())).held
+        held = bool(progress.stage and progress.stage.held)
         text = f"A new baseline, {name}, was asked for: sensor {', '.join(names)}."
         self._writer.log("baseline_requested", text, name=name, sensors=names, held=held)
         progress.reload()
@@ -131,6 +146,7 @@ class Amendments:
             raise InputError("A swap needs two patches that have sweeps on the same frequencies.")
         where = f"step {step}" if step else "all steps"
         text = f"The labels of sensors {first} and {second} were swapped in {where}."
+        text += " If the test goes on, uncross the leads or swap the plan's channels."
         self._writer.log("relabelled", text, names={first: second, second: first}, step=step)
 
     def _rename(self, sensor: str, name: str) -> None:
@@ -172,15 +188,36 @@ def _named(typed: str, known: dict[str, Any], what: str) -> str:
 
 
 def amend_run(path: Path, request: Request | None) -> str:
-    """Logs one act in a run, live or not. With no request it only verifies the run and rewrites its file."""
+    """Logs one act in a run, live or not. With no request it verifies the run, and drops what is damaged."""
     open_run(path)
     link = RunnerLink(path)
     if link.is_live() and request and request.action in ACTIONS:
         ACTIONS[request.action].parse(request.values)
-        link.request(request)
-        return "The run is live, so its runner was asked. It will log the change, or say why not."
+        return _ask_runner(link, request)
     with open_writer(path, simulated=None) as writer:
         plan = writer.run.plan
-        text = Amendments(writer, plan and Progress(writer, plan)).apply(request) if request else ""
-        writer.merge()
-        return text or "\n".join(writer.run.problems) or "Every record is intact."
+        lines = [Amendments(writer, plan and Progress(writer, plan)).apply(request)] if request else []
+        try:
+            writer.merge(drop_damaged=request is None)
+            if plan and plan.mirror:
+                Mirror(writer, Path(plan.mirror)).update()
+        except (OSError, InputError) as error:
+            if request is None:
+                raise
+            # Said as a success, because a swap that is repeated undoes itself.
+            lines.append(f"That is logged; do not repeat it. But {path.name} or its copy is behind: {error}")
+            lines.append(f"`loadstep amend {path.name} --verify` brings it up to date.")
+        return "\n".join(lines + writer.run.problems) or "Every record is intact."
+
+
+def _ask_runner(link: RunnerLink, request: Request) -> str:
+    before = link.status() or Status()
+    link.request(request)
+    until_s = time.monotonic() + _ANSWER_WITHIN_S
+    while time.monotonic() < until_s and (status := link.status()):
+        if status.reply_count > before.reply_count:
+            if status.notice_count > before.notice_count:
+                raise InputError(status.notice)
+            return "The runner has logged it."
+        time.sleep(0.05)
+    return "The runner is busy and has not taken it yet. Look in the run's log before you repeat it."

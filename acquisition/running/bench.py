@@ -1,6 +1,7 @@
 """A plan's instruments, each opened when it is first needed."""
 
 import contextlib
+import re
 import tempfile
 import zlib
 from collections.abc import Callable
@@ -35,8 +36,8 @@ class Site:
     def fault_attended(self) -> None: ...
 
 
-# Told of each instrument as it opens: its role, identity, and whether it is simulated (None if unknown).
-OnConnect = Callable[[str, str, bool | None], None]
+# Told of each instrument as it opens: its role, identity, and whether it is simulated.
+OnConnect = Callable[[str, str, bool], None]
 
 
 class Bench:
@@ -125,7 +126,11 @@ class Bench:
                 identity = ", ".join(f"{d['product_type']} {d['serial_number']}" for d in settings["devices"])
                 self._on_connect(role, identity, settings["simulated"])
             else:
-                # An instrument that reports no serial number cannot say that it is simulated.
-                says = "SIMULATED" in driver.identity if driver.identity.count(",") >= 3 else None
-                self._on_connect(role, driver.identity, says)
+                wanted = getattr(self._plan, role)
+                # A 4192A has no identity to say so in, and no real one lives on this computer's own address.
+                has_serial_number = driver.identity.count(",") >= 3
+                is_local = bool(re.search(r"127\.0\.0\.1|localhost", f"{wanted.resource} {wanted.prologix}"))
+                self._on_connect(
+                    role, driver.identity, "SIMULATED" in driver.identity if has_serial_number else is_local
+                )
             self._open[role] = (driver, stack.pop_all())

@@ -43,10 +43,10 @@ def check_bench(
         yield _disk("mirror", folder / plan.mirror, plan)
     identities: list[Finding] = []
 
-    def connected(role: str, identity: str, is_simulated: bool | None) -> None:
+    def connected(role: str, identity: str, is_simulated: bool) -> None:
         is_surprise = is_simulated and not site.simulated
         identities.append(
-            Finding("warning" if is_surprise else "ok", role, identity + " (simulated)" * bool(is_simulated))
+            Finding("warning" if is_surprise else "ok", role, identity + " (simulated)" * is_simulated)
         )
 
     with Bench(plan, None, site, connected, transcript) as bench:

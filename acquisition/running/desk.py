@@ -3,15 +3,16 @@
 import math
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import InputError
-from ..storage import Run, RunWriter
+from ..storage import RunWriter
 from .amendments import Amendments
 from .dialogue import ACTIONS, Prompt, Request, Status
 from .link import LinkHost
-from .progress import Progress
+from .progress import Progress, Task
 
 _POLL_S = 0.05
 _CALL_EVERY_S = 30
@@ -53,7 +54,7 @@ class Attendant:
     def can_answer(self) -> bool:
         return True
 
-    def advise(self, run: Run, step: str, is_baseline: bool) -> Advice | None:
+    def advise(self, step: str, is_baseline: bool) -> Advice | None:
         return None
 
 
@@ -66,8 +67,9 @@ class Desk:
         self.assume_yes = assume_yes
         self.link = LinkHost(writer.run.path)
         self.status = Status()
-        # The sensor being measured, which is what "skip" refers to.
-        self.skippable: str | None = None
+        # The measurement under way.
+        self.task: Task | None = None
+        self.on_pause: Callable[[], object] | None = None
         self._requests: deque[Request] = deque()
         self._paused = self._redirected = False
         self._polled_s = -math.inf
@@ -86,17 +88,25 @@ class Desk:
         self._writer.log(action, text, **details)
         self.attendant.say(text)
 
-    def skip(self, step: str, sensor: str, reason: str = "") -> None:
-        what = f"Sensor {sensor}" if sensor else "Vibration"
-        self.log("skipped", f"{what} was skipped in step {step}. {reason}".strip(), step=step, sensor=sensor)
+    def skip(self, step: str, sensor: str, repeat: int | None = None) -> None:
+        what = (f"Sensor {sensor}" if sensor else "Vibration") + (
+            "" if repeat is None else f", repeat {repeat},"
+        )
+        self.log("skipped", f"{what} was skipped in step {step}.", step=step, sensor=sensor, repeat=repeat)
         self._progress.reload()
 
     def amend(self, request: Request) -> None:
         self.attendant.say(self._amendments.apply(request))
         self._redirected = True
+        if task := self.task:
+            entry = self._writer.ledger.log[-1]
+            is_retaken = entry.action == "retake" and (task.sensor, task.repeat) in entry.details["tasks"]
+            # What is under way is spoilt, or no longer belongs to its step.
+            if is_retaken or task not in self._progress.pending():
+                self._raise_if_redirected()
 
     def poll(self) -> None:
-        """For use within a measurement, which only "stop" and "skip" cut short."""
+        """For use within a measurement, which is cut short only if it is no longer wanted."""
         if time.monotonic() - self._polled_s >= _POLL_S:
             self._serve(None)
 
@@ -104,6 +114,8 @@ class Desk:
         """Between measurements: waits, holds while paused, and raises Redirected if the work has changed."""
         until_s = time.monotonic() + wait_s
         self.poll()
+        if self._paused and self.on_pause:
+            self.on_pause()
         while not self._redirected and (self._paused or time.monotonic() < until_s):
             if self._paused:
                 state, activity = "paused", "Paused"
@@ -178,6 +190,8 @@ class Desk:
                     self._carry_out(request)
             except InputError as error:
                 self.warn(str(error))
+            finally:
+                self.show(reply_count=self.status.reply_count + 1)
         return None
 
     def _carry_out(self, request: Request) -> None:
@@ -191,9 +205,9 @@ class Desk:
                         *(("paused", "Paused.") if self._paused else ("unpaused", "Resumed after a pause."))
                     )
             case "skip":
-                if self.skippable is None or self.status.step is None:
+                if self.task is None or self.status.step is None:
                     raise InputError("Nothing is being measured, so there is nothing to skip.")
-                self.skip(self.status.step, self.skippable)
+                self.skip(self.status.step, self.task.sensor)
                 raise Redirected
             case "note" | "correct":
                 self.attendant.say(self._amendments.apply(request))

@@ -74,6 +74,8 @@ class Status:
     # The last warning or refusal. The count rises with each, so a repeated text is seen to be new.
     notice: str = ""
     notice_count: int = 0
+    # How many requests have been carried out or refused.
+    reply_count: int = 0
 
 
 def _number(item: Field, text: str) -> float:
@@ -128,6 +130,9 @@ ACTIONS = {
             "end",
             "End the test: the specimen failed",
             (Field("failure_load_kn", "Failure load (kN)", "number"), NOTES),
+        ),
+        Choice(
+            "restore", "Restore a retired sensor or a skipped step", (Field("name", "Name", required=True),)
         ),
         Choice("retire", "Retire a dead sensor", (_SENSOR,)),
         Choice(

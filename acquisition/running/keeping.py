@@ -83,7 +83,10 @@ class Keeper:
         self._desk.show(state="writing", activity="Writing the run file")
         started_s = time.monotonic()
         try:
-            self._writer.merge()
+            known = len(self._writer.run.problems)
+            self._writer.merge(drop_damaged=True)
+            for problem in self._writer.run.problems[known:]:
+                self._desk.warn(problem)
         finally:
             spent_s = time.monotonic() - started_s
             self._merging_s += spent_s

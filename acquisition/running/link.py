@@ -113,7 +113,11 @@ class LinkHost:
 
     def requests(self) -> list[Request]:
         found = []
-        for path in sorted(set(self._folder.glob("*.request")) - self._taken):
+        try:
+            waiting = set(self._folder.glob("*.request"))
+        except OSError:
+            return []
+        for path in sorted(waiting - self._taken):
             if payload := _unsealed(path):
                 found.append(Request(**json.loads(payload)))
                 # A virus scanner may hold the file, and a request must not be carried out twice.

@@ -51,7 +51,8 @@ class Measurer:
         self._memory = None
 
     def connect(self) -> None:
-        for attempt in count(1):
+        """Opens the analyzer and the switch, and with that every channel, unless they are open already."""
+        for attempt in count(1) if self._plan.analyzer else ():
             try:
                 _ = self._bench.switch, self._bench.analyzer
                 return
@@ -61,8 +62,7 @@ class Measurer:
                         raise
                     continue
                 self._desk.log("fault", str(error))
-                with contextlib.suppress(Redirected):
-                    self._desk.ask(Prompt("fault", str(error), (Choice("retry", "Retry"), ACTIONS["stop"])))
+                self._desk.ask(Prompt("fault", str(error), (Choice("retry", "Retry"), ACTIONS["stop"])))
 
     def rest(self) -> None:
         """Disconnects the patches, whose charge under load can harm the analyzer, and frees the DAQ."""
@@ -74,11 +74,11 @@ class Measurer:
             self._desk.warn(f"The bench could not be put to rest, so a patch may still be connected. {error}")
 
     def measure(self, task: Task, stage: Stage) -> None:
-        self._desk.skippable = task.sensor
+        self._desk.task = task
         try:
             self._until_settled(task, stage)
         finally:
-            self._desk.skippable = None
+            self._desk.task = None
             self._desk.link.publish_partial(None)
 
     def _until_settled(self, task: Task, stage: Stage) -> None:
@@ -113,7 +113,7 @@ class Measurer:
                 continue
             if stage.every_s:
                 self._desk.attendant.call()
-                self._desk.skip(stage.name, task.sensor, "The next timed step will try again.")
+                self._desk.skip(stage.name, task.sensor, task.repeat)
                 raise Redirected
             prompts += 1
             if self._desk.assume_yes and prompts > _PROMPTS_ASSUMED:
@@ -140,7 +140,6 @@ class Measurer:
         answer, _ = self._desk.ask(Prompt("fault", str(fault), (*choices, ACTIONS["stop"])), assumable=True)
         if answer == "retire":
             self._desk.amend(Request("retire", {"sensor": task.sensor}))
-            raise Redirected
         return answer
 
     def _sweep(self, task: Task, stage: Stage, trusted: bool, started_s: float) -> None:
@@ -208,7 +207,7 @@ class Measurer:
                 lost += block.lost_before
                 record.gap(block.lost_before)
                 record.add(block.samples_g.astype(np.float32, copy=False))
-                record.clipped_channels.update(block.clipped)
+                record.clipped(*block.clipped)
                 self._report(
                     record.sample_count / daq.sample_rate_hz / settings.duration_s, self.durations.recording_s
                 )
@@ -271,7 +270,10 @@ class Measurer:
     def _save(
         self, task: Task, stage: Stage, spectrum: Spectrum, source: dict[str, Any], **options: Any
     ) -> int:
-        values = {"resistance_ohm": np.real(spectrum.impedance_ohm), "reactance_ohm": np.imag(spectrum.impedance_ohm)}
+        values = {
+            "resistance_ohm": np.real(spectrum.impedance_ohm),
+            "reactance_ohm": np.imag(spectrum.impedance_ohm),
+        }
         return self._writer.add_sweep(
             task.sensor,
             stage.name,

@@ -9,8 +9,8 @@ from .progress import Progress
 
 def adopt_plan(writer: RunWriter, plan: Plan, plan_text: str) -> Progress:
     """Logs the plan, or its changes. Raises InputError, naming them, if any would spoil the run."""
-    stored, ledger = _stored_plan(writer), writer.ledger
-    if stored is None and writer.array_bytes:
+    stored, ledger = writer.run.plan, writer.ledger
+    if stored is None and writer.array_bytes and not any(entry.action == "started" for entry in ledger.log):
         raise InputError(
             f"{writer.run.path} holds imported data, so a plan cannot be run into it. Use another file."
         )
@@ -57,21 +57,3 @@ def adopt_plan(writer: RunWriter, plan: Plan, plan_text: str) -> Progress:
     if newcomers:
         Amendments(writer, progress).request_baseline(newcomers)
     return progress
-
-
-def _stored_plan(writer: RunWriter) -> Plan | None:
-    """The last plan, with the names that its sensors have been given since."""
-    plan = writer.run.plan
-    if plan is None:
-        return None
-    log = writer.ledger.log
-    stored_at = max(entry.sequence for entry in log if entry.action == "plan")
-    for entry in log:
-        if (
-            entry.sequence > stored_at
-            and entry.action == "relabelled"
-            and len(names := entry.details["names"]) == 1
-        ):
-            sensors = tuple(s.model_copy(update={"name": names.get(s.name, s.name)}) for s in plan.sensors)
-            plan = plan.model_copy(update={"sensors": sensors})
-    return plan

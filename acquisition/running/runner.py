@@ -14,7 +14,8 @@ from ..records import RunState
 from ..storage import RunWriter, open_writer, versions
 from .bench import Bench, Site
 from .desk import Attendant, Desk, Redirected, Stopped
-from .dialogue import ACTIONS, NOTES, REACHED, TEMPERATURE, Choice, Prompt
+from .dialogue import ACTIONS, NOTES, Choice, Prompt
+from .instructions import step_prompt
 from .keeping import Keeper
 from .measuring import Measurer
 from .opening import adopt_plan
@@ -51,6 +52,7 @@ class _Runner:
         self._keeper = Keeper(writer, progress, desk)
         self._bench = Bench(progress.plan, writer.run, site, self._connected, transcript)
         self._measurer = Measurer(writer, progress, desk, self._bench, site)
+        desk.on_pause = self._measurer.rest
         # True whenever the specimen may have been loaded since its last measurement.
         self._state_in_doubt = True
         self._stage_began_s: float | None = None
@@ -93,16 +95,17 @@ class _Runner:
 
     def _work(self) -> None:
         progress = self._progress
-        if progress.plan.analyzer:
-            # Before anyone is asked to load the specimen. This also opens every channel of the switch.
-            self._measurer.connect()
-        is_resuming = True
+        is_resuming, is_connected = True, False
         while True:
             try:
                 self._desk.checkpoint()
                 stage, pending = progress.stage, progress.pending()
+                if not is_connected and (pending or progress.upcoming):
+                    # Before anyone is asked to load the specimen.
+                    self._measurer.connect()
+                    is_connected = True
                 if stage and self._state_in_doubt and (pending or is_resuming):
-                    self._ask_if_unchanged(stage)
+                    self._ask_if_unchanged(stage, len(pending))
                 elif stage and pending:
                     self._measure(stage, pending)
                 elif stage and stage.name not in progress.reviewed:
@@ -115,14 +118,14 @@ class _Runner:
             except Redirected:
                 self._measurer.reconsider()
 
-    def _connected(self, role: str, identity: str, is_simulated: bool | None) -> None:
-        if is_simulated is not None and not self._site.simulated:
+    def _connected(self, role: str, identity: str, is_simulated: bool) -> None:
+        if not self._site.simulated:
             self._writer.claim_origin(is_simulated, served=is_simulated)
         if self._identities.get(role) != identity:
             self._identities[role] = identity
             self._desk.log("connected", f"Connected to the {role}: {identity}", role=role, identity=identity)
 
-    def _ask_if_unchanged(self, stage: Stage) -> None:
+    def _ask_if_unchanged(self, stage: Stage, missing: int) -> None:
         load = "its load still held" if stage.held else "no load applied since"
         prompt = Prompt(
             "resume",
@@ -133,11 +136,14 @@ class _Runner:
                 ACTIONS["stop"],
             ),
         )
-        answer, values = self._desk.ask(prompt, assumable=True)
+        # To go on with a load step is to confirm its load, which --yes may not do on a real specimen.
+        is_first = len(self._writer.ledger.steps) == 1 and stage.name not in self._progress.reviewed
+        assumable = self._site.simulated or not missing or bool(stage.every_s) or is_first
+        answer, values = self._desk.ask(prompt, assumable=assumable)
         if answer == "same":
-            self._writer.log("state_confirmed", f"The specimen is still in the state of step {stage.name}.")
+            how = "taken by --yes to be" if assumable and self._desk.assume_yes else "still"
+            self._writer.log("state_confirmed", f"The specimen is {how} in the state of step {stage.name}.")
         else:
-            missing = len(self._progress.pending())
             text = f"The specimen has changed since step {stage.name}, which lacks {missing} measurements."
             self._desk.log("state_changed", f"{text} {values['notes'] or ''}".strip(), closes=stage.name)
             self._progress.reload()
@@ -178,14 +184,13 @@ class _Runner:
 
     def _review(self, stage: Stage) -> None:
         self._keeper.after_step()
-        is_watched = not (stage.every_s or self._desk.assume_yes)
-        advice = (
-            self._desk.attendant.advise(self._writer.run, stage.name, stage.is_baseline)
-            if is_watched
-            else None
-        )
+        is_watched, is_baseline = not (stage.every_s or self._desk.assume_yes), self._progress.is_baseline
+        advice = self._desk.attendant.advise(stage.name, is_baseline) if is_watched or is_baseline else None
         sweeps = advice.sweeps if advice else ()
-        if is_watched and stage.is_baseline:
+        if not is_watched:
+            if advice:
+                self._desk.attendant.say(advice.text)
+        elif is_baseline:
             choices = [Choice("good", "Accept the baseline"), ACTIONS["retake"], ACTIONS["stop"]]
             if sweeps:
                 choices.insert(0, Choice("outliers", f"Retake the outliers ({len(sweeps)})"))
@@ -213,20 +218,19 @@ class _Runner:
         return self._progress.reviewed.add(stage.name)
 
     def _begin(self, stage: Stage) -> None:
-        values = {}
-        if stage.follows:
+        values, present = {}, self._progress.stage
+        # After a step in between, or a change of state, the load has to be brought back first.
+        if stage.follows and present and present.planned_step == stage.planned_step:
             self._wait_for_turn(stage)
         else:
-            if stage.load_kn or not stage.every_s:
-                self._state_in_doubt = True
-                answer, values = self._desk.ask(
-                    _step_prompt(stage), assumable=self._site.simulated or not _is_loading(stage)
+            self._state_in_doubt = True
+            prompt = step_prompt(stage, present, self._progress.plan, is_first=not self._writer.ledger.steps)
+            answer, values = self._desk.ask(prompt, assumable=self._site.simulated or prompt.kind == "start")
+            if answer == "skip_step":
+                self._desk.log(
+                    "steps_skipped", f"Step {stage.planned_step} was skipped.", steps=[stage.planned_step]
                 )
-                if answer == "skip_step":
-                    self._desk.log(
-                        "steps_skipped", f"Step {stage.planned_step} was skipped.", steps=[stage.planned_step]
-                    )
-                    return self._progress.reload()
+                return self._progress.reload()
             self._stage_began_s = time.monotonic()
         self._writer.begin_step(
             stage.name,
@@ -262,27 +266,6 @@ class _Runner:
         if not (stage and stage.every_s):
             choices = (Choice("finish", "Finish the run"), ACTIONS["add"], ACTIONS["retake"], ACTIONS["stop"])
             self._desk.ask(Prompt("finish", "No step is left to measure.", choices), assumable=True)
-
-
-def _is_loading(stage: Stage) -> bool:
-    return not stage.is_baseline or bool(stage.load_kn)
-
-
-def _step_prompt(stage: Stage) -> Prompt:
-    choices = [Choice("skip_step", "Skip this step"), ACTIONS["end"], ACTIONS["stop"]]
-    if not _is_loading(stage):
-        what = f"a new baseline of sensor {', '.join(stage.renews)}" if stage.renews else "the baseline"
-        load = "Keep the load as it is." if stage.held else "The specimen must be unloaded."
-        measure = Choice("measure", "Measure the baseline", (TEMPERATURE, NOTES))
-        return Prompt("start", f"Step {stage.name} is {what}. {load}", (measure, ACTIONS["stop"]))
-    order = f"Bring the specimen to {'the state ' + stage.state if stage.state else 'its next state'}."
-    if stage.load_kn:
-        cycles = f" and unload, {stage.cycles} times in all" if stage.cycles > 1 else " and unload"
-        if stage.held:
-            cycles = f", in {stage.cycles} cycle{'s' * (stage.cycles > 1)}, and HOLD the load"
-        order = f"Load to {stage.load_kn:g} kN{cycles}."
-    measure = Choice("measure", "Done: measure", (REACHED, TEMPERATURE, NOTES))
-    return Prompt("load", f"Step {stage.name}. {order}", (measure, *choices))
 
 
 @contextlib.contextmanager

@@ -52,6 +52,11 @@ class Ledger:
     def sensor_of(self, header: Header) -> str:
         return self._labels.get(header["sequence"]) or header["sensor"]
 
+    def is_baseline(self, step: str, sensor: str | None, channels: tuple[str, ...] = ()) -> bool:
+        """Whether this step is the baseline of `sensor` or, without one, of recordings of `channels`."""
+        key = self._series(sensor, (sensor,) if sensor else channels, self.steps[step])
+        return self._baselines.get(key, step) == step
+
     def _take_entry(self, header: Header) -> None:
         details = header["details"]
         self.log.append(
@@ -79,8 +84,8 @@ class Ledger:
                     self._retire(name, False)
                 if header["action"] == "step_corrected" and "temperature_c" in details:
                     self._replay()
-            case "retired":
-                self._retire(details["sensor"], True)
+            case "retired" | "sensor_restored":
+                self._retire(details["sensor"], header["action"] == "retired")
             case "accepted":
                 self._accepted.update(details["sweeps"])
                 self._replay()
@@ -105,13 +110,16 @@ class Ledger:
             if name in group:
                 self._describe(group, name, retired=retired)
 
-    def _baseline_step(self, source: object, names: tuple[str, ...], step: Step) -> str | None:
-        """The first step of the series, or None if `step` comes before the one taken for that so far."""
+    def _series(self, source: object, names: tuple[str, ...], step: Step) -> tuple[object, int, bool]:
         order = self.step_order[step.name]
         renewals = [at for name in names for at in self._renewed_at.get(name, ()) if at <= order]
-        key = (source, max(renewals, default=-1), step.held)
+        return source, max(renewals, default=-1), step.held
+
+    def _baseline_step(self, source: object, names: tuple[str, ...], step: Step) -> str | None:
+        """The first step of the series, or None if `step` comes before the one taken for that so far."""
+        key = self._series(source, names, step)
         first = self._baselines.setdefault(key, step.name)
-        if order < self.step_order[first]:
+        if self.step_order[step.name] < self.step_order[first]:
             self._baselines[key] = step.name
             return None
         return first
@@ -166,6 +174,9 @@ class Ledger:
             renamed.get(name, name): replace(sensor, name=renamed.get(name, name))
             for name, sensor in self.sensors.items()
         }
+        if "plan" in self.about:
+            sensors = [s | {"name": renamed.get(s["name"], s["name"])} for s in self.about["plan"]["sensors"]]
+            self.about["plan"] = self.about["plan"] | {"sensors": sensors}
         self._renewed_at = {renamed.get(name, name): at for name, at in self._renewed_at.items()}
         self._replay()
 

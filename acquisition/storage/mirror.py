@@ -7,6 +7,7 @@ from ..errors import InputError
 from .durable import replacing
 from .parts import delete_parts, part_path, parts_folder
 from .run import read_store
+from .runfile import RunFile
 from .writer import RunWriter
 
 
@@ -39,6 +40,12 @@ class Mirror:
         target.mkdir(parents=True, exist_ok=True)
         merged_ns = self._source.stat().st_mtime_ns
         if merged_ns != self._file_copied_ns:
+            if self.path.exists():
+                with RunFile(self.path) as file:
+                    theirs = file.index()
+                if not self._writer.holds_all_of(theirs):
+                    # It may be the only place where a record that was lost here is still whole.
+                    _copy(self.path, self.path.with_name(f"{self.path.name}.whole-{theirs.last_sequence}"))
             _copy(self._source, self.path)
             self._file_copied_ns = merged_ns
         if self._writer.ledger.finished and self._writer.is_merged:

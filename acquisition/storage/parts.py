@@ -16,6 +16,8 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import InputError
+
 Header = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]
 
@@ -30,6 +32,12 @@ class DamagedRecordError(Exception):
     def __init__(self, sequence: int) -> None:
         super().__init__(f"record {sequence} is damaged or missing")
         self.sequence = sequence
+
+    def explained(self, path: Path) -> InputError:
+        return InputError(
+            f"In {path}, {self}. Use the run's copy on the second disk if it has one, or "
+            f"`loadstep amend {path.name} --verify` to go on without that record."
+        )
 
 
 def parts_folder(run_path: Path) -> Path:

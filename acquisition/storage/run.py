@@ -175,10 +175,7 @@ class Run:
             with self._store.loading() as load:
                 yield load
         except DamagedRecordError as error:
-            raise InputError(
-                f"In {self.path}, {error}. Use the run's copy on the second disk if it has one, or "
-                f"`loadstep amend {self.path.name} --verify` to go on without that record."
-            ) from error
+            raise error.explained(self.path) from error
 
 
 def read_store(path: Path) -> Store:

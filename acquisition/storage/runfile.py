@@ -3,6 +3,7 @@
 import contextlib
 import json
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -42,6 +43,7 @@ class RunFile:
             self._file: Any = stack.enter_context(h5py.File(source, "r"))
             self._exits = stack.pop_all()
         self._datasets: dict[tuple[str, str], Any] = {}
+        self._grids: dict[int, Any] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -83,7 +85,7 @@ class RunFile:
         if checksum(arrays.values()) != header["crc32"]:
             raise DamagedRecordError(header["sequence"])
         if "grid" in header:
-            arrays["frequency_hz"] = self._frequency_hz(group, header)
+            arrays["frequency_hz"] = self._frequency_hz(group, header, locations)
         return arrays
 
     def _dataset(self, group: str, name: str) -> Any:
@@ -91,11 +93,14 @@ class RunFile:
             self._datasets[group, name] = self._file[group][name]
         return self._datasets[group, name]
 
-    def _frequency_hz(self, group: str, header: Header) -> Any:
-        key = (group, "frequency_hz")
-        if key not in self._datasets:
-            frequency_hz = self._file[group]["frequency_hz"][:]
-            if checksum([frequency_hz]) != header["grid"]:
-                raise DamagedRecordError(header["sequence"])
-            self._datasets[key] = frequency_hz
-        return self._datasets[key]
+    def _frequency_hz(self, group: str, header: Header, locations: Locations) -> Any:
+        grid = header["grid"]
+        # Where one sensor's copy of the frequencies is damaged, another's will do.
+        sources = chain([group], (other for other, _ in locations.values() if other))
+        while grid not in self._grids and (source := next(sources, None)):
+            with contextlib.suppress(KeyError):
+                frequency_hz = self._dataset(source, "frequency_hz")[:]
+                self._grids[checksum([frequency_hz])] = frequency_hz
+        if grid not in self._grids:
+            raise DamagedRecordError(header["sequence"])
+        return self._grids[grid]

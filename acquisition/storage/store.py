@@ -1,6 +1,7 @@
 """Finds a run's records, in its file or among its parts, without sharing any lock with the writer."""
 
 import contextlib
+import errno
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -84,13 +85,14 @@ class Store:
                         if stored["saved_ns"] == header["saved_ns"]:
                             return arrays
                 if not opened or opened[-1][1].last_sequence < sequence:
-                    try:
+                    with contextlib.suppress(FileNotFoundError):
                         file = stack.enter_context(RunFile(self.path))
-                    except FileNotFoundError as error:
-                        raise DamagedRecordError(sequence) from error
-                    opened.append((file, file.index(self.index)))
-                file, index = opened[-1]
-                return file.arrays(header, index.locations)
+                        opened.append((file, file.index(self.index)))
+                if opened and sequence in opened[-1][1].locations:
+                    return opened[-1][0].arrays(header, opened[-1][1].locations)
+                if not self.folders[0].exists():
+                    raise FileNotFoundError(errno.ENOENT, "The folder has gone", str(self.folders[0]))
+                raise DamagedRecordError(sequence)
 
             yield load
 

@@ -25,7 +25,7 @@ from .durable import replacing, sync_folder
 from .merge import write_run_file
 from .parts import Arrays, DamagedRecordError, Header, checksum, encode_part, part_path
 from .run import Run, read_store
-from .runfile import RunFile
+from .runfile import Index, RunFile
 from .store import Store
 
 _MAX_BLOCK_VALUES = 2**22
@@ -204,16 +204,24 @@ class RunWriter:
     def is_merged(self) -> bool:
         return self._store.is_merged
 
-    def merge(self) -> None:
-        """Replaces the run file by one that holds every record, after reading all of it back."""
-        path = self._store.path
+    def merge(self, drop_damaged: bool = False) -> None:
+        """Replaces the run file by one that holds every record, after reading all of it back.
+
+        A damaged record is an InputError unless it may be dropped; that is logged, and the old file kept.
+        """
+        path, suspects = self._store.path, set()
         while True:
             try:
                 with _named_fault(path):
                     self._merge_into(path)
                 break
             except DamagedRecordError as error:
-                self.log_loss(error.sequence)
+                if not drop_damaged:
+                    raise error.explained(path) from error
+                # One failed read may have been a disk that dropped out for a moment.
+                if error.sequence in suspects:
+                    self.log_loss(error.sequence)
+                suspects.add(error.sequence)
         self._store.catch_up()
 
     def _merge_into(self, path: Path) -> None:
@@ -232,9 +240,12 @@ class RunWriter:
                             written.arrays(header, index.locations)
                 except DamagedRecordError as error:
                     raise OSError(errno.EIO, "the file did not read back as it was written") from error
-            if store.file_fault and path.exists():
+            if path.exists() and (store.file_fault or not self.holds_all_of(store.index)):
                 shutil.copyfile(path, path.with_name(f"{path.name}.damaged-{store.last_sequence}"))
         store.index = index
+
+    def holds_all_of(self, index: Index | None) -> bool:
+        return index is None or index.locations.keys() <= self.ledger.headers.keys()
 
     def log_loss(self, sequence: int) -> None:
         header = self.ledger.headers.get(sequence, {})
@@ -277,8 +288,8 @@ class RecordingWriter:
     def gap(self, count: int) -> None:
         self.sample_count += int(count)
 
-    def clipped(self, channel: str) -> None:
-        self.clipped_channels.add(channel)
+    def clipped(self, *channels: str) -> None:
+        self.clipped_channels.update(channels)
 
 
 @contextlib.contextmanager
@@ -356,7 +367,14 @@ def _locked(path: Path) -> Iterator[Store]:
             f"Another Loadstep is writing {path}. Stop that one, or watch with `loadstep view`."
         ) from None
     with held:
-        yield read_store(path)
+        store = read_store(path)
+        if store.index and not store.ledger.finished and not store.folders[0].is_dir():
+            raise InputError(
+                f"{path} is incomplete, and the folder {store.folders[0].name} with its newer records is not "
+                f"beside it. Put that folder back. If it is gone for good, make an empty one of that name "
+                f"to go on from the file's last entry: {store.ledger.log[-1].text}"
+            )
+        yield store
 
 
 def _started(store: Store, title: str, simulated: bool | None, staged: bool) -> RunWriter:

@@ -9,7 +9,7 @@ from ...acquisition.plans import parse_plan
 from ...acquisition.running import run_plan
 from ...gui import has_display
 from ..commentary import Commentary
-from ..run import open_window, stopping_on_signals
+from ..run import open_window
 from ..terminal import Terminal
 from .bench import SimulatedSite
 
@@ -28,14 +28,12 @@ class _Narrator(Terminal):
         self.window: subprocess.Popen[bytes] | None = None
 
     def saved(self, step: str, sensor: str | None, repeat: int) -> None:
-        self._steps.wake()
+        if sensor:
+            self._steps.wake(step, sensor, repeat)
         if self._is_watched:
             self.window = self.window or open_window("view", self._path)
             if self.window.poll() is None:
                 time.sleep(_WATCHED_BASELINE_SWEEP_S if step == "baseline" else _WATCHED_SWEEP_S)
-
-    def finish(self) -> None:
-        self._steps.finish()
 
 
 def run_demo(folder: Path, headless: bool, seed: int) -> None:
@@ -53,15 +51,14 @@ def run_demo(folder: Path, headless: bool, seed: int) -> None:
     narrator.say("SIMULATED test of an FRP-strengthened beam: nine patches, four accelerometers, 17 steps.")
     if not (headless or is_watched):
         narrator.say("There is no display, so the demo runs without its window.")
-    with stopping_on_signals(narrator):
+    with narrator.attending():
         run_plan(plan_path, path, narrator, SimulatedSite(), assume_yes=True)
-    narrator.finish()
 
-    narrator.say("Training the autoencoders and writing the report...")
+    print("Training the autoencoders and writing the report...", flush=True)
     from ...analysis.report import write_report
 
     write_report(open_run(path), folder / "report.html")
-    narrator.say(f"Data:   {path.resolve()}\nReport: {(folder / 'report.html').resolve()}")
+    print(f"Data:   {path.resolve()}\nReport: {(folder / 'report.html').resolve()}")
     if is_watched:
-        narrator.say("Close the window to end the demo.")
+        print("Close the window to end the demo.", flush=True)
         (narrator.window or open_window("view", path)).wait()

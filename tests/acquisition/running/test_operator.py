@@ -139,7 +139,7 @@ def test_timed_steps_keep_time_without_an_operator(tmp_path):
         tmp_path, steps=[{"name": "cure", "every_min": 0.01, "count": 3}], sweep={"baseline_repeats": 1}
     )
     assert time.monotonic() - started_s >= 1.2
-    assert operator.prompts == []
+    assert operator.kinds == ["start"]
     assert [step.name for step in open_run(tmp_path / "run.h5").steps] == [
         "cure-0001",
         "cure-0002",

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loadstep.acquisition import InputError, StorageError, extend_run, open_run
+from loadstep.acquisition import InputError, Request, StorageError, extend_run, open_run
+from loadstep.acquisition.running import amend_run
 from loadstep.acquisition.storage import open_writer
 from loadstep.acquisition.storage.merge import group_name
 
@@ -170,7 +171,7 @@ def test_a_part_that_rots_before_the_merge_is_named(path):
     with open_writer(path) as writer:
         sequences = [add(writer, value) for value in range(2)]
         flip(part(path, sequences[0]), -9)
-        writer.merge()
+        writer.merge(drop_damaged=True)
     assert "sensor 1, step baseline, repeat 0" in open_run(path).problems[0]
     assert first_values(path) == [1]
 
@@ -307,3 +308,42 @@ def test_a_disk_error_in_the_middle_of_a_merge_never_reaches_hdf5(path):
                 resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         writer.merge()
     assert first_values(path) == list(range(20))
+
+
+def test_damage_to_a_finished_run_is_dropped_only_on_request_and_the_old_file_kept(path):
+    with extend_run(path) as writer:
+        for sensor in "12":
+            add(writer, 1, sensor)
+            add(writer, 2, sensor)
+    with h5py.File(path) as file:
+        offsets = [
+            file[f"impedance/{name}"].id.get_offset() for name in ("1/frequency_hz", "2/resistance_ohm")
+        ]
+    for offset in offsets:
+        flip(path, offset + 20)
+    damaged = path.read_bytes()
+    assert "do not repeat it" in amend_run(path, Request("note", {"notes": "hello"}))
+    assert path.read_bytes() == damaged
+    assert "sensor 2, step baseline, repeat 1" in amend_run(path, None)
+    assert [(sweep.sensor, sweep.repeat) for sweep in open_run(path).sweeps] == [("1", 1), ("1", 2), ("2", 2)]
+    assert [copy.read_bytes() for copy in path.parent.glob("*.damaged-*")] == [damaged]
+
+
+def test_a_folder_that_is_away_during_a_merge_loses_nothing(path):
+    with open_writer(path) as writer:
+        add(writer, 0)
+        away = Path(f"{path}.parts").rename(path.with_name("away"))
+        with pytest.raises(StorageError, match="folder has gone"):
+            writer.merge(drop_damaged=True)
+        away.rename(f"{path}.parts")
+        writer.merge(drop_damaged=True)
+    assert (first_values(path), open_run(path).problems) == ([0], [])
+
+
+def test_an_incomplete_file_is_not_continued_without_its_parts(path, tmp_path):
+    with open_writer(path) as writer:
+        writer.merge()
+        add(writer, 0)
+    moved = path.rename(tmp_path / "moved.h5")
+    with pytest.raises(InputError, match="Put that folder back"), open_writer(moved):
+        pass
