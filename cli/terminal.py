@@ -123,6 +123,7 @@ class Terminal(Attendant):
     def requests(self) -> list[Request]:
         if self._stop_wanted:
             self._stop_wanted = False
+            self.say("")
             return [Request("stop")]
         # Piped answers wait for their questions.
         while not self._has_ended and (self._shown or (self._is_typed and _is_in_front())):
