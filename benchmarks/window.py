@@ -132,7 +132,7 @@ class Session:
 
 def run_paper_test(scratch: Path) -> tuple[Session, list[float]]:
     if not has_display():
-        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        os.environ.update(QT_QPA_PLATFORM="offscreen", QT_LOGGING_RULES="default.warning=false")
     make_application()
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(scratch))
     session, patches = Session(scratch / "run.h5"), range(len(PAPER_POSITIONS_M))

@@ -41,7 +41,6 @@ class Setup(QWidget):
         self._saved_text = ""
         self.plan_name, self.editor = label("No plan is open.", "muted", wrap=True), QPlainTextEdit()
         self.editor.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        self.editor.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.editor.setPlaceholderText(
             "A plan lists the instruments, sensors and load steps. Open one, or start a new one."
         )

@@ -187,6 +187,7 @@ def _grid(
         for rank in step_verdict.ranking:
             cell = (rows[rank.sensor], step_index[name])
             grid.score[cell], grid.change_percent[cell] = rank.score, rank.change_percent
-            quiet = Mark.UNCONFIRMED if rank.sensor in step_verdict.confirm else Mark.UNCHANGED
-            grid.marks[cell] = Mark.CHANGED if rank.alarm else quiet
+            # One sweep's alarm is not yet the step's, whose threshold allows for the number of sweeps.
+            doubt = Mark.UNCONFIRMED if rank.alarm or rank.sensor in step_verdict.confirm else Mark.UNCHANGED
+            grid.marks[cell] = Mark.CHANGED if rank.alarm and step_verdict.alarm else doubt
     return grid

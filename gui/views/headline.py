@@ -57,8 +57,9 @@ def finding_at(scene: Scene, step: int) -> Finding:
         return Finding(Mark.CHANGED, headline, detail)
     if any(alarms):
         return Finding(Mark.CHANGED, "Change in vibration", detail)
-    if verdict and verdict.confirm:
-        return Finding(Mark.UNCONFIRMED, f"Possible change at sensor {short(verdict.confirm[0])}", detail)
+    if Mark.UNCONFIRMED in marks:
+        doubted = scene.sensors[np.argmax(marks == Mark.UNCONFIRMED)].name
+        return Finding(Mark.UNCONFIRMED, f"Possible change at sensor {short(doubted)}", detail)
     if alarms and earlier:
         return Finding(Mark.UNCONFIRMED, f"Earlier alarm, none now{scope}", detail)
     if alarms:

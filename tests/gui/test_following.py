@@ -7,8 +7,10 @@ import pytest
 from loadstep.acquisition import Status, open_run
 from loadstep.acquisition.running.link import LinkHost
 from loadstep.acquisition.storage import open_writer
-from loadstep.analysis.verdicts import Judge
+from loadstep.analysis.verdicts import Judge, SensorRank, StepVerdict, Verdicts
 from loadstep.gui.following.refitter import Refitter
+from loadstep.gui.following.scene import Mark, compose
+from loadstep.gui.views.headline import finding_at
 from loadstep.gui.views.spectra import Spectrum
 
 
@@ -51,6 +53,19 @@ def test_an_alarm_stands_while_the_next_step_is_under_way(writer, save_step, ope
     banner = open_window(writer.run.path, read_only=True).dashboard.headline
     wait(lambda: banner.detail.text().startswith("That is as of step 6kN. Step 14kN so far: No change"))
     assert banner.headline.text().endswith("near sensor 4")
+
+
+def test_a_sweeps_alarm_that_is_not_the_steps_is_shown_as_a_doubt(writer, save_step):
+    save_step(writer, "baseline", 0)
+    save_step(writer, "6kN", 6)
+    ranking = (
+        SensorRank("4", None, 0.1, 1.1, True, "sound"),
+        SensorRank("3", None, 0.0, 0.2, False, "sound"),
+    )
+    step = StepVerdict("6kN", "No change is certain.", 0.85, False, ranking=ranking)
+    scene = compose(writer.run, Verdicts({}, {"6kN": step}, ""), None, {})
+    assert scene.grid.marks[:, 1].tolist() == [Mark.UNCHANGED, Mark.UNCONFIRMED, Mark.NO_VERDICT]
+    assert finding_at(scene, 1).headline == "Possible change at sensor 4"
 
 
 def test_a_new_step_ends_a_replay(writer, save_step, open_window, wait, no_fitting):
