@@ -22,6 +22,7 @@ _PACKAGES = {
     "libgthread-2.0.so.0": "libglib2.0-0",
     "libz.so.1": "zlib1g",
 }
+_WITHOUT_DISPLAY = "Use a desktop or `ssh -X`, or use `loadstep run`, `analyze` and `report` in the terminal."
 
 
 def has_display() -> bool:
@@ -34,18 +35,24 @@ def require_qt() -> None:
     """Raises InputError where Qt would fail to load, or abort the process."""
     platform = os.environ.get("QT_QPA_PLATFORM")
     if not (platform or has_display()):
-        raise InputError(
-            "There is no display for the window. Use a desktop or `ssh -X`, or work in the terminal "
-            "with `loadstep run`, `loadstep analyze` and `loadstep report`."
-        )
+        raise InputError(f"There is no display for the window. {_WITHOUT_DISPLAY}")
     try:
         qt = importlib.import_module("PyQt6")
         importlib.import_module("PyQt6.QtWidgets")
         plugin = Path(qt.__path__[0], "Qt6", "plugins", "platforms", "libqxcb.so")
         if (platform == "xcb" or not (platform or os.environ.get("WAYLAND_DISPLAY"))) and plugin.exists():
-            ctypes.CDLL(str(plugin))
+            _try_x_server(ctypes.CDLL(str(plugin)))
     except (ImportError, OSError) as error:
         raise InputError(explain_missing(str(error))) from error
+
+
+def _try_x_server(xcb: ctypes.CDLL) -> None:
+    xcb.xcb_connect.restype = ctypes.c_void_p
+    connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
+    has_failed = xcb.xcb_connection_has_error(connection)
+    xcb.xcb_disconnect(connection)
+    if has_failed:
+        raise InputError(f"The display {os.environ.get('DISPLAY')} does not answer. {_WITHOUT_DISPLAY}")
 
 
 def explain_missing(loader_message: str) -> str:
