@@ -52,7 +52,7 @@ def fit_map(run: Run, sweeps: Sequence[Sweep], seed: int) -> SeriesMap | None:
     clouds = synthetic_clouds(model, generator, deviations, step_index, scatter, noise_seed)
     radius = state_radius(scatter, drift[shortened == 1])
     states, centres = find_states(latent, is_baseline, radius)
-    return SeriesMap(
+    found = SeriesMap(
         sensor=sweeps[0].sensor,
         baseline_step=sweeps[0].baseline_step,
         label=sweeps[0].sensor,
@@ -64,12 +64,13 @@ def fit_map(run: Run, sweeps: Sequence[Sweep], seed: int) -> SeriesMap | None:
         drift_spread=seed_spread(drifts),
         cluster=states,
         baseline_drift=baseline_drift,
-        clouds=cloud_to_draw(clouds),
+        clouds=clouds,
         indicators=read_indicators(clouds),
         model=model,
         cluster_centres=centres,
         cluster_radius=radius,
     )
+    return replace(found, clouds=cloud_to_draw(clouds, found.step_means(latent)))
 
 
 def _mean_baseline(run: Run, sweeps: Sequence[Sweep]) -> Baseline | None:

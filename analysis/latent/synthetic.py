@@ -45,7 +45,11 @@ def synthetic_clouds(
     return clouds
 
 
-def cloud_to_draw(clouds: Floats) -> Floats:
-    """An equal share of every seed's cloud, [step, sample, 3]."""
+def cloud_to_draw(clouds: Floats, centres: Floats) -> Floats:
+    """An equal share of every seed's cloud, [step, sample, 3], round the steps' measured points.
+
+    The VAE draws steps that are within noise of one another together, which would look misplaced.
+    """
     samples = np.arange(SYNTHETIC_PER_STEP)
-    return clouds[samples * len(clouds) // SYNTHETIC_PER_STEP, :, samples].swapaxes(0, 1)
+    mixed = clouds[samples * len(clouds) // SYNTHETIC_PER_STEP, :, samples].swapaxes(0, 1)
+    return mixed + (centres - mixed.mean(axis=1))[:, None].astype(np.float32)

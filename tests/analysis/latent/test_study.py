@@ -23,9 +23,7 @@ def test_damage_shows_in_drift_states_and_indicators(cracked_run):
     assert drift[:3].max() < 1.5 * found.baseline_drift < drift[3] < drift[4]
     assert found.cluster.tolist() == [0] * 6 + [1, 1, 2]
     assert found.clouds.shape == (5, 200, 3)
-    np.testing.assert_allclose(
-        found.clouds.mean(axis=1), found.step_means(found.latent), atol=0.15 * drift[4]
-    )
+    np.testing.assert_allclose(found.clouds.mean(axis=1), found.step_means(found.latent), atol=1e-3)
     indicators = found.indicators
     assert indicators.ellipse_overlap[1:3].min() > 0.8 > 0.3 > indicators.ellipse_overlap[3:].max()
     assert indicators.density[4] < 0.5 < indicators.density[:3].min()
