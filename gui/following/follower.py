@@ -18,6 +18,7 @@ from .scene import Scene, compose
 PartialSweep = tuple[NDArray[np.float64], NDArray[np.complex128]]
 _POLL_S = 0.025
 _AFTER_FAILURE_S = 0.3
+_PLACED_AT_ONCE = 9
 
 
 class Follower:
@@ -34,6 +35,7 @@ class Follower:
         self._study: Study | None = None
         self._placed: dict[int, Placement | None] = {}
         self._placed_series: dict[int, tuple[str, str]] = {}
+        self._is_placing = False
         self._refitter = Refitter(path)
         # The run's fingerprint when it was last judged, and when it was last sent to be fitted.
         self._judged = self._fitted = ""
@@ -82,11 +84,11 @@ class Follower:
         # After collecting, so that the run holds all that the study speaks of.
         run.refresh()
         if study:
-            self._study, self._placed, self._placed_series = study, {}, {}
+            self._study, self._placed_series = study, {}
         if self._is_refit_due(run):
             self._fitted, self._fitted_steps = run.fingerprint, len(run.steps)
             self._refitter.start(self._study)
-        if study or run.fingerprint != self._judged:
+        if study or self._is_placing or run.fingerprint != self._judged:
             self._catch_up(run)
 
     def _open(self) -> Run:
@@ -114,10 +116,14 @@ class Follower:
             self._placed_series = {
                 n: series for series, found in maps.items() for n in found.sequences.tolist()
             }
-        for sweep in run.sweeps:
-            if self._placed_series.get(sweep.sequence) != sweep.series and sweep.series in maps:
-                self._placed_series[sweep.sequence] = sweep.series
-                self._placed[sweep.sequence] = maps[sweep.series].place(run.spectra([sweep]))[0]
+        waiting = [
+            s for s in run.sweeps if self._placed_series.get(s.sequence) != s.series and s.series in maps
+        ]
+        # Those that came during a long fit keep their old places a moment, so a new one need not wait.
+        self._is_placing = len(waiting) > _PLACED_AT_ONCE
+        for sweep in waiting[-_PLACED_AT_ONCE:]:
+            self._placed_series[sweep.sequence] = sweep.series
+            self._placed[sweep.sequence] = maps[sweep.series].place(run.spectra([sweep]))[0]
 
     def _is_refit_due(self, run: Run) -> bool:
         if self._refitter.is_busy or self._closing.is_set() or run.fingerprint == self._fitted:

@@ -24,52 +24,78 @@ class Refitter:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._worker: tuple[BaseProcess, Any] | None = None
-        self._started_s = 0.0
+        self._answer: Study | str | None = None
+        # Held while the process is being started or ended.
+        self._lock, self._is_closed = threading.Lock(), False
         self.is_busy = False
         # A long run's fits would otherwise keep a core busy for days, beside the runner.
         self.rested_at_s = 0.0
         self.problem = ""
 
     def start(self, previous: Study | None) -> None:
-        if self._worker is None:
-            context = multiprocessing.get_context("spawn")
-            ours, theirs = context.Pipe()
-            process = context.Process(target=_serve, args=(theirs, self._path, _light(previous)), daemon=True)
-            process.start()
-            theirs.close()
-            self._worker = process, ours
-        self.is_busy, self._started_s = True, time.monotonic()
-        # If the process has died, `collect` says so.
-        with contextlib.suppress(OSError):
-            self._worker[1].send(None)
+        self.is_busy = True
+        threading.Thread(target=self._fit, args=(previous,), daemon=True).start()
 
     def collect(self) -> Study | None:
         """The study that was asked for, once it is ready."""
-        if not (self.is_busy and self._worker):
+        answer = self._answer
+        if answer is None:
             return None
-        try:
-            if not self._worker[1].poll():
-                return None
-            answer = self._worker[1].recv()
-        except (EOFError, OSError):
-            self.close()
-            answer = "the process that fits them ended, perhaps for lack of memory"
-        took_s = time.monotonic() - self._started_s
-        self.is_busy, self.rested_at_s = False, time.monotonic() + took_s * (took_s > _LONG_FIT_S)
+        self._answer, self.is_busy = None, False
         self.problem = f"The maps could not be fitted: {answer}" if isinstance(answer, str) else ""
         return None if isinstance(answer, str) else answer
 
     def close(self) -> None:
-        worker, self._worker = self._worker, None
-        if worker:
-            worker[0].kill()
-            worker[0].join()
-            worker[1].close()
+        self._is_closed = True
+        self._end_process()
+
+    def _fit(self, previous: Study | None) -> None:
+        started_s = time.monotonic()
+        try:
+            with self._lock:
+                if self._is_closed:
+                    return
+                is_new = self._worker is None
+                _, connection = self._worker = self._worker or self._start_process()
+            # The process remembers its last study.
+            _send(connection, previous if is_new else None)
+            answer = _receive(connection)
+        except (EOFError, OSError):
+            self._end_process()
+            answer = "the process that fits them ended, perhaps for lack of memory"
+        took_s = time.monotonic() - started_s
+        self.rested_at_s = time.monotonic() + took_s * (took_s > _LONG_FIT_S)
+        self._answer = answer
+
+    def _start_process(self) -> tuple[BaseProcess, Any]:
+        context = multiprocessing.get_context("spawn")
+        ours, theirs = context.Pipe()
+        with theirs:
+            process = context.Process(target=_serve, args=(theirs, self._path), daemon=True)
+            process.start()
+        return process, ours
+
+    def _end_process(self) -> None:
+        with self._lock:
+            worker, self._worker = self._worker, None
+            if worker:
+                worker[0].kill()
+                worker[0].join()
 
 
-def _light(study: Study | None) -> Study | None:
-    """The window has newer verdicts, and unpickling thousands of them would hold up its drawing."""
-    return study and replace(study, verdicts=Verdicts({}, {}, ""))
+def _send(connection: Connection, study: Study | str | None) -> None:
+    """Map by map and without the verdicts, of which the window has newer: unpickling holds up its drawing."""
+    if isinstance(study, Study):
+        connection.send((replace(study, maps={}, verdicts=Verdicts({}, {}, "")), list(study.maps)))
+        for found in study.maps.values():
+            connection.send(found)
+    else:
+        connection.send((study, []))
+
+
+def _receive(connection: Connection) -> Any:
+    study, keys = connection.recv()
+    return replace(study, maps={key: connection.recv() for key in keys}) if keys else study
 
 
 def _end_with_window() -> None:
@@ -79,14 +105,15 @@ def _end_with_window() -> None:
         os._exit(0)
 
 
-def _serve(connection: Connection, path: Path, study: Study | None) -> None:
+def _serve(connection: Connection, path: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_window, daemon=True).start()
+    study = None
     with contextlib.suppress(EOFError, OSError):
         while True:
-            connection.recv()
+            study = _receive(connection) or study
             try:
-                answer = study = _light(refit_study(path, study))
+                answer = study = refit_study(path, study)
             except Exception as error:  # noqa: BLE001 - shown in the window
                 answer = str(error) or repr(error)
-            connection.send(answer)
+            _send(connection, answer)
