@@ -1,17 +1,14 @@
-from .autoencoders import Autoencoder, VariationalAutoencoder
-from .autoencoders.sparse import SparseAutoencoder
-from .study import Study, study_run
-from .verdicts import Judge, review_baseline
-from .vibration import StateClassifier, study_vibration
-
-__all__ = [
-    "Autoencoder",
-    "Judge",
-    "SparseAutoencoder",
-    "StateClassifier",
-    "Study",
-    "VariationalAutoencoder",
-    "review_baseline",
-    "study_run",
-    "study_vibration",
-]
+from .autoencoders import Autoencoder as Autoencoder
+from .autoencoders import VariationalAutoencoder as VariationalAutoencoder
+from .autoencoders.sparse import SparseAutoencoder as SparseAutoencoder
+from .report import write_report as write_report
+from .study import Study as Study
+from .study import cached_study as cached_study
+from .study import refit_study as refit_study
+from .study import study_run as study_run
+from .tables import result_document as result_document
+from .tables import result_tables as result_tables
+from .verdicts import Judge as Judge
+from .verdicts import review_baseline as review_baseline
+from .vibration import StateClassifier as StateClassifier
+from .vibration import study_vibration as study_vibration

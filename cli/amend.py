@@ -1,13 +1,14 @@
 """`loadstep amend`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from .options import RunPath
+
 
 def amend(
-    run_path: Annotated[Path, typer.Argument(metavar="RUN.h5", help="A live, stopped or finished run.")],
+    run_path: RunPath,
     note: Annotated[str | None, typer.Option(help="Add this note to the log.")] = None,
     retire: Annotated[
         str | None, typer.Option(metavar="SENSOR", help="Stop measuring a dead sensor.")

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from .options import RunPath, Seed
+
 if TYPE_CHECKING:
     from ..acquisition import Run
     from ..analysis import Study
@@ -22,11 +24,9 @@ _VERDICTS = {True: "CHANGED", False: "no change", None: "-"}
 
 
 def analyze(
-    path: Annotated[Path, typer.Argument(metavar="RUN.h5", help="A finished, running or crashed run.")],
+    path: RunPath,
     as_json: Annotated[bool, typer.Option("--json", help="Print every result as one JSON object.")] = False,
-    seed: Annotated[
-        int, typer.Option(min=0, max=2**32 - 1, help="The same seed gives the same numbers.")
-    ] = 0,
+    seed: Seed = 0,
     everything: Annotated[bool, typer.Option("--all", help="Print every row of a long run.")] = False,
     save_model: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save the sensors' latent maps to a new file.")
@@ -38,8 +38,8 @@ def analyze(
 ) -> None:
     """Say whether, where and how surely the structure changed."""
     from ..acquisition import InputError, open_run
+    from ..analysis import result_document
     from ..analysis.latent import SavedMaps
-    from ..analysis.tables import result_document
 
     run = open_run(path)
     if save_model and (save_model.exists() or not save_model.parent.is_dir()):

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from .options import RunPath, Seed
+
 if TYPE_CHECKING:
     from rich.table import Table
 
@@ -26,7 +28,7 @@ class Features(StrEnum):
 
 
 def classify(
-    run_path: Annotated[Path, typer.Argument(metavar="RUN.h5")],
+    run_path: RunPath,
     save: Annotated[
         Path | None, typer.Option(help="Then train on every window and save the model here.")
     ] = None,
@@ -46,7 +48,7 @@ def classify(
         typer.Option(min=0.01, max=0.99, help="Hold out this share once, such as 0.3, not folds."),
     ] = None,
     curve: Annotated[bool, typer.Option("--curve", help="Show reconstruction error against codes.")] = False,
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 0,
+    seed: Seed = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")] = False,
 ) -> None:
     """Train and evaluate a classifier of structural state on a run's vibration, or apply a saved one."""

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from .options import RunPath, Seed
+
 if TYPE_CHECKING:
     from ..acquisition.exchange import Imported
 
@@ -111,7 +113,7 @@ def _print_import(imported: "Imported", out: Path) -> None:
 
 
 def export(
-    run: Annotated[Path, typer.Argument(help="The run.", metavar="RUN.h5", show_default=False)],
+    run: RunPath,
     out: Annotated[Path, typer.Argument(help="The file to make: .csv, .xlsx or .mat.", show_default=False)],
     sensor: Annotated[list[str] | None, _option("Only this sensor's data. May be repeated.")] = None,
     data_only: Annotated[
@@ -121,7 +123,7 @@ def export(
         bool, typer.Option("--results-only", help="Leave out sweeps and recordings.")
     ] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier export.")] = False,
-    seed: Annotated[int, typer.Option(help="The seed of the analysis.", min=0)] = 0,
+    seed: Seed = 0,
 ) -> None:
     """Write a run's data and results as CSV, Excel or MATLAB files."""
     from ..acquisition import InputError, open_run
@@ -132,8 +134,7 @@ def export(
     opened = open_run(run)
 
     def results() -> dict[str, list[dict[str, Any]]]:
-        from ..analysis import study_run
-        from ..analysis.tables import result_tables
+        from ..analysis import result_tables, study_run
 
         return result_tables(opened, study_run(opened, seed=seed))
 

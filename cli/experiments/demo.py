@@ -55,7 +55,7 @@ def run_demo(folder: Path, headless: bool, seed: int) -> None:
         run_plan(plan_path, path, narrator, SimulatedSite(), assume_yes=True)
 
     print("Training the autoencoders and writing the report...", flush=True)
-    from ...analysis.report import write_report
+    from ...analysis import write_report
 
     write_report(open_run(path), folder / "report.html")
     print(f"Data:   {path.resolve()}\nReport: {(folder / 'report.html').resolve()}")
