@@ -4,6 +4,7 @@ import contextlib
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from dataclasses import replace
@@ -11,6 +12,8 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from ...analysis.study import Study, refit_study
 from ...analysis.verdicts import Verdicts
@@ -107,6 +110,8 @@ def _end_with_window() -> None:
 
 def _serve(connection: Connection, path: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # On a small computer the runner and the window come first.
+    psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 19)
     threading.Thread(target=_end_with_window, daemon=True).start()
     study = None
     with contextlib.suppress(EOFError, OSError):
