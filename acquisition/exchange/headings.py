@@ -59,7 +59,9 @@ def _realigned(row: list[str], table: Table) -> list[str]:
     line = " ".join(row[1:] if row[0] in ("#", "!", "%", "//") else row)
     if width == 1:
         return [line]
-    splits = [split_line(line, mark) for mark in ",;\t"] + [re.split(r"\s+(?![\s(\[/])(?<!/ )", line)]
+    splits = [split_line(line, mark) for mark in ",;\t"]
+    # Between words, but not before a unit; or else only after a unit.
+    splits += [re.split(gap, line) for gap in (r"\s+(?![\s(\[/])(?<!/ )", r"(?<=[)\]])\s+(?![\s(\[])")]
     return next((cells for cells in splits if len(cells) == width), row if len(row) == width else [line])
 
 

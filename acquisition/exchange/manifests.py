@@ -68,7 +68,8 @@ def read_manifest(path: Path, warn: Callable[[str], None]) -> list[Listing] | No
         if unknown := [cell for cell, key in zip(rows[0][1], keys, strict=True) if cell and key not in _KEYS]:
             warn(f"{path.name}: these columns are not used: {listed(unknown)}.")
         records = _records(rows[1:], keys)
-        dialect = number_style([record.get(key, "") for _, record in records for key in _NUMBERS], None)
+        numbers = [record.get(key, "") for _, record in records for key in _NUMBERS]
+        dialect = number_style(numbers, None, advice="Add a 0 after decimals, or take the comma out.")
         listings = [_listing(line, record, path.parent, dialect) for line, record in records]
         if not any(listing.path for listing in listings):
             raise InputError("it lists no files. Add a row for each.")

@@ -14,6 +14,7 @@ from .vocabulary import Heading, dimension_of, is_unit, parse_heading, unit_scal
 
 # Read as kHz, a sweep that goes this high would end above 10 MHz, far beyond a patch's useful range.
 _SURELY_HZ = 10_000
+_BARE_PARTS = ("real", "imaginary", "magnitude")
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,9 @@ def find_groups(table: Table, hints: Hints) -> list[Group]:
     filled = table.numeric_columns
     used = [index for index, heading in enumerate(headings) if heading.quantity]
     used = [index for index in used if index in filled or index in table.flaws]
+    # The AD5933 writes its raw Real, Imaginary and Magnitude beside the calibrated impedance.
+    if {"|Z|", "phase"} <= {headings[index].quantity for index in used}:
+        used = [index for index in used if headings[index].quantity not in _BARE_PARTS]
     frequencies = [index for index in used if headings[index].quantity == "frequency"]
     if not frequencies and used and filled and not headings[filled[0]].label and filled[0] not in used:
         frequencies = filled[:1]
@@ -94,8 +98,9 @@ def missing_headings(table: Table) -> InputError:
 
 
 def _group_for(groups: list[Group], axis: Column, column: Column, label: str) -> Group:
-    """A labelled column joins its namesake; an unlabelled one joins its left neighbour."""
-    candidates = [group for group in groups if group.label == label] if label else groups[-1:]
+    """A labelled column joins its namesake; an unlabelled one joins a labelled left neighbour."""
+    is_neighbour = not label and groups and groups[-1].label
+    candidates = groups[-1:] if is_neighbour else [group for group in groups if group.label == label]
     for group in candidates:
         if group.frequency == axis and all(column.quantity != other.quantity for other in group.columns):
             return group
@@ -137,7 +142,7 @@ def _headings(table: Table, hints: Hints) -> list[Heading]:
         for column, (cell, other) in enumerate(zip(rows[index], parsed[index], strict=True)):
             if other.quantity == "frequency" and not rows[best][column] and any(rows[index][1:]):
                 headings[column] = other
-            elif other.quantity in ("real", "imaginary", "magnitude", "phase") and not other.label:
+            elif other.quantity in (*_BARE_PARTS, "phase") and not other.label:
                 headings[column] = parse_heading(_with_unit(f"{rows[best][column]} {cell}", units[column]))
             elif cell and not headings[column].label and _names_states(rows[index], parsed[index]):
                 headings[column] = replace(headings[column], label=cell)
@@ -194,7 +199,7 @@ def _column(table: Table, index: int, heading: Heading, hints: Hints) -> Column:
     quantity = heading.quantity or ""
     where = f"column {index + 1} ({quantity})"
     scale, unit = heading.scale, heading.unit
-    if quantity in ("real", "imaginary", "magnitude"):
+    if quantity in _BARE_PARTS:
         raise InputError(f"{where} does not say whether it is an impedance or an admittance. {NAME_THEM}")
     if quantity == "frequency" and hints.frequency_unit and scale is None:
         scale, unit = unit_scale(hints.frequency_unit, "Hz"), hints.frequency_unit

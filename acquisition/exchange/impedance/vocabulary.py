@@ -24,8 +24,9 @@ _QUANTITIES = {
     "impedance phase": ("deg", _of(_ANGLE, _Z)),
     "phase": ("deg", rf"phase angle|{_ANGLE}"),
     "Rp": ("ohm", r"rp|parallel resistance"),
-    "X": ("ohm", rf"{_of(_IMAGINARY, _Z)}|z ?(''|\"|″)|zi|reactance|xs?"),
-    "R": ("ohm", rf"{_of(_REAL, _Z)}|z ?['\u2032]|zr|resistance|esr|rs?"),
+    # ZView writes Z'(a) and Z''(b).
+    "X": ("ohm", rf"{_of(_IMAGINARY, _Z)}|z ?(''|\"|″)(?-i: b)?|zi|reactance|j?x|xs"),
+    "R": ("ohm", rf"{_of(_REAL, _Z)}|z ?['\u2032](?-i: a)?|zr|resistance|esr|rs?"),
     "B": ("S", rf"{_of(_IMAGINARY, _Y)}|y ?(''|\"|″)|susceptance|bp?"),
     "G": ("S", rf"{_of(_REAL, _Y)}|y ?['\u2032]|conductance|gp?"),
     "|Z|": ("ohm", rf"{_of(_SIZE, _Z)}|{_Z}"),
@@ -34,7 +35,7 @@ _QUANTITIES = {
     "Cs": ("F", r"cs"),
     "Lp": ("H", r"lp"),
     "Ls": ("H", r"ls"),
-    "D": ("", r"d"),
+    "D": ("", r"tan ?(delta|δ|d)|dissipation( factor)?|loss tangent|d"),
     "Q": ("", r"q"),
     # These say which part, and leave it to the unit to say of what.
     "real": ("", rf"({_REAL})( part)?"),
@@ -47,7 +48,9 @@ _SPELLINGS = {
 }
 _PARTS = {"|Z|": ("R", "X", "real", "imaginary", "phase"), "|Y|": ("G", "B", "real", "imaginary", "phase")}
 # Statistics, logarithms, scaled copies and memory traces are not the measurement.
-_DERIVED = re.compile(r"\b(log\d*|ln|std\w*|sd|err|error|delta|mem|memory)\b|\s[x×*] ?10", re.IGNORECASE)
+_DERIVED = re.compile(
+    r"\b(log\d*|ln|std\w*|sd|err|error|(?<!tan )delta|mem|memory)\b|\s[x×*] ?10", re.IGNORECASE
+)
 _BY_UNIT = {
     ("real", "ohm"): "R",
     ("real", "S"): "G",
@@ -117,8 +120,9 @@ def parse_heading(text: str) -> Heading:
                 return Heading(named, scale, unit, sign, label)
         if scale := unit_scale(unit, "Hz"):
             return Heading("frequency", scale, unit) if _is_plain_frequency(rest) else Heading(label=text)
-        if not quantity and re.fullmatch(r"deg\w*|rad\w*|°", unit, re.IGNORECASE) and not rest:
-            return Heading("phase", unit_scale(unit, "deg"), unit)
+        angle = {"": "phase", "z": "impedance phase", "y": "admittance phase"}.get(rest.lower())
+        if angle and re.fullmatch(r"deg\w*|rad\w*|°", unit, re.IGNORECASE):
+            return Heading(angle, unit_scale(unit, "deg"), unit)
     quantity, sign, label = _quantity(text)
     strange = [unit for unit in bracketed(text) if unit and unit in label]
     is_doubtful = bool(label) and len(text) - len(label) <= 2

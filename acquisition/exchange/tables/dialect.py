@@ -73,7 +73,9 @@ def detect_dialect(lines: Sequence[str], decimal: str | None) -> Dialect:
     return number_style(cells, decimal, separator)
 
 
-def number_style(cells: Sequence[str], decimal: str | None, separator: str = ",") -> Dialect:
+def number_style(
+    cells: Sequence[str], decimal: str | None, separator: str = ",", advice: str = _GIVE_MARK
+) -> Dialect:
     if decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark is '.' or ',', not {decimal!r}.")
     numbers = [cell for cell in cells if _NUMBER_LIKE.fullmatch(cell)]
@@ -81,7 +83,7 @@ def number_style(cells: Sequence[str], decimal: str | None, separator: str = ","
         point, comma = (sum(_proves_decimal(cell, mark) for cell in numbers if mark in cell) for mark in ".,")
         doubtful = next((cell for cell in numbers if "," in cell), None)
         if doubtful and not point and not comma:
-            raise InputError(f"the comma in {doubtful!r} could mark decimals or thousands. {_GIVE_MARK}")
+            raise InputError(f"the comma in {doubtful!r} could mark decimals or thousands. {advice}")
         decimal = "," if comma > point else "."
     other = "." if decimal == "," else ","
     wholes = [cell.partition(decimal)[0] for cell in numbers if other in cell]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ...errors import InputError
 from ..files import check_size, library_errors
 from ..labels import Labels
-from .channels import Trace
+from .channels import Trace, is_ramp
 from .rates import INTERVAL_NAME, RATE_NAME, rate_from_interval, time_rate
 
 MAX_ARRAYS_MB = 2000
@@ -27,7 +27,7 @@ def read_arrays(path: Path, wants_all: bool) -> list[Trace]:
         variables = dict(_matlab_variables(path) if is_matlab else _numpy_variables(path))
     arrays = {name: array for name, array in variables.items() if array.dtype.kind in "fiu" and array.size}
     long = {name: array for name, array in arrays.items() if max(array.shape, default=0) >= _MIN_SAMPLES}
-    time_name = next(iter(_named(long, r"t|.*time.*", axes_only=True)), None)
+    time_name = next(iter(_named(long, r"t|t_m?s|.*time.*", axes_only=True)), None)
     rate_hz, reading = _rate(arrays, time_name)
     if time_name:
         signals = {
@@ -138,7 +138,8 @@ def _traces(name: str, variables: Variables, rate_hz: float, reading: str) -> It
     for record, channels in enumerate(records):
         labels = Labels(state=states[record] if states else None)
         for channel, unit, samples in zip(names, units, channels, strict=True):
-            yield Trace(channel, rate_hz, unit, samples, reading, record, labels=labels)
+            if not is_ramp(samples):
+                yield Trace(channel, rate_hz, unit, samples, reading, record, labels=labels)
 
 
 def _texts(variables: Variables, pattern: str, count: int) -> list[str]:

@@ -52,3 +52,11 @@ class Channel:
     reading: str
     # Counts from 0 in a file that holds several records.
     record: int
+
+
+def is_ramp(samples: NDArray[Any]) -> bool:
+    """A counter or a time axis that nothing heads as one."""
+    if len(samples) < 16 or not (samples[1:16] > samples[:15]).all():
+        return False
+    steps = np.diff(samples)
+    return bool(steps.min() > 0.5 * steps.max())

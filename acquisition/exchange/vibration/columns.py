@@ -19,7 +19,7 @@ _TIME = re.compile(
     re.IGNORECASE,
 )
 _COUNTER = re.compile(
-    r"#|-|n|i|no\.?|nr\.?|idx|index|row|(sample|scan|point)s?[ _]?(no\.?|number|index|#)?", re.IGNORECASE
+    r"#|n|i|no\.?|nr\.?|idx|index|row|(sample|scan|point)s?[ _]?(no\.?|number|index|#)?", re.IGNORECASE
 )
 _FREQUENCY = re.compile(r"f|freq.*|.*[(\[/][km]?hz[)\]]?", re.IGNORECASE)
 
@@ -29,14 +29,19 @@ class Column:
     index: int
     name: str
     unit: str
+    # A noisy column headed N, I or T is a direction or a temperature, and neither a counter nor the time.
+    is_erratic: bool
 
     @property
     def is_time(self) -> bool:
+        if self.name.lower() == "t" and not seconds_in(self.unit):
+            return not self.unit and not self.is_erratic
         return bool(_TIME.fullmatch(self.name) or seconds_in(self.unit))
 
     @property
     def is_signal(self) -> bool:
-        return not self.is_time and not _COUNTER.fullmatch(self.name + self.unit)
+        is_counter = _COUNTER.fullmatch(self.name + self.unit) and not self.is_erratic
+        return self.name != "-" and not self.is_time and not is_counter
 
     @property
     def is_frequency(self) -> bool:
@@ -62,7 +67,7 @@ def find_columns(table: Table, hints: Hints) -> list[Column]:
     for index, (heading, unit) in enumerate(zip(names, units, strict=False)):
         readings = (pair for pair in unit_candidates(heading) if pair[0] and _is_unit_of(heading, pair[1]))
         name, own_unit = next(readings, (heading, ""))
-        column = Column(index, restored(name), own_unit or unit)
+        column = Column(index, restored(name), own_unit or unit, _is_erratic(table.values[index]))
         if column.is_signal and not column.unit:
             column = replace(column, unit=common_unit)
         is_damaged = bool(column.unit and re.search(r"\d", table.flaws.get(index, (0, ""))[1]))
@@ -74,6 +79,12 @@ def find_columns(table: Table, hints: Hints) -> list[Column]:
 def clock_column(table: Table) -> NDArray[np.object_] | None:
     clocks = (words for words in table.words.values() if re.search(r"\d:\d\d", words[len(words) // 2]))
     return next((words for words in clocks if words[0] != words[-1]), None)
+
+
+def _is_erratic(values: NDArray[np.float64]) -> bool:
+    """Counters and times fall only where they start again, never twice running."""
+    falls = np.diff(values[:10_000]) < 0
+    return bool((falls[1:] & falls[:-1]).any())
 
 
 def _common_unit(row: list[str]) -> str:

@@ -1,5 +1,6 @@
 """Cuts tables, LabVIEW's .lvm among them, into records of time histories."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -8,22 +9,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import InputError
-from ..headings import setting
+from ..headings import heading_rows, setting
 from ..labels import label_columns, label_runs
 from ..tables import Table, interruption
-from .channels import Hints, Trace
+from .channels import Hints, Trace, is_ramp
 from .columns import Column, clock_column, find_columns
 from .rates import clock_seconds, header_rate, time_rate
 from .units import seconds_in
 
 _DAY_S = 86_400
+_CHANNEL_HEADING = re.compile(r"(channel|sensor|axis)[ _]?(name|id|no\.?)?|variable", re.IGNORECASE)
+# With more values than this, a column of that name holds the samples themselves.
+_MAX_STACKED = 32
 
 
 def table_traces(tables: list[Table], hints: Hints) -> list[Trace]:
     records = [
         _checked(pieces, record)
         for pieces in _segments(tables)
-        for record in _records(Table.stacked(pieces), hints)
+        for record in _records(_with_numbers_as_headings(Table.stacked(pieces)), hints)
     ]
     return [replace(trace, record=number) for number, record in enumerate(records) for trace in record]
 
@@ -45,7 +49,33 @@ def _segments(tables: list[Table]) -> list[list[Table]]:
     return groups
 
 
+def _with_numbers_as_headings(table: Table) -> Table:
+    """A first row of 0, 1, 2, as pandas writes it, or of 1, 2, 3, numbers the channels and is no sample."""
+    first = table.values[:, 0]
+    numbers = first[~np.isnan(first)]
+    if len(numbers) < 2 or numbers[0] not in (0, 1) or (np.diff(numbers) != 1).any() or table.words:
+        return table
+    is_named = any(column.name for column in find_columns(table, Hints()))
+    if is_named or is_ramp(table.values[0]) or not (table.values[:, 1:20] % 1 > 0).any():
+        return table
+    header = [*table.header, ["" if np.isnan(value) else f"{value:g}" for value in first]]
+    return replace(table, header=header, values=table.values[:, 1:], lines=table.lines[1:])
+
+
+def _refuse_stacked_channels(table: Table) -> None:
+    """Read as one channel, their rows would be mixed, or pass for repeats."""
+    for index, heading in enumerate([[], *heading_rows(table, 1)][-1]):
+        if _CHANNEL_HEADING.fullmatch(heading):
+            cells = table.words.get(index, np.nan_to_num(table.values[index]))
+            if 1 < len(set(cells)) <= min(_MAX_STACKED, len(cells) / 16):
+                raise InputError(
+                    f"its column {heading!r} puts several channels below one another. Give each channel a "
+                    "column of its own, beside one time column."
+                )
+
+
 def _records(table: Table, hints: Hints) -> Iterator[list[Trace]]:
+    _refuse_stacked_channels(table)
     names = label_columns(table)
     columns = [column for column in find_columns(table, hints) if column.index not in names.values()]
     is_over_frequency = "".join(setting(table, "x_dimension")).lower().startswith("freq")
@@ -65,7 +95,7 @@ def _records(table: Table, hints: Hints) -> Iterator[list[Trace]]:
             record = []
             for column in (column for column in columns if column.is_signal):
                 samples = _without_padding(table.numbers(column.index)[rows])
-                if not hints.columns and _is_ramp(samples):
+                if not hints.columns and is_ramp(samples):
                     continue
                 # With several time columns, each belongs to the channels after it.
                 own = next((time for time in times[::-1] if time.index < column.index), None)
@@ -83,14 +113,6 @@ def _without_padding(samples: NDArray[np.float64]) -> NDArray[np.float64]:
     if is_valid.all():
         return samples
     return np.where(is_valid, samples, np.nan)[: np.max(np.flatnonzero(is_valid), initial=-1) + 1]
-
-
-def _is_ramp(samples: NDArray[np.float64]) -> bool:
-    """A counter or a time axis that nothing heads as one."""
-    if len(samples) < 16 or not (np.diff(samples[:16]) > 0).all():
-        return False
-    steps = np.diff(samples)
-    return bool(steps.min() > 0.5 * steps.max())
 
 
 def _restarts(times: NDArray[np.float64], rows: slice) -> list[slice]:

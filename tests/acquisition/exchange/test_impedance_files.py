@@ -35,6 +35,11 @@ def assert_is_the_sweep(sweeps):
         ("f (Hz),Trace 1: Impedance: Real (Ω),Trace 2: Impedance: Imaginary (Ω)", (F, Z.real, Z.imag)),
         ("f (Hz),Impedance R (ohm),Impedance X (ohm),R std (ohm)", (F, Z.real, Z.imag, F)),
         ("Frequency,Z,Z\n,real,imag", (F, Z.real, Z.imag)),
+        ("Freq(Hz),Ampl,Z'(a),Z''(b),Err", (F, F, Z.real, Z.imag, F)),
+        ("Frequency,Impedance,Phase,Real,Imaginary,Magnitude", (F, abs(Z), np.angle(Z, deg=True), F, F, F)),
+        ("f (Hz),R (ohm),jX (ohm)", (F, Z.real, Z.imag)),
+        ("f_Hz,Z_ohm,Z_deg", (F, abs(Z), np.angle(Z, deg=True))),
+        ("f (Hz),Cp (F),tan delta", (F, Y.imag / OMEGA, Y.real / Y.imag)),
         ("Freq(MHz),SWR,Rs,Xs", (F / 1e6, abs(Z), Z.real, Z.imag)),
         ("Frequency,Real (ohm),Imaginary (ohm)", (F, Z.real, Z.imag)),
         ("No.,FREQUENCY(Hz),Z[Ω],X[Ω]", (np.arange(5), F, abs(Z), Z.imag)),
@@ -208,3 +213,13 @@ def test_a_file_past_the_limit_is_not_read(tmp_path):
         file.truncate(1_100_000_000)
     with pytest.raises(InputError, match="limit of 800 MB"):
         read_impedance(tmp_path / "a.csv")
+
+
+def test_headings_of_several_words_above_spaced_numbers(write):
+    text = "Frequency (Hz)   Real Z (Ohm)   Imag Z (Ohm)\n" + rows(F, Z.real, Z.imag, separator="   ")
+    assert_is_the_sweep(read_impedance(write("a.txt", text)))
+
+
+def test_repeats_grouped_by_quantity_are_paired_in_order(write):
+    text = "f (Hz),R,R,X,X\n" + rows(F, Z.real, 2 * Z.real, Z.imag, 2 * Z.imag)
+    assert_allclose([sweep.impedance_ohm for sweep in read_impedance(write("a.csv", text))], [Z, 2 * Z])

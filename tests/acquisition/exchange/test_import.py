@@ -192,3 +192,11 @@ def test_the_command_says_how_each_file_was_read(write, out):
     result = CliRunner().invoke(app, ["import", str(path), *options])
     assert "2 points from 1 to 2 kHz; frequency in kHz, G in mS:\n  a.txt" in result.output
     assert placed(out) == [("1", "base", 0, 0.0005)]
+
+
+def test_a_doubtful_comma_in_a_manifest_gets_advice_that_works(write, abc, out):
+    text = "file;sensor;step;load_kn\ndata/a.csv;1;first;6,125"
+    with pytest.raises(InputError, match="Add a 0 after decimals"):
+        import_files(write("manifest.csv", text), out)
+    import_files(write("manifest.csv", text + "0"), out)
+    assert open_run(out).steps[0].reached_load_kn == 6.125

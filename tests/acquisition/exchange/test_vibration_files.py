@@ -162,3 +162,49 @@ def test_numpy(tmp_path):
     np.save(tmp_path / "pickle.npy", np.array([{}]))
     with pytest.raises(InputError, match="cannot be read as a NumPy file"):
         read_vibration(tmp_path / "pickle.npy")
+
+
+@pytest.mark.parametrize("names", [("N", "E"), ("T", "L"), ("Samples", "I")])
+def test_channels_may_be_named_like_a_counter_or_the_time(write, names):
+    text = f"Time (s),{','.join(names)}\n" + rows(N / 200, A, B)
+    assert_channels(read_vibration(write("a.csv", text)), 200, "", names)
+
+
+def test_a_temperature_headed_t_is_not_the_time(write):
+    text = "Time (s),T (°C),a (g)\n" + rows(N / 200, 20 + N // 100, A)
+    assert_channels(read_vibration(write("a.csv", text), channels="a"), 200, "g", ["a"])
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("0,1\n" + rows(A, B), ["0", "1"]),
+        (",0,1\n" + rows(N, A, B), ["0", "1"]),
+        ("Sample rate: 200 Hz\n1,2\n" + rows(A, B), ["1", "2"]),
+        ("a,b\n" + rows(A, B), ["a", "b"]),
+    ],
+    ids=lambda value: str(value)[:8],
+)
+def test_channel_numbers_are_not_a_sample(write, text, names):
+    assert_channels(read_vibration(write("a.csv", text), sample_rate_hz=200), 200, "", names)
+
+
+def test_a_first_sample_of_1_at_time_0_is_kept(write):
+    (channel,) = read_vibration(write("a.csv", rows(N / 200, B)), sample_rate_hz=200)
+    assert_allclose(channel.samples, B)
+
+
+@pytest.mark.parametrize("names", [("x", "y", "z"), (1, 2, 3)])
+def test_channels_below_one_another_are_refused(write, names):
+    mixed = rows(N // 3 / 200, names * 100, A)
+    stacked = rows(N % 100 / 200, np.repeat(names, 100), A)
+    for body in (mixed, stacked):
+        with pytest.raises(InputError, match="several channels below one another"):
+            read_vibration(write("a.csv", "time (s),channel,value (g)\n" + body))
+
+
+def test_the_time_in_an_array_is_no_channel(tmp_path):
+    savemat(tmp_path / "a.mat", {"fs": 200, "data": np.c_[N / 200, A, B]})
+    assert_channels(read_vibration(tmp_path / "a.mat"), 200, "", ["data 2", "data 3"])
+    savemat(tmp_path / "b.mat", {"t_ms": N * 5, "a": A, "b": B})
+    assert_channels(read_vibration(tmp_path / "b.mat"), 200, "")
