@@ -197,6 +197,7 @@ def _known_distances(power: Floats, states: NDArray[np.intp], folds: NDArray[np.
 
 
 def _with_channels(windows: Floats) -> Floats:
-    if windows.ndim > 3:
+    # With the channels last, each spectrum would be of a few samples, and every verdict a guess.
+    if windows.ndim > 3 or (windows.ndim == 3 and windows.shape[2] < min(windows.shape[1], 16)):
         raise InputError(f"Windows are [window, sample] or [window, channel, sample], not {windows.shape}.")
     return windows if windows.ndim == 3 else windows[:, None]

@@ -103,3 +103,9 @@ def test_real_beam_calls_a_state_left_out_unknown(dwells, state):
         clean[train], dwells["state"][train], dwells["trial"][train]
     )
     assert np.mean(classifier.diagnose(clean[~train]) == UNKNOWN) >= 0.9
+
+
+def test_windows_with_the_channels_last_are_refused():
+    windows = np.random.default_rng(0).normal(size=(8, 256, 2))
+    with pytest.raises(ValueError, match=r"\[window, channel, sample\], not \(8, 256, 2\)"):
+        StateClassifier().fit(windows, [0, 1] * 4)
