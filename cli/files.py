@@ -30,8 +30,8 @@ def import_files(
     steps: Annotated[
         str | None, _option("A folder's steps in order, the baseline first: 'new,cracked'.")
     ] = None,
-    sensor: Annotated[str | None, _option("The sensor, where nothing else names it.")] = None,
-    step: Annotated[str | None, _option("The step, where nothing else names it.")] = None,
+    sensor: Annotated[str | None, _option("The sensor, for files that hold only one.")] = None,
+    step: Annotated[str | None, _option("The step, for files that hold only one.")] = None,
     columns: Annotated[
         str | None, _option("All columns in order, - to skip one: 'frequency (kHz), G (S)'.")
     ] = None,

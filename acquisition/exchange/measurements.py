@@ -77,8 +77,9 @@ def _labelled_sweeps(sweeps: list[FileSweep], labels: Labels, wanted: str | None
                     "repeats."
                 )
     result = []
+    ruling = _ruling(labels, [sweep.labels for sweep in sweeps])
     for sweep in sweeps:
-        settled = _settled(sweep.labels, labels, sweep.label)
+        settled = _settled(overlaid(sweep.labels, ruling), labels, sweep.label)
         if not settled.sensor:
             raise InputError("its sensor is not named. Give --sensor, or fill the manifest's column sensor.")
         result.append(replace(sweep, labels=settled))
@@ -88,6 +89,12 @@ def _labelled_sweeps(sweeps: list[FileSweep], labels: Labels, wanted: str | None
 def _picked(sweeps: list[FileSweep], wanted: str) -> list[FileSweep]:
     by_name = [sweep for sweep in sweeps if sweep.label.lower() == wanted.lower()]
     return by_name or [sweep for number, sweep in enumerate(sweeps, 1) if str(number) == wanted]
+
+
+def _ruling(given: Labels, own: list[Labels]) -> Labels:
+    """What was given beats a column that never changes, such as an instrument's `Step` of 1 in every file."""
+    keys = ("sensor", "step", "state", "load_kn", "temperature_c")
+    return Labels(**{key: getattr(given, key) for key in keys if len({getattr(o, key) for o in own}) == 1})
 
 
 def _settled(own: Labels, given: Labels, label: str) -> Labels:
@@ -110,8 +117,9 @@ def _labelled_traces(traces: list[Trace], labels: Labels, options: ReadOptions) 
     if len(sensors) != len(names):
         sensors = [f"{labels.sensor} {name}" if labels.sensor else name for name in names]
     renamed = dict(zip(names, sensors, strict=True))
+    ruling = _ruling(labels, [trace.labels for trace in traces])
     return [
-        replace(trace, name=renamed[trace.name], labels=_settled(trace.labels, labels, ""))
+        replace(trace, name=renamed[trace.name], labels=_settled(overlaid(trace.labels, ruling), labels, ""))
         for trace in traces
     ]
 

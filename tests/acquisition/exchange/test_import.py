@@ -200,3 +200,13 @@ def test_a_doubtful_comma_in_a_manifest_gets_advice_that_works(write, abc, out):
         import_files(write("manifest.csv", text), out)
     import_files(write("manifest.csv", text + "0"), out)
     assert open_run(out).steps[0].reached_load_kn == 6.125
+
+
+def test_the_manifest_wins_over_a_column_that_never_changes(write, out):
+    for level, name in enumerate("ab", 100):
+        write(f"{name}.csv", record("Sensor,Step,f (kHz),R (ohm)", "PPPP", "1111", range(1, 5), [level] * 4))
+        write(f"v{name}.csv", record("time (s),Step,x (g)", np.arange(64) / 50, [1] * 64, WAVE * level))
+    text = "file,sensor,step\na.csv,7,new\nva.csv,,new\nb.csv,7,cracked\nvb.csv,,cracked\n"
+    import_files(write("manifest.csv", text), out)
+    assert placed(out) == [("7", "new", 0, 100), ("7", "cracked", 0, 101)]
+    assert [recording.step for recording in open_run(out).recordings] == ["new", "cracked"]
