@@ -1,7 +1,7 @@
 """Finding a driver by the model's name, built in or installed by another package."""
 
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import ClassVar, TypeVar, get_origin, get_type_hints
 
 from .analyzers import HP4192A, Agilent4294A, Analyzer, KeysightE4990A
 from .instrument import Instrument
@@ -38,10 +38,16 @@ def _find(
         driver = installed[model].load()
     except (ImportError, AttributeError) as error:
         raise ValueError(
-            f"the driver for {model!r} cannot be loaded ({error}); reinstall its package"
+            f"the driver for {model!r} cannot be loaded ({error}); check its package and entry point"
         ) from error
     if not (isinstance(driver, type) and issubclass(driver, base)):
         raise ValueError(
             f"the driver for {model!r} must be a subclass of loadstep.instruments.{base.__name__}"
         )
+    if missing := [name for name in _class_settings(base) if not hasattr(driver, name)]:
+        raise ValueError(f"the driver for {model!r} must set {', '.join(missing)}")
     return driver
+
+
+def _class_settings(base: type) -> list[str]:
+    return [name for name, hint in get_type_hints(base).items() if get_origin(hint) is ClassVar]

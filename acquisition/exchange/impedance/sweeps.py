@@ -45,7 +45,7 @@ class FileSweep:
 
 def sweeps_in(tables: list[Table], hints: Hints) -> list[FileSweep]:
     sweeps: list[FileSweep] = []
-    joined, skipped = _joined(tables, hints)
+    joined, skipped = _joined([_without_column_numbers(table) for table in tables], hints)
     for table, groups in joined:
         names = label_columns(table)
         for group in groups:
@@ -54,6 +54,17 @@ def sweeps_in(tables: list[Table], hints: Hints) -> list[FileSweep]:
         sweeps = [replace(s, label="") if s.label == joined[0][0].sheet else s for s in sweeps]
     notes = "".join(f"; left out the numbers at {table.place(table.lines[0])}" for table in skipped[:3])
     return [replace(sweep, reading=sweep.reading + notes) for sweep in sweeps]
+
+
+def _without_column_numbers(table: Table) -> Table:
+    """pandas heads unnamed columns 0, 1, 2, which would pass for a point at 0 Hz."""
+    if (
+        len(table.lines) < 3
+        or table.words
+        or not np.array_equal(table.values[:, 0], np.arange(len(table.values)))
+    ):
+        return table
+    return replace(table, values=table.values[:, 1:], lines=table.lines[1:])
 
 
 def make_sweep(frequency_hz: Values, given: dict[str, Values], reading: str) -> FileSweep:

@@ -66,7 +66,8 @@ def _refuse_stacked_channels(table: Table) -> None:
     """Read as one channel, their rows would be mixed, or pass for repeats."""
     for index, heading in enumerate([[], *heading_rows(table, 1)][-1]):
         if _CHANNEL_HEADING.fullmatch(heading):
-            cells = table.words[index] if index in table.words else np.nan_to_num(table.values[index])
+            words = table.words.get(index)
+            cells = np.nan_to_num(table.values[index]) if words is None else words
             if 1 < len(set(cells)) <= min(_MAX_STACKED, len(cells) / 16):
                 raise InputError(
                     f"its column {heading!r} puts several channels below one another. Give each channel a "

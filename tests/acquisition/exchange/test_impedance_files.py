@@ -223,3 +223,9 @@ def test_headings_of_several_words_above_spaced_numbers(write):
 def test_repeats_grouped_by_quantity_are_paired_in_order(write):
     text = "f (Hz),R,R,X,X\n" + rows(F, Z.real, 2 * Z.real, Z.imag, 2 * Z.imag)
     assert_allclose([sweep.impedance_ohm for sweep in read_impedance(write("a.csv", text))], [Z, 2 * Z])
+
+
+def test_the_column_numbers_that_pandas_writes_are_no_point_at_0_hz(tmp_path):
+    (tmp_path / "z.csv").write_text("0,1,2\n10000,5,-3\n11000,6,-2\n12000,7,-1\n")
+    (sweep,) = read_impedance(tmp_path / "z.csv", columns="frequency (Hz), R, X")
+    assert sweep.impedance_ohm.tolist() == [5 - 3j, 6 - 2j, 7 - 1j]
