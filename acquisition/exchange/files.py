@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from ..errors import InputError, StorageError
 
 
@@ -12,7 +14,9 @@ from ..errors import InputError, StorageError
 def naming(path: Path) -> Iterator[None]:
     """Puts the file's name before the errors raised while it is read."""
     try:
-        yield
+        # A garbled number can be infinite. The readers' own checks name that.
+        with np.errstate(invalid="ignore", over="ignore"):
+            yield
     except (InputError, csv.Error) as error:
         text = str(error)
         raise InputError(text if text.startswith(str(path)) else f"{path}: {text}") from error

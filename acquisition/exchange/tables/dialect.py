@@ -47,6 +47,9 @@ class Dialect:
 
 
 def split_line(line: str, separator: str) -> list[str]:
+    if separator == "|":
+        # The bars of a heading such as |Z| part no cells.
+        line = re.sub(r"(^|\|) ?\|([ZYzy])\|(?![A-Za-z])", r"\1\2", line)
     if '"' in line:
         spaced = line.replace("\t", " ").strip() if separator == " " else line
         cells = next(csv.reader([spaced], delimiter=separator, skipinitialspace=True))
