@@ -16,13 +16,15 @@ class Recipe:
     reconstruction_weight: float | None = None
     # Of the term that keeps distances between codes equal to distances between rows.
     distance_weight: float = 0.0
+    # Noise added to the encoder's input, as a share of the rows' spread, so that it copes with repeats.
+    jitter: float = 0.0
     # The paper's form: all features, PReLU on the outputs too, mean squared error, a constant learning rate.
     # Otherwise: principal coordinates, a linear shortcut, summed squared error, a falling learning rate.
     published: bool = False
 
 
 AUTOENCODERS = {
-    "fast": Recipe(3, (128, 64), epochs=800, learning_rate=2e-2, decoder_hidden=(64, 256)),
+    "fast": Recipe(3, (128, 64), epochs=800, learning_rate=2e-2, decoder_hidden=(64, 256), jitter=0.02),
     "published": Recipe(3, (4000, 100), epochs=2200, learning_rate=1e-4, published=True),
 }
 VARIATIONAL_AUTOENCODERS = {

@@ -130,7 +130,10 @@ def _loss(
     batch: Tensor, encoder: _Perceptrons, decoder: _Perceptrons, recipe: Recipe, generator: torch.Generator
 ) -> Tensor:
     """The mean over rows, summed over members."""
-    codes = encoder(batch)
+    seen = batch
+    if recipe.jitter:
+        seen = batch + recipe.jitter * torch.randn(batch.shape, generator=generator, device=batch.device)
+    codes = encoder(seen)
     penalty, weight = 0.0, 1.0
     if recipe.reconstruction_weight is not None:
         means, log_variances = codes.chunk(2, dim=2)
