@@ -1,8 +1,9 @@
 """The run on disk: sealed parts while it is measured, one HDF5 file at the end."""
 
 from .mirror import Mirror
+from .opening import extend_run, is_being_written, open_writer, versions
 from .run import Run, open_run
-from .writer import RunWriter, describe_step, extend_run, is_being_written, now_utc, open_writer, versions
+from .writer import RunWriter, describe_step, now_utc
 
 __all__ = [
     "Mirror",

@@ -1,12 +1,15 @@
 """Writes that either reach the disk whole or leave no trace."""
 
 import contextlib
+import errno
 import io
 import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+from ..errors import StorageError
 
 
 class DeferredErrorFile(io.FileIO):
@@ -85,3 +88,19 @@ def sync_folder(folder: Path) -> None:
                 os.fsync(descriptor)
             finally:
                 os.close(descriptor)
+
+
+@contextlib.contextmanager
+def named_fault(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+            cause = "the disk is full. Free some space"
+        elif isinstance(error, FileNotFoundError):
+            cause = "its folder has gone. Reconnect the disk or put the folder back"
+        elif isinstance(error, PermissionError):
+            cause = "another program holds it, or it is read-only. Close any viewer that has it open"
+        else:
+            cause = f"{error.strerror or error}. Check the disk"
+        raise StorageError(f"Cannot write {path}: {cause}. Everything saved so far is intact.") from error

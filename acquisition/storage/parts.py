@@ -5,16 +5,16 @@ in any HDF5 tool, while Loadstep verifies and reads it without handing damaged b
 """
 
 import contextlib
+import functools
 import json
-import zlib
 from collections.abc import Container, Iterable
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
 from numpy.typing import NDArray
+from zlib_ng.zlib_ng import crc32
 
 from ..errors import InputError
 
@@ -72,36 +72,37 @@ def delete_parts(folder: Path, merged: Container[int]) -> None:
 def checksum(buffers: Iterable[Any]) -> int:
     crc = 0
     for buffer in buffers:
-        crc = zlib.crc32(buffer, crc)
+        crc = crc32(buffer, crc)
     return crc
 
 
-def encode_part(header: Header, arrays: Arrays, is_scratch: bool) -> bytes:
-    """A scratch part is gone before anyone could open it, so it holds its arrays bare."""
-    if is_scratch:
-        offsets, image = (
-            [0, *accumulate(a.nbytes for a in arrays.values())],
-            b"".join(a.data for a in arrays.values()),
-        )
-    else:
-        with h5py.File.in_memory(libver=HDF5_1_8) as file:
-            offsets = [
-                file.create_dataset(name, data=array).id.get_offset() for name, array in arrays.items()
-            ]
-            file.flush()
-            image = file.id.get_file_image()
-    layout = {
-        name: (at, array.dtype.str, array.shape)
-        for at, (name, array) in zip(offsets, arrays.items(), strict=False)
-    }
+def encode_part(header: Header, arrays: Arrays) -> bytes:
+    kinds = tuple((name, array.dtype.str, array.shape) for name, array in arrays.items())
+    blank, offsets = _blank_image(kinds)
+    layout = {name: (at, dtype, shape) for at, (name, dtype, shape) in zip(offsets, kinds, strict=True)}
     line = json.dumps([header, layout], allow_nan=False).encode("ascii") + b"\n"
-    body = line.ljust(_user_block_bytes(len(line)) - _CHECKSUM_BYTES) + image
-    return _CHECKSUM_LINE % zlib.crc32(body) + body
+    user_block = line.ljust(_user_block_bytes(len(line)) - _CHECKSUM_BYTES)
+    body = bytearray(user_block) + blank
+    for at, array in zip(offsets, arrays.values(), strict=True):
+        np.ndarray(array.shape, array.dtype, body, len(user_block) + at)[...] = array
+    return _CHECKSUM_LINE % checksum([body]) + body
+
+
+@functools.lru_cache(maxsize=4)
+def _blank_image(kinds: tuple[tuple[str, str, tuple[int, ...]], ...]) -> tuple[bytes, list[int]]:
+    """An HDF5 file of zeros, and where its arrays lie. Building one takes longer than saving it."""
+    with h5py.File.in_memory(libver=HDF5_1_8) as file:
+        offsets = [
+            file.create_dataset(name, data=np.zeros(shape, dtype)).id.get_offset()
+            for name, dtype, shape in kinds
+        ]
+        file.flush()
+        return file.id.get_file_image(), offsets
 
 
 def read_part(folder: Path, sequence: int) -> tuple[Header, Arrays]:
     data = part_path(folder, sequence).read_bytes()
-    if data[:_CHECKSUM_BYTES] != _CHECKSUM_LINE % zlib.crc32(memoryview(data)[_CHECKSUM_BYTES:]):
+    if data[:_CHECKSUM_BYTES] != _CHECKSUM_LINE % checksum([memoryview(data)[_CHECKSUM_BYTES:]]):
         raise DamagedRecordError(sequence)
     line = data[_CHECKSUM_BYTES : data.index(b"\n", _CHECKSUM_BYTES) + 1]
     header, layout = json.loads(line)

@@ -2,12 +2,14 @@
 
 import contextlib
 import json
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
 import h5py
+import numpy as np
 
 from ..errors import InputError
 from .parts import Arrays, DamagedRecordError, Header, checksum
@@ -16,6 +18,11 @@ FORMAT_VERSION = 1
 
 # Where each record's arrays are: its group, and its row there.
 Locations = dict[int, tuple[str, int]]
+Signature = tuple[int, int, int]
+
+
+def signature_of(status: os.stat_result) -> Signature:
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 class NewerFormatError(InputError):
@@ -30,6 +37,9 @@ class Index:
     last_sequence: int
     headers: list[Header]
     locations: Locations
+    signature: Signature
+    # The frequencies that have been read so far, by their checksum.
+    grids: dict[int, Any] = field(default_factory=dict)
 
 
 class RunFile:
@@ -39,11 +49,10 @@ class RunFile:
         self._path = path
         with contextlib.ExitStack() as stack:
             # Through a Python file, HDF5 takes no lock and shares nothing with the user's own h5py handles.
-            source = source or stack.enter_context(path.open("rb", buffering=0))
-            self._file: Any = stack.enter_context(h5py.File(source, "r"))
+            self._source = source or stack.enter_context(path.open("rb", buffering=0))
+            self._file: Any = stack.enter_context(h5py.File(self._source, "r"))
             self._exits = stack.pop_all()
         self._datasets: dict[tuple[str, str], Any] = {}
-        self._grids: dict[int, Any] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -52,6 +61,9 @@ class RunFile:
         self._exits.close()
 
     def index(self, known: Index | None = None) -> Index:
+        signature = signature_of(os.fstat(self._source.fileno()))
+        if known and known.signature == signature:
+            return known
         attributes = self._file.attrs
         if attributes["format_version"] > FORMAT_VERSION:
             raise NewerFormatError(
@@ -59,48 +71,61 @@ class RunFile:
             )
         run_id, last_sequence = attributes["run_id"], int(attributes["last_sequence"])
         if known and (known.run_id, known.last_sequence) == (run_id, last_sequence):
-            return known
+            return replace(known, signature=signature)
         records = self._file["records"]
         lines = records["header"][:].tolist()
         if checksum(lines) != records.attrs["crc32"]:
             raise OSError("its list of records fails the checksum")
         headers = json.loads(b"[" + b",".join(lines) + b"]")
         places = zip(headers, records["group"].asstr()[:], records["row"][:].tolist(), strict=True)
-        return Index(
-            run_id, last_sequence, headers, {h["sequence"]: (group, row) for h, group, row in places}
-        )
+        locations = {header["sequence"]: (group, row) for header, group, row in places}
+        return Index(run_id, last_sequence, headers, locations, signature)
 
-    def arrays(self, header: Header, locations: Locations) -> Arrays:
+    def arrays(self, header: Header, index: Index) -> Arrays:
         try:
-            group, row = locations[header["sequence"]]
+            group, row = index.locations[header["sequence"]]
             if header["kind"] == "block":
                 columns = slice(header["start"], header["start"] + header["count"])
                 arrays = {
                     "samples": self._dataset(group, "samples")[:, columns].astype(header["dtype"], copy=False)
                 }
             else:
-                arrays = {name: self._dataset(group, name)[row] for name in header["quantities"]}
-        except (KeyError, IndexError) as error:
+                arrays = {
+                    name: self._row(group, name, row, header["points"]) for name in header["quantities"]
+                }
+        except (KeyError, IndexError, OverflowError) as error:
             raise DamagedRecordError(header["sequence"]) from error
         if checksum(arrays.values()) != header["crc32"]:
             raise DamagedRecordError(header["sequence"])
         if "grid" in header:
-            arrays["frequency_hz"] = self._frequency_hz(group, header, locations)
+            arrays["frequency_hz"] = self._frequency_hz(group, header, index)
         return arrays
+
+    def _row(self, group: str, name: str, row: int, points: int) -> Any:
+        dataset = self._dataset(group, name)
+        offset = dataset.id.get_offset()
+        if offset is None:
+            # Its owner has compressed the file.
+            return dataset[row]
+        # Twice as fast as asking HDF5, and the checksum shows that these are the right bytes.
+        values = np.empty(points, "<f8")
+        self._source.seek(offset + row * values.nbytes)
+        self._source.readinto(values.data)
+        return values
 
     def _dataset(self, group: str, name: str) -> Any:
         if (group, name) not in self._datasets:
-            self._datasets[group, name] = self._file[group][name]
+            self._datasets[group, name] = self._file[f"{group}/{name}"]
         return self._datasets[group, name]
 
-    def _frequency_hz(self, group: str, header: Header, locations: Locations) -> Any:
+    def _frequency_hz(self, group: str, header: Header, index: Index) -> Any:
         grid = header["grid"]
         # Where one sensor's copy of the frequencies is damaged, another's will do.
-        sources = chain([group], (other for other, _ in locations.values() if other))
-        while grid not in self._grids and (source := next(sources, None)):
+        sources = chain([group], (other for other, _ in index.locations.values() if other))
+        while grid not in index.grids and (source := next(sources, None)):
             with contextlib.suppress(KeyError):
                 frequency_hz = self._dataset(source, "frequency_hz")[:]
-                self._grids[checksum([frequency_hz])] = frequency_hz
-        if grid not in self._grids:
+                index.grids[checksum([frequency_hz])] = frequency_hz
+        if grid not in index.grids:
             raise DamagedRecordError(header["sequence"])
-        return self._grids[grid]
+        return index.grids[grid]

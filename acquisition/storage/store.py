@@ -17,7 +17,7 @@ from .parts import (
     read_part,
     sequences_in,
 )
-from .runfile import Index, NewerFormatError, RunFile
+from .runfile import Index, NewerFormatError, RunFile, Signature, signature_of
 
 # What h5py raises for a file that is cut short, garbled, or somebody else's.
 _UNREADABLE = (OSError, KeyError, ValueError, RuntimeError)
@@ -33,7 +33,7 @@ class Store:
         # Records that were found damaged and that the log does not mention yet.
         self.unreadable: list[int] = []
         self.file_fault: str | None = None
-        self._file_signature: tuple[int, int, int] | None = None
+        self._taken_signature: Signature | None = None
 
     def take(self, header: Header) -> None:
         self.ledger.take(header)
@@ -76,10 +76,11 @@ class Store:
         """Yields a function that gives a record's verified arrays, from its part or the run file."""
         with contextlib.ExitStack() as stack:
             opened: list[tuple[RunFile, Index]] = []
+            folders = [folder for folder in self.folders if folder.exists()]
 
             def load(header: Header) -> Arrays:
                 sequence = header["sequence"]
-                for folder in self.folders:
+                for folder in folders:
                     with contextlib.suppress(FileNotFoundError, DamagedRecordError):
                         stored, arrays = read_part(folder, sequence)
                         if stored["saved_ns"] == header["saved_ns"]:
@@ -89,7 +90,7 @@ class Store:
                         file = stack.enter_context(RunFile(self.path))
                         opened.append((file, file.index(self.index)))
                 if opened and sequence in opened[-1][1].locations:
-                    return opened[-1][0].arrays(header, opened[-1][1].locations)
+                    return opened[-1][0].arrays(header, opened[-1][1])
                 if not self.folders[0].exists():
                     raise FileNotFoundError(errno.ENOENT, "The folder has gone", str(self.folders[0]))
                 raise DamagedRecordError(sequence)
@@ -98,9 +99,8 @@ class Store:
 
     def _take_run_file(self) -> None:
         try:
-            status = self.path.stat()
-            signature = (status.st_ino, status.st_size, status.st_mtime_ns)
-            if signature == self._file_signature:
+            signature = signature_of(self.path.stat())
+            if signature == self._taken_signature:
                 return
             with RunFile(self.path) as file:
                 index = file.index(self.index)
@@ -112,7 +112,7 @@ class Store:
             self.file_fault = str(error)
             return
         self._check_same_run(index.run_id)
-        self.index, self._file_signature, self.file_fault = index, signature, None
+        self.index, self._taken_signature, self.file_fault = index, signature, None
         for header in index.headers:
             if header["sequence"] > self.last_sequence:
                 self.take(header)

@@ -1,30 +1,24 @@
-"""Adds records to a run. One writer at a time; nothing that was saved is ever changed."""
+"""Adds records to a run. Nothing that was saved is ever changed."""
 
 import contextlib
 import errno
 import itertools
-import platform
 import shutil
 import time
-import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from importlib.metadata import version
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import filelock
-import h5py
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError, StorageError
 from ..records import QUANTITY_UNITS
-from .durable import replacing, sync_folder
+from .durable import named_fault, replacing
 from .merge import write_run_file
 from .parts import Arrays, DamagedRecordError, Header, checksum, encode_part, part_path
-from .run import Run, read_store
+from .run import Run
 from .runfile import Index, RunFile
 from .store import Store
 
@@ -174,9 +168,7 @@ class RunWriter:
                 "crc32": checksum(arrays.values()),
                 "bytes": sum(array.nbytes for array in arrays.values()),
             }
-        data = encode_part(
-            header, (arrays or {}) | ({} if grid_hz is None else {"frequency_hz": grid_hz}), self._staged
-        )
+        data = encode_part(header, (arrays or {}) | ({} if grid_hz is None else {"frequency_hz": grid_hz}))
         path = part_path(self._store.folders[-1], sequence)
         for attempt in itertools.count(1):
             try:
@@ -193,7 +185,7 @@ class RunWriter:
         return step in self.ledger.steps and self.ledger.steps[step].held
 
     def _write_part(self, path: Path, data: bytes) -> None:
-        with _named_fault(path.parent):
+        with named_fault(path.parent):
             if self._staged:
                 path.write_bytes(data)
             else:
@@ -212,7 +204,7 @@ class RunWriter:
         path, suspects = self._store.path, set()
         while True:
             try:
-                with _named_fault(path):
+                with named_fault(path):
                     self._merge_into(path)
                 break
             except DamagedRecordError as error:
@@ -237,7 +229,7 @@ class RunWriter:
                 try:
                     for header in self.ledger.headers.values():
                         if "crc32" in header:
-                            written.arrays(header, index.locations)
+                            written.arrays(header, index)
                 except DamagedRecordError as error:
                     raise OSError(errno.EIO, "the file did not read back as it was written") from error
             if path.exists() and (store.file_fault or not self.holds_all_of(store.index)):
@@ -292,50 +284,6 @@ class RecordingWriter:
         self.clipped_channels.update(channels)
 
 
-@contextlib.contextmanager
-def open_writer(
-    path: str | PathLike[str], *, title: str = "", simulated: bool | None = False
-) -> Iterator[RunWriter]:
-    """Starts or continues a run, saving each record durably. `simulated=None` accepts either kind."""
-    with _locked(Path(path).resolve()) as store:
-        with _named_fault(store.folders[0]):
-            store.folders[0].mkdir(exist_ok=True)
-        sync_folder(store.path.parent)
-        try:
-            yield _started(store, title, simulated, staged=False)
-        finally:
-            store.delete_parts_if_finished()
-
-
-@contextlib.contextmanager
-def extend_run(path: str | PathLike[str], *, title: str = "", simulated: bool = False) -> Iterator[RunWriter]:
-    """Makes a run or adds to one, all or nothing."""
-    with _locked(Path(path).resolve()) as store:
-        is_new = store.last_sequence < 0
-        staging = store.path.with_name(store.path.name + ".staging")
-        shutil.rmtree(staging, ignore_errors=True)
-        with _named_fault(staging):
-            staging.mkdir()
-        store.folders.append(staging)
-        try:
-            writer = _started(store, title, simulated, staged=True)
-            yield writer
-            if is_new:
-                writer.log("finished", "The run was written.")
-            writer.merge()
-            store.delete_parts_if_finished()
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
-
-
-def is_being_written(path: Path) -> bool:
-    try:
-        with _lock(path).acquire(blocking=False):
-            return False
-    except filelock.Timeout:
-        return True
-
-
 def now_utc() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
@@ -349,72 +297,3 @@ def describe_step(opening: str, details: Mapping[str, Any]) -> str:
     }
     facts = [form.format(details[key]) for key, form in wording.items() if details.get(key) not in (None, "")]
     return f"{opening}: {', '.join(facts)}" if facts else f"{opening}."
-
-
-def _lock(path: Path) -> filelock.BaseFileLock:
-    return filelock.FileLock(path.with_name(path.name + ".lock"))
-
-
-@contextlib.contextmanager
-def _locked(path: Path) -> Iterator[Store]:
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file for the run, such as {path / 'run.h5'}.")
-    try:
-        # The wait outlasts a window's look at the lock.
-        held = _lock(path).acquire(timeout=1)
-    except filelock.Timeout:
-        raise InputError(
-            f"Another Loadstep is writing {path}. Stop that one, or watch with `loadstep view`."
-        ) from None
-    with held:
-        store = read_store(path)
-        if store.index and not store.ledger.finished and not store.folders[0].is_dir():
-            raise InputError(
-                f"{path} is incomplete, and the folder {store.folders[0].name} with its newer records is not "
-                f"beside it. Put that folder back. If it is gone for good, make an empty one of that name "
-                f"to go on from the file's last entry: {store.ledger.log[-1].text}"
-            )
-        yield store
-
-
-def _started(store: Store, title: str, simulated: bool | None, staged: bool) -> RunWriter:
-    writer = RunWriter(store, staged)
-    if store.last_sequence < 0:
-        text = "The run was created, with simulated data." if simulated else "The run was created."
-        details = {
-            "run_id": uuid.uuid4().hex,
-            "title": title,
-            "simulated": bool(simulated),
-            "versions": versions(),
-        }
-        writer.log("created", text, **details)
-    if simulated is not None:
-        writer.claim_origin(simulated)
-    for sequence in list(store.unreadable):
-        writer.log_loss(sequence)
-    return writer
-
-
-def versions() -> dict[str, str]:
-    packages = {name: version(name) for name in ("loadstep", "numpy", "h5py", "pyvisa", "nidaqmx")}
-    return packages | {
-        "hdf5": h5py.version.hdf5_version,
-        "python": platform.python_version(),
-        "os": platform.system(),
-    }
-
-
-@contextlib.contextmanager
-def _named_fault(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
-            cause = "the disk is full. Free some space"
-        elif isinstance(error, FileNotFoundError):
-            cause = "its folder has gone. Reconnect the disk or put the folder back"
-        elif isinstance(error, PermissionError):
-            cause = "another program holds it, or it is read-only. Close any viewer that has it open"
-        else:
-            cause = f"{error.strerror or error}. Check the disk"
-        raise StorageError(f"Cannot write {path}: {cause}. Everything saved so far is intact.") from error

@@ -201,6 +201,16 @@ def test_a_flipped_bit_in_a_finished_run_is_never_read_as_data(path):
         first_values(path)
 
 
+def test_a_run_that_its_owner_compressed_reads_the_same(path):
+    with extend_run(path) as writer:
+        for value in range(3):
+            add(writer, value)
+    with h5py.File(path, "r+") as file:
+        values = file["impedance/1"].pop("resistance_ohm")[:]
+        file.create_dataset("impedance/1/resistance_ohm", data=values, compression="gzip")
+    assert first_values(path) == [0, 1, 2]
+
+
 def test_a_newer_format_is_named(path):
     with extend_run(path) as writer:
         add(writer, 1)

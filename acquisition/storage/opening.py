@@ -1,0 +1,116 @@
+"""Starts or continues a run, for one writer at a time."""
+
+import contextlib
+import platform
+import shutil
+import uuid
+from collections.abc import Iterator
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+
+import filelock
+import h5py
+
+from ..errors import InputError
+from .durable import named_fault, sync_folder
+from .run import read_store
+from .store import Store
+from .writer import RunWriter
+
+
+@contextlib.contextmanager
+def open_writer(
+    path: str | PathLike[str], *, title: str = "", simulated: bool | None = False
+) -> Iterator[RunWriter]:
+    """Starts or continues a run, saving each record durably. `simulated=None` accepts either kind."""
+    with _locked(Path(path).resolve()) as store:
+        with named_fault(store.folders[0]):
+            store.folders[0].mkdir(exist_ok=True)
+        sync_folder(store.path.parent)
+        try:
+            yield _started(store, title, simulated, staged=False)
+        finally:
+            store.delete_parts_if_finished()
+
+
+@contextlib.contextmanager
+def extend_run(path: str | PathLike[str], *, title: str = "", simulated: bool = False) -> Iterator[RunWriter]:
+    """Makes a run or adds to one, all or nothing."""
+    with _locked(Path(path).resolve()) as store:
+        is_new = store.last_sequence < 0
+        staging = store.path.with_name(store.path.name + ".staging")
+        shutil.rmtree(staging, ignore_errors=True)
+        with named_fault(staging):
+            staging.mkdir()
+        store.folders.append(staging)
+        try:
+            writer = _started(store, title, simulated, staged=True)
+            yield writer
+            if is_new:
+                writer.log("finished", "The run was written.")
+            writer.merge()
+            store.delete_parts_if_finished()
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+
+
+def is_being_written(path: Path) -> bool:
+    try:
+        with _lock(path).acquire(blocking=False):
+            return False
+    except filelock.Timeout:
+        return True
+
+
+def _lock(path: Path) -> filelock.BaseFileLock:
+    return filelock.FileLock(path.with_name(path.name + ".lock"))
+
+
+@contextlib.contextmanager
+def _locked(path: Path) -> Iterator[Store]:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file for the run, such as {path / 'run.h5'}.")
+    try:
+        # The wait outlasts a window's look at the lock.
+        held = _lock(path).acquire(timeout=1)
+    except filelock.Timeout:
+        raise InputError(
+            f"Another Loadstep is writing {path}. Stop that one, or watch with `loadstep view`."
+        ) from None
+    with held:
+        store = read_store(path)
+        if store.index and not store.ledger.finished and not store.folders[0].is_dir():
+            raise InputError(
+                f"{path} is incomplete, and the folder {store.folders[0].name} with its newer records is not "
+                f"beside it. Put that folder back. If it is gone for good, make an empty one of that name "
+                f"to go on from the file's last entry: {store.ledger.log[-1].text}"
+            )
+        yield store
+
+
+def _started(store: Store, title: str, simulated: bool | None, staged: bool) -> RunWriter:
+    writer = RunWriter(store, staged)
+    if store.last_sequence < 0:
+        text = "The run was created, with simulated data." if simulated else "The run was created."
+        details = {
+            "run_id": uuid.uuid4().hex,
+            "title": title,
+            "simulated": bool(simulated),
+            "versions": versions(),
+        }
+        writer.log("created", text, **details)
+    if simulated is not None:
+        writer.claim_origin(simulated)
+    for sequence in list(store.unreadable):
+        writer.log_loss(sequence)
+    return writer
+
+
+def versions() -> dict[str, str]:
+    packages = {name: version(name) for name in ("loadstep", "numpy", "h5py", "pyvisa", "nidaqmx")}
+    return packages | {
+        "hdf5": h5py.version.hdf5_version,
+        "python": platform.python_version(),
+        "os": platform.system(),
+    }
