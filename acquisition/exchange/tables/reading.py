@@ -4,7 +4,7 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,10 +20,11 @@ from .blocks import MAX_TEXT_ROWS, Block, Cell, Row, Table, find_tables, opens_b
 from .dialect import Dialect, detect_dialect, number_style, split_line
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-MAX_TEXT_MB = 800
+MAX_TEXT_MB = 1500
 MAX_WORKBOOK_MB = 200
 MAX_LINE_LENGTH = 1_000_000
 _SAMPLE_LINES = 23
+_PIECE_LENGTH = 2**24
 
 
 def read_tables(path: Path, sheet: str | None = None, decimal: str | None = None) -> list[Table]:
@@ -143,7 +144,7 @@ def _single_table(text: str, dialect: Dialect) -> list[Table] | None:
         if opens_block(cells, [value_of(cell, dialect) for cell in cells], header):
             block = Block("", header, cells, dialect)
             end, footer = _footer(text, start, dialect)
-            table = _as_table(_parsed(text, start, end, block), block, first_line)
+            table = _as_table(_pieces(text, start, end), block, first_line, _line_count(text, start, end))
             return table and [replace(table, footer=footer)]
         header += [cells] if any(cells) else []
         start += len(line) + 1
@@ -163,14 +164,23 @@ def _footer(text: str, start: int, dialect: Dialect) -> tuple[int, list[list[str
     return end, footer[::-1]
 
 
-def _parsed(text: str, start: int, end: int, block: Block) -> pa.Table | None:
+def _line_count(text: str, start: int, end: int) -> int:
+    return text.count("\n", start, end - 1) + 1
+
+
+def _pieces(text: str, start: int, end: int) -> Iterator[bytes]:
+    """Whole lines, some megabytes at a time, so that a large file is not held several times over."""
+    while start < end:
+        stop = text.find("\n", start + _PIECE_LENGTH, end) + 1 or end
+        yield text[start:stop].encode()
+        start = stop
+
+
+def _parsed(data: bytes, block: Block) -> pa.Table | None:
     dialect = block.dialect
     if dialect.grouping:
         return None
-    # Slicing the bytes rather than the text spares a copy of a large file.
-    whole = memoryview(text.encode())
-    data = whole[len(text[:start].encode()) : len(whole) - len(text[end:].encode())]
-    if dialect.separator == " " and ("  " in text or "\n " in text):
+    if dialect.separator == " " and (b"  " in data or b"\n " in data or data.startswith(b" ")):
         data = b"".join(b" ".join(line.split()) + b"\n" for line in io.BytesIO(data))
     names = [str(column) for column in range(block.width)]
     word = pa.dictionary(pa.int32(), pa.string())
@@ -186,25 +196,29 @@ def _parsed(text: str, start: int, end: int, block: Block) -> pa.Table | None:
         return None
 
 
-def _as_table(parsed: pa.Table | None, block: Block, first_line: int) -> Table | None:
-    if parsed is None:
-        return None
+def _as_table(pieces: Iterable[bytes], block: Block, first_line: int, line_count: int) -> Table | None:
     dialect = block.dialect
-    values = np.full((block.width, parsed.num_rows), np.nan)
-    words, flaws = {}, {}
-    for column, chunks in enumerate(parsed.columns):
-        if column in block.words:
-            coded = chunks.combine_chunks()
-            texts = np.array([text.strip() for text in coded.dictionary.to_pylist()], dtype=object)
-            if column not in block.named and any(dialect.number(text) is not None for text in texts[1:4]):
-                return None
-            words[column] = texts.take(np.from_dlpack(coded.indices).astype(np.intp))
-            flaws[column] = (first_line, texts[0])
-        elif chunks.null_count:
-            values[column] = chunks.to_numpy()
-        else:
-            np.concatenate([np.from_dlpack(chunk) for chunk in chunks.chunks], out=values[column])
-    lines = np.arange(first_line, first_line + parsed.num_rows)
+    values = np.full((block.width, line_count), np.nan)
+    words = {column: np.empty(line_count, object) for column in block.words}
+    rows = slice(0, 0)
+    for piece in pieces:
+        parsed = _parsed(piece, block)
+        if parsed is None or rows.stop + parsed.num_rows > line_count:
+            return None
+        rows = slice(rows.stop, rows.stop + parsed.num_rows)
+        for column, chunks in enumerate(parsed.columns):
+            if column in words:
+                coded = chunks.combine_chunks()
+                texts = np.array([text.strip() for text in coded.dictionary.to_pylist()], dtype=object)
+                if column not in block.named and any(dialect.number(t) is not None for t in texts[1:4]):
+                    return None
+                words[column][rows] = texts.take(np.from_dlpack(coded.indices).astype(np.intp))
+            elif chunks.null_count:
+                values[column, rows] = chunks.to_numpy()
+            else:
+                np.concatenate([np.from_dlpack(chunk) for chunk in chunks.chunks], out=values[column, rows])
+    flaws = {column: (first_line, texts[0]) for column, texts in words.items()}
+    lines = np.arange(first_line, first_line + line_count)
     if not (filled := ~np.isnan(values).all(axis=0)).all():
         values, lines = values[:, filled], lines[filled]
         words = {column: texts[filled] for column, texts in words.items()}

@@ -210,8 +210,8 @@ def test_a_file_cut_inside_its_last_number(write):
 
 def test_a_file_past_the_limit_is_not_read(tmp_path):
     with (tmp_path / "a.csv").open("wb") as file:
-        file.truncate(1_100_000_000)
-    with pytest.raises(InputError, match="limit of 800 MB"):
+        file.truncate(1_600_000_000)
+    with pytest.raises(InputError, match="limit of 1,500 MB"):
         read_impedance(tmp_path / "a.csv")
 
 
@@ -229,3 +229,16 @@ def test_the_column_numbers_that_pandas_writes_are_no_point_at_0_hz(tmp_path):
     (tmp_path / "z.csv").write_text("0,1,2\n10000,5,-3\n11000,6,-2\n12000,7,-1\n")
     (sweep,) = read_impedance(tmp_path / "z.csv", columns="frequency (Hz), R, X")
     assert sweep.impedance_ohm.tolist() == [5 - 3j, 6 - 2j, 7 - 1j]
+
+
+@pytest.mark.parametrize("piece_length", [1, 40, 70])
+def test_a_file_that_is_parsed_in_pieces_reads_the_same(write, monkeypatch, piece_length):
+    monkeypatch.setattr("loadstep.acquisition.exchange.tables.reading._PIECE_LENGTH", piece_length)
+    heading, *lines = RX.splitlines()
+    text = f"sensor,{heading}\n" + "\n".join(f"{name},{line}" for name in ("Ω", "b") for line in lines)
+    sweeps = read_impedance(write("a.csv", text))
+    assert [sweep.labels.sensor for sweep in sweeps] == ["Ω", "b"]
+    for sweep in sweeps:
+        assert_is_the_sweep([sweep])
+    with pytest.raises(InputError, match=r"line 5.*out of order"):
+        read_impedance(write("b.csv", text.replace("30000", "80000")))
