@@ -77,6 +77,11 @@ class Judge:
             first_alarm_step=next((name for name, step in steps.items() if step.alarm), None),
         )
 
+    def prepare(self, run: Run) -> None:
+        """Learns one baseline ahead of need. Call it when idle, so that the first verdicts come sooner."""
+        if waiting := next((key for key in self._tracks if not self._is_learned(key)), None):
+            self._learn(run, waiting)
+
     def _start_over(self) -> None:
         self._seen: list[Sweep] = []
         self._positions_m: dict[str, float | None] = {}
@@ -166,10 +171,16 @@ class Judge:
             bands=bands,
         )
 
+    def _is_learned(self, key: SeriesKey) -> bool:
+        return key in self._series and self._series[key].sweeps == self._tracks[key].baseline_sweeps
+
+    def _learn(self, run: Run, key: SeriesKey) -> None:
+        self._series[key] = Series(run, list(self._tracks[key].baseline_sweeps))
+
     def _fit(self, run: Run, key: SeriesKey) -> Series:
         track = self._tracks[key]
-        if key not in self._series or self._series[key].sweeps != track.baseline_sweeps:
-            self._series[key] = Series(run, list(track.baseline_sweeps))
+        if not self._is_learned(key):
+            self._learn(run, key)
         series = track.series = self._series[key]
         track.scorer = series.baseline and Scorer(series.baseline, [s.temperature_c for s in series.fitted])
         return series

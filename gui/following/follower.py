@@ -90,6 +90,8 @@ class Follower:
             self._refitter.start(self._study)
         if study or self._is_placing or run.fingerprint != self._judged:
             self._catch_up(run)
+        elif (status := self.status) and status.state != "measuring":
+            self._judge.prepare(run)
 
     def _open(self) -> Run:
         run = open_run(self.path)

@@ -76,6 +76,17 @@ def test_live_and_replay_agree_and_later_sweeps_change_no_earlier_verdict(lab):
     assert replay.sweeps == given
 
 
+def test_baselines_learned_ahead_of_need_change_no_verdict(lab):
+    models, judge = rods(2), Judge()
+    for step in [BASELINE, ("baseline", [3], {}), ("a", [1], {"2": {"damage": 5e-3}})]:
+        run = lab.measure(models, [step])
+        verdicts = judge.update(run)
+        for _ in models:
+            judge.prepare(run)
+    assert verdicts.alarm
+    assert verdicts == Judge().update(run)
+
+
 def test_retakes_and_relabels_are_followed(lab):
     models, judge = rods(2), Judge()
     run = lab.measure(models, [BASELINE, ("a", [0], {"1": {"damage": 5e-3}}), ("b", [1], {})])
