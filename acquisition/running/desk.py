@@ -113,7 +113,7 @@ class Desk:
     def checkpoint(self, wait_s: float = 0) -> None:
         """Between measurements: waits, holds while paused, and raises Redirected if the work has changed."""
         until_s = time.monotonic() + wait_s
-        self.poll()
+        self._serve(None)
         if self._paused and self.on_pause:
             self.on_pause()
         while not self._redirected and (self._paused or time.monotonic() < until_s):
