@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from ...acquisition import InputError, Run, RunnerLink, Status, open_run
 from ...analysis.latent import Placement
@@ -18,7 +19,7 @@ from .scene import Scene, compose
 PartialSweep = tuple[NDArray[np.float64], NDArray[np.complex128]]
 _POLL_S = 0.025
 _AFTER_FAILURE_S = 0.3
-_PLACED_AT_ONCE = 9
+_PLACED_AT_ONCE = 3
 
 
 class Follower:
@@ -41,6 +42,8 @@ class Follower:
         self._judged = self._fitted = ""
         self._fitted_steps = 0
         self._closing = threading.Event()
+        # Judging multiplies small matrices, and further threads would only spin on the core that draws.
+        self._thread_limits = threadpool_limits(1, "blas")
         # Apart, so that a prompt never waits for a long run to be judged.
         self._threads = [
             threading.Thread(target=self._repeat, args=(job,), daemon=True)
@@ -62,6 +65,7 @@ class Follower:
         for thread in self._threads:
             thread.join(timeout=1)
         self._refitter.close()
+        self._thread_limits.restore_original_limits()
 
     def _repeat(self, job: Callable[[], None]) -> None:
         while not self._closing.is_set():
