@@ -1,5 +1,6 @@
 """The keys of a plan and the values that each may take."""
 
+import re
 from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
@@ -13,7 +14,7 @@ MAX_SENSORS = 120
 
 
 def _one_line(text: str) -> str:
-    if not text.isprintable():
+    if re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", text):
         raise ValueError(
             r"has a line break or control character. Put a Windows path in single quotes: 'D:\backup'"
         )

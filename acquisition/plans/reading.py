@@ -18,6 +18,7 @@ from .model import Plan, Section
 
 MAX_PLAN_BYTES = 2_000_000
 _TOML_HINT = r"Text takes straight quotes, numbers a decimal point, Windows paths single quotes: 'D:\backup'."
+_SPACE_HINT = "This line has a no-break space, as pasted text often does. Type its spaces again."
 
 
 def load_plan(path: str | PathLike[str]) -> Plan:
@@ -40,8 +41,9 @@ def parse_plan(text: str, origin: str = "the plan") -> Plan:
         plan = Plan.model_validate(tomllib.loads("\n".join(lines)))
     except tomllib.TOMLDecodeError as error:
         found = re.search(r"at line (\d+)", str(error))
-        line = lines[int(found[1]) - 1 if found else -1].strip()[:200]
-        raise InputError(f"{origin}: {error}:\n  {line}\n{_TOML_HINT}") from None
+        number = int(found[1]) - 1 if found else -1
+        hint = _SPACE_HINT if "\N{NO-BREAK SPACE}" in lines[number] else _TOML_HINT
+        raise InputError(f"{origin}: {error}:\n  {lines[number].strip()[:200]}\n{hint}") from None
     except ValidationError as error:
         mistakes = [_describe(mistake) for mistake in error.errors()[:20]]
     else:

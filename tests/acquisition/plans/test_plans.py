@@ -51,6 +51,7 @@ def test_the_viaduct_example_follows_its_paper():
         ("channel = 102", "", r"sensors\[2\].channel: is missing"),
         ('name = "14kN"', 'name = "6KN"', "'6kN' is used twice"),
         ("load_kn = 25.6", "load_kn = 25,6", "(?s)load_kn = 25,6.*decimal point"),
+        ("load_kn = 25.6", "load_kn\xa0= 25.6", "no-break space"),
         ("load_kn = 25.6", 'load_kn = "heavy"', r"steps\[5\].load_kn"),
         ("load_kn = 25.6", "every_min = 5", "every_min and count go together"),
         ("position_m = 0.075", "position_m = 75", r"sensors\[1\].position_m: lies outside"),
@@ -71,6 +72,11 @@ def test_a_plan_saved_on_windows_reads_the_same(tmp_path, encoding):
     typed = text.replace("[sweep]", "[Sweep]").replace("start_hz", "Start_Hz").replace("\n", "\r\n")
     (tmp_path / "plan.toml").write_bytes(typed.encode(encoding))
     assert load_plan(tmp_path / "plan.toml") == parse_plan(text)
+
+
+def test_a_title_may_hold_any_kind_of_space():
+    title = "Poutre 20\xa0kN\u3000梁"
+    assert parse_plan(TEMPLATE.replace("FRP-strengthened beam", title)).title == title
 
 
 def test_a_missing_or_huge_plan_is_refused(tmp_path):
