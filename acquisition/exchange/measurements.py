@@ -21,6 +21,8 @@ from .vibration import Trace
 _REPEAT_LABEL = re.compile(
     r"(sheet|tabelle|feuil|hoja|rep\w*|sweep|run|trial|test|meas\w*|scan|r|#)[\W_]*\d+", re.I
 )
+# In "PZT 10 kN", the number is a load.
+_PATCH_LABEL = re.compile(r"(?:sensor|pzt|patch|piezo)[\W_]*([a-z]{0,2}\d+)(?!\d| ?[a-z]?n\b)", re.I)
 
 
 @contextmanager
@@ -40,7 +42,10 @@ def open_measurements(
     if not impedance.has_sweeps(tables, sweep_hints) and vibration.looks_like_time_history(tables, hints):
         yield [], _labelled_traces(vibration.traces_in(tables, hints), labels, options)
         return
+    _refuse_several_patches([table.sheet for table in tables], "sheet")
     sweeps = impedance.impedance_in(tables, sweep_hints)
+    if not options.sweep:
+        _refuse_several_patches([sweep.label for sweep in sweeps if not sweep.labels.sensor], "sweep")
     del tables
     if _ends_cut_short(sweeps):
         warn(
@@ -48,6 +53,16 @@ def open_measurements(
             "out."
         )
     yield _labelled_sweeps(sweeps, labels, options.sweep), []
+
+
+def _refuse_several_patches(names: list[str], option: str) -> None:
+    """Taken for one sensor's steps, the differences between patches would read as damage."""
+    patches = {found[1].lower(): name for name in names if (found := _PATCH_LABEL.match(name))}
+    if len(patches) > 1:
+        raise InputError(
+            f"its {option}s {listed(patches.values())} are different sensors. Import each with --{option} "
+            f"and --sensor, or give each a manifest row with the columns {option} and sensor."
+        )
 
 
 def _ends_cut_short(sweeps: list[FileSweep]) -> bool:

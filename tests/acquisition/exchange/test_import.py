@@ -166,6 +166,22 @@ def test_states_become_steps_and_numbered_sheets_repeats(write_workbook, out):
     assert placed(out) == expected
 
 
+def test_patches_never_become_steps_of_one_sensor(write_workbook, out):
+    def columns(*names):
+        return [["", *names], ["f (kHz)", "G", "G"], [1, 5, 6], [2, 5, 6]]
+
+    sheets = write_workbook("a.xlsx", {f"Sensor {n}": columns("new", "old") for n in (1, 2)})
+    with pytest.raises(InputError, match=r"different sensors.*--sheet"):
+        import_files(sheets, out, labels=Labels("1"))
+    patches = write_workbook("b.xlsx", {"a": columns("PZT1", "pzt_2")})
+    with pytest.raises(InputError, match=r"different sensors.*--sweep"):
+        import_files(patches, out, labels=Labels("1"))
+    import_files(patches, out, labels=Labels("2", "new"), options=ReadOptions(sweep="pzt_2"))
+    loads = write_workbook("c.xlsx", {"a": columns("PZT 10 kN", "PZT 20kN")})
+    import_files(loads, out, labels=Labels("1"))
+    assert placed(out) == [("2", "new", 0, 6), ("1", "PZT 10 kN", 0, 5), ("1", "PZT 20kN", 0, 6)]
+
+
 def test_vibration_beside_impedance_is_converted_to_g(write, abc, out):
     write("both.csv", record("t (ms),deck (m/s^2),force (N)", np.arange(64) * 4, WAVE, WAVE))
     write("volts.csv", record("ai0 (mV)", WAVE))
