@@ -1,6 +1,6 @@
 """A part: one record as a small HDF5 file that is never changed once it has its name.
 
-The file's user block holds a checksum and the record's header, with the offset of each array. So a part opens
+The file's user block holds checksums and the record's header, with the offset of each array. So a part opens
 in any HDF5 tool, while Loadstep verifies and reads it without handing damaged bytes to the HDF5 library.
 """
 
@@ -22,8 +22,10 @@ Header = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]
 
 HDF5_1_8 = ("earliest", "v108")
-_CHECKSUM_LINE = b"Loadstep part %08x\n"
-_CHECKSUM_BYTES = len(_CHECKSUM_LINE % 0)
+# Of the header's line, then of everything that follows this one.
+_CHECKSUM_LINE = b"Loadstep part %08x %08x\n"
+_CHECKSUM_BYTES = len(_CHECKSUM_LINE % (0, 0))
+_UP_TO_HEADER_CHECKSUM = _CHECKSUM_BYTES - len(" 00000000\n")
 
 
 class DamagedRecordError(Exception):
@@ -85,7 +87,7 @@ def encode_part(header: Header, arrays: Arrays) -> bytes:
     body = bytearray(user_block) + blank
     for at, array in zip(offsets, arrays.values(), strict=True):
         np.ndarray(array.shape, array.dtype, body, len(user_block) + at)[...] = array
-    return _CHECKSUM_LINE % checksum([body]) + body
+    return _CHECKSUM_LINE % (crc32(line), crc32(body)) + body
 
 
 @functools.lru_cache(maxsize=4)
@@ -100,19 +102,31 @@ def _blank_image(kinds: tuple[tuple[str, str, tuple[int, ...]], ...]) -> tuple[b
         return file.id.get_file_image(), offsets
 
 
+def read_header(folder: Path, sequence: int) -> Header:
+    """Verifies the header alone, and leaves the arrays unread."""
+    with part_path(folder, sequence).open("rb") as file:
+        return _parsed(file.read(_CHECKSUM_BYTES), file.readline(), sequence)[0]
+
+
 def read_part(folder: Path, sequence: int) -> tuple[Header, Arrays]:
     data = part_path(folder, sequence).read_bytes()
-    if data[:_CHECKSUM_BYTES] != _CHECKSUM_LINE % checksum([memoryview(data)[_CHECKSUM_BYTES:]]):
+    line = data[_CHECKSUM_BYTES : data.find(b"\n", _CHECKSUM_BYTES) + 1]
+    if data[:_CHECKSUM_BYTES] != _CHECKSUM_LINE % (crc32(line), crc32(memoryview(data)[_CHECKSUM_BYTES:])):
         raise DamagedRecordError(sequence)
-    line = data[_CHECKSUM_BYTES : data.index(b"\n", _CHECKSUM_BYTES) + 1]
-    header, layout = json.loads(line)
-    if header["sequence"] != sequence:
-        raise DamagedRecordError(sequence)
+    header, layout = _parsed(data, line, sequence)
     image_start = _user_block_bytes(len(line))
     return header, {
         name: np.ndarray(shape, dtype, data, image_start + offset)
         for name, (offset, dtype, shape) in layout.items()
     }
+
+
+def _parsed(start: bytes, line: bytes, sequence: int) -> tuple[Header, dict[str, Any]]:
+    if line and start.startswith((_CHECKSUM_LINE % (crc32(line), 0))[:_UP_TO_HEADER_CHECKSUM]):
+        header, layout = json.loads(line)
+        if header["sequence"] == sequence:
+            return header, layout
+    raise DamagedRecordError(sequence)
 
 
 def _user_block_bytes(line_bytes: int) -> int:

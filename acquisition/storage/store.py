@@ -14,6 +14,7 @@ from .parts import (
     delete_parts,
     part_path,
     parts_folder,
+    read_header,
     read_part,
     sequences_in,
 )
@@ -21,6 +22,9 @@ from .runfile import Index, NewerFormatError, RunFile, Signature, signature_of
 
 # What h5py raises for a file that is cut short, garbled, or somebody else's.
 _UNREADABLE = (OSError, KeyError, ValueError, RuntimeError)
+# Damage among the newest parts must show at once, while their step can still be measured again. Older arrays
+# are verified when they are loaded, like those in the run file, so that a long run opens quickly.
+_VERIFIED_AT_ONCE = 2000
 
 
 class Store:
@@ -51,7 +55,8 @@ class Store:
                 self._check_same_run(read_part(folder, listed)[0]["run_id"])
         while (sequence := self.last_sequence + 1) <= listed or part_path(folder, sequence).exists():
             try:
-                header, _ = read_part(folder, sequence)
+                is_new = sequence > listed - _VERIFIED_AT_ONCE
+                header = read_part(folder, sequence)[0] if is_new else read_header(folder, sequence)
             except (FileNotFoundError, DamagedRecordError):
                 # The writer deletes parts once the run file holds them.
                 self._take_run_file()

@@ -167,6 +167,21 @@ def test_a_corrupt_part_is_named_and_kept_and_the_rest_survives(path, offset):
     assert part(path, sequences[1]).exists()
 
 
+def test_damage_far_back_in_a_long_run_is_never_taken_for_data(path, monkeypatch):
+    monkeypatch.setattr("loadstep.acquisition.storage.store._VERIFIED_AT_ONCE", 1)
+    with open_writer(path) as writer:
+        sequences = [add(writer, value) for value in range(5)]
+    flip(part(path, sequences[0]), 60)
+    part(path, sequences[1]).write_bytes(b"")
+    flip(part(path, sequences[2]), -9)
+    assert len(open_run(path).problems) == 2
+    with pytest.raises(InputError, match=f"record {sequences[2]} is damaged"):
+        first_values(path)
+    with open_writer(path) as writer:
+        writer.merge(drop_damaged=True)
+    assert first_values(path) == [3, 4]
+
+
 def test_a_part_that_rots_before_the_merge_is_named(path):
     with open_writer(path) as writer:
         sequences = [add(writer, value) for value in range(2)]
