@@ -92,8 +92,13 @@ class Follower:
         if self._is_refit_due(run):
             self._fitted, self._fitted_steps = run.fingerprint, len(run.steps)
             self._refitter.start(self._study)
-        if study or self._is_placing or run.fingerprint != self._judged:
+        if study or run.fingerprint != self._judged:
             self._catch_up(run)
+        elif self._is_placing:
+            self._place_new_sweeps(run)
+            # One drawing for them all, since a new sweep would wait behind each.
+            if not self._is_placing:
+                self._catch_up(run)
         elif (status := self.status) and status.state != "measuring":
             self._judge.prepare(run)
 

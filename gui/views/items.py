@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -56,8 +57,13 @@ class Dots(pg.GraphicsObject):
     """pyqtgraph's scatter plot would render and record each symbol anew for each frame."""
 
     def set_dots(self, x: Floats, y: Floats, colours: Sequence[str], size: int, triangles: bool) -> None:
-        rows = zip(x.reshape(len(colours), -1), y.reshape(len(colours), -1), strict=True)
-        self._groups = [(QColor(c), _polygon(*row)) for c, row in zip(colours, rows, strict=True)]
+        x, y = x.reshape(len(colours), -1), y.reshape(len(colours), -1)
+        # A long run's neighbouring steps share a colour, and each group costs the same whatever its size.
+        starts = [row for row, colour in enumerate(colours) if not row or colour != colours[row - 1]]
+        self._groups = [
+            (QColor(colours[start]), _polygon(x[start:end], y[start:end]))
+            for start, end in pairwise([*starts, len(colours)])
+        ]
         self._size, self._triangles = size, triangles
 
     def boundingRect(self) -> QRectF:
