@@ -22,10 +22,10 @@ Header = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]
 
 HDF5_1_8 = ("earliest", "v108")
-# Of the header's line, then of everything that follows this one.
-_CHECKSUM_LINE = b"Loadstep part %08x %08x\n"
-_CHECKSUM_BYTES = len(_CHECKSUM_LINE % (0, 0))
-_UP_TO_HEADER_CHECKSUM = _CHECKSUM_BYTES - len(" 00000000\n")
+# A part's first line. The body is everything after that line, and starts with the header's line.
+_HEADER_CHECKSUM = b"Loadstep part %08x"
+_BODY_CHECKSUM = b" %08x\n"
+_CHECKSUM_BYTES = len(_HEADER_CHECKSUM % 0 + _BODY_CHECKSUM % 0)
 
 
 class DamagedRecordError(Exception):
@@ -87,7 +87,7 @@ def encode_part(header: Header, arrays: Arrays) -> bytes:
     body = bytearray(user_block) + blank
     for at, array in zip(offsets, arrays.values(), strict=True):
         np.ndarray(array.shape, array.dtype, body, len(user_block) + at)[...] = array
-    return _CHECKSUM_LINE % (crc32(line), crc32(body)) + body
+    return _HEADER_CHECKSUM % crc32(line) + _BODY_CHECKSUM % crc32(body) + body
 
 
 @functools.lru_cache(maxsize=4)
@@ -110,10 +110,11 @@ def read_header(folder: Path, sequence: int) -> Header:
 
 def read_part(folder: Path, sequence: int) -> tuple[Header, Arrays]:
     data = part_path(folder, sequence).read_bytes()
-    line = data[_CHECKSUM_BYTES : data.find(b"\n", _CHECKSUM_BYTES) + 1]
-    if data[:_CHECKSUM_BYTES] != _CHECKSUM_LINE % (crc32(line), crc32(memoryview(data)[_CHECKSUM_BYTES:])):
+    checksums = data[:_CHECKSUM_BYTES]
+    if not checksums.endswith(_BODY_CHECKSUM % crc32(memoryview(data)[_CHECKSUM_BYTES:])):
         raise DamagedRecordError(sequence)
-    header, layout = _parsed(data, line, sequence)
+    line = data[_CHECKSUM_BYTES : data.find(b"\n", _CHECKSUM_BYTES) + 1]
+    header, layout = _parsed(checksums, line, sequence)
     image_start = _user_block_bytes(len(line))
     return header, {
         name: np.ndarray(shape, dtype, data, image_start + offset)
@@ -121,8 +122,8 @@ def read_part(folder: Path, sequence: int) -> tuple[Header, Arrays]:
     }
 
 
-def _parsed(start: bytes, line: bytes, sequence: int) -> tuple[Header, dict[str, Any]]:
-    if line and start.startswith((_CHECKSUM_LINE % (crc32(line), 0))[:_UP_TO_HEADER_CHECKSUM]):
+def _parsed(checksums: bytes, line: bytes, sequence: int) -> tuple[Header, dict[str, Any]]:
+    if line and checksums.startswith(_HEADER_CHECKSUM % crc32(line)):
         header, layout = json.loads(line)
         if header["sequence"] == sequence:
             return header, layout
