@@ -1,19 +1,24 @@
 from .errors import InputError, StorageError
 from .exchange import read_impedance, read_vibration
 from .plans import Plan, load_plan, plan_template
-from .records import QUANTITY_UNITS, Entry, Recording, Sensor, Spectra, Step, Sweep
+from .quantities import QUANTITIES, QUANTITY_UNITS, Quantity, mean_spectrum, same_grid
+from .records import Activity, Entry, Omission, Recording, Sensor, Spectra, Step, Sweep
 from .running import ACTIONS, Choice, Field, Prompt, Request, RunnerLink, Status
 from .storage import Run, RunWriter, extend_run, open_run
 
 __all__ = [
     "ACTIONS",
+    "QUANTITIES",
     "QUANTITY_UNITS",
+    "Activity",
     "Choice",
     "Entry",
     "Field",
     "InputError",
+    "Omission",
     "Plan",
     "Prompt",
+    "Quantity",
     "Recording",
     "Request",
     "Run",
@@ -27,8 +32,10 @@ __all__ = [
     "Sweep",
     "extend_run",
     "load_plan",
+    "mean_spectrum",
     "open_run",
     "plan_template",
     "read_impedance",
     "read_vibration",
+    "same_grid",
 ]

@@ -6,15 +6,6 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-# A stored sweep has the first two, or any single one.
-QUANTITY_UNITS = {
-    "resistance_ohm": "ohm",
-    "reactance_ohm": "ohm",
-    "conductance_s": "S",
-    "susceptance_s": "S",
-    "magnitude_ohm": "ohm",
-}
-
 
 @dataclass(frozen=True)
 class Sweep:
@@ -110,3 +101,20 @@ class Entry:
 
 # "incomplete" covers a run that is being measured, was stopped, crashed, or was copied before its end.
 RunState = Literal["incomplete", "finished"]
+
+# Of an incomplete run: a runner is at work, it was stopped, it died, or the file is here without its parts.
+Activity = Literal["finished", "live", "stopped", "crashed", "copied"]
+# "pending" is yet to be measured in the newest step, and "fault" is pending after a failed attempt.
+OmissionCause = Literal["pending", "fault", "skipped", "set_aside", "retired", "missing", "step_skipped"]
+
+
+@dataclass(frozen=True)
+class Omission:
+    """What a step should hold of one patch or accelerometer, and does not."""
+
+    step: str
+    # None for a planned step that never began.
+    sensor: str | None
+    cause: OmissionCause
+    # Whether the step holds other repeats of this sensor.
+    is_partial: bool = False

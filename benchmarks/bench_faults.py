@@ -9,7 +9,7 @@ import numpy as np
 
 from loadstep.acquisition import open_run, plan_template
 from loadstep.acquisition.running import run_plan
-from loadstep.cli.experiments.bench import SimulatedSite
+from loadstep.experiments.laboratory import SimulatedSite
 from loadstep.instruments import InstrumentError, Timing
 from loadstep.sim import FAULTS, LASTING_FAULTS, FrpBeam
 

@@ -11,7 +11,7 @@ import numpy as np
 import psutil
 
 from loadstep.acquisition import extend_run
-from loadstep.cli.experiments.frp import PAPER_STEPS
+from loadstep.cli.reproduce_frp import PAPER_STEPS
 from loadstep.sim import PAPER_LOADS_KN, FrpBeam
 
 FREQUENCY_HZ = np.linspace(10e3, 100e3, 7201)

@@ -12,7 +12,7 @@ from unittest.mock import patch
 from loadstep.acquisition import Request, plan_template
 from loadstep.acquisition.running import Attendant, run_plan
 from loadstep.acquisition.storage import RunWriter
-from loadstep.cli.experiments.bench import SimulatedSite
+from loadstep.experiments.laboratory import SimulatedSite
 
 from .figures import Figure
 

@@ -9,7 +9,7 @@ import numpy as np
 from loadstep.analysis import SparseAutoencoder
 from loadstep.analysis.autoencoders.sparse_descent import minimize
 from loadstep.analysis.autoencoders.sparse_loss import SparseLoss
-from loadstep.cli.experiments.beam_trials import Signals, simulate
+from loadstep.experiments.beam_trials import Signals, simulate
 
 from .figures import Figure, best_seconds
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from loadstep.analysis.vibration import UNKNOWN, StateClassifier
-from loadstep.cli.experiments.beam_trials import Signals, simulate
+from loadstep.experiments.beam_trials import Signals, simulate
 from loadstep.sim.vibration import TABLE_ELEMENTS, TEXT_ELEMENTS
 
 from .figures import Figure

@@ -10,11 +10,11 @@ from .analyze import analyze
 from .check import check
 from .classify import classify
 from .demo import demo
-from .experiments.beam import beam
-from .experiments.frp import frp
 from .files import export, import_files
 from .init import init
 from .report import report
+from .reproduce_beam import beam
+from .reproduce_frp import frp
 from .run import run
 from .serve import serve
 from .window import gui, view

@@ -14,6 +14,6 @@ def demo(
     seed: Annotated[int, typer.Option(min=0, help="Another seed gives another specimen.")] = 0,
 ) -> None:
     """Run the whole simulated beam test, and leave run.h5 and report.html."""
-    from .experiments.demo import run_demo
+    from .demonstration import run_demo
 
     run_demo(out, headless, seed)

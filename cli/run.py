@@ -51,7 +51,7 @@ def run(
 
 def site_for(simulate: bool) -> "Site":
     if simulate:
-        from .experiments.bench import SimulatedSite
+        from ..experiments.laboratory import SimulatedSite
 
         return SimulatedSite()
     from ..acquisition.running import Site

@@ -7,7 +7,7 @@ import sys
 
 from loadstep.acquisition import Request
 from loadstep.acquisition.running import Attendant, run_plan
-from loadstep.cli.experiments.bench import SimulatedSite
+from loadstep.experiments.laboratory import SimulatedSite
 
 SMALL_PLAN = {
     "title": "Small beam",

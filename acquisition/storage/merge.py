@@ -8,7 +8,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from ..records import QUANTITY_UNITS
+from ..quantities import QUANTITY_UNITS
 from .durable import DeferredErrorFile
 from .ledger import Ledger, gaps_between
 from .parts import HDF5_1_8, Arrays, Header, checksum

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InputError, StorageError
-from ..records import QUANTITY_UNITS
+from ..quantities import QUANTITY_UNITS
 from .durable import named_fault, replacing
 from .merge import write_run_file
 from .parts import Arrays, DamagedRecordError, Header, checksum, encode_part, part_path

@@ -9,8 +9,8 @@ import pytest
 from benchmarks.crashes import Trial, fill_until_finished, kill_until_finished, small_disk
 from loadstep.acquisition import InputError, open_run
 from loadstep.acquisition.running import Site, run_plan
-from loadstep.cli.experiments.bench import SimulatedSite
 from loadstep.cli.terminal import Terminal
+from loadstep.experiments.laboratory import SimulatedSite
 from loadstep.sim import FrpBeam, SimulatedBench
 from tests.lab import actions, loadstep, write_plan
 

@@ -12,7 +12,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
-from ...records import QUANTITY_UNITS, Recording
+from ...quantities import QUANTITY_UNITS
+from ...records import Recording
 from ..labels import defused
 from .contents import Contents, Tables, channel_headings, headings_of
 

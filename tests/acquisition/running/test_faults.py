@@ -9,7 +9,7 @@ import pytest
 
 from loadstep.acquisition import InputError, Request, StorageError, load_plan, open_run
 from loadstep.acquisition.running import amend_run, check_bench
-from loadstep.cli.experiments.bench import SimulatedSite
+from loadstep.experiments.laboratory import SimulatedSite
 from loadstep.instruments import InstrumentError
 from loadstep.sim import FrpBeam
 from tests.lab import SMALL_PLAN, VIBRATION, Operator, actions, keys, write_plan

@@ -7,7 +7,7 @@ import pytest
 
 from loadstep.acquisition import ACTIONS, InputError, Request, RunnerLink, open_run
 from loadstep.acquisition.running import Advice, Attendant, run_plan
-from loadstep.cli.experiments.bench import SimulatedSite
+from loadstep.experiments.laboratory import SimulatedSite
 from loadstep.sim import FrpBeam
 from tests.lab import VIBRATION, Operator, actions, keys, write_plan
 

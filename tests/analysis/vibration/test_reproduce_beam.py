@@ -2,9 +2,9 @@ from functools import partial
 
 import pytest
 
-from loadstep.cli.experiments import beam_trials
-from loadstep.cli.experiments.beam import beam
-from loadstep.cli.experiments.beam_trials import Signals, Trial, run_trial, run_trials
+from loadstep.cli.reproduce_beam import beam
+from loadstep.experiments import beam_trials
+from loadstep.experiments.beam_trials import Signals, Trial, run_trial, run_trials
 
 
 def test_the_tables_stand_beside_the_published_ones(monkeypatch, capsys):

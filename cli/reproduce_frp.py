@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..analyze import text_table
+from .analyze import text_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from ...acquisition import Run
-    from ...analysis import Autoencoder, Study, VariationalAutoencoder
+    from ..acquisition import Run
+    from ..analysis import Autoencoder, Study, VariationalAutoencoder
 
 # The 11 of its 17 load steps that the paper analyses, counted from 0.
 PAPER_STEPS = (0, 1, 2, 5, 6, 7, 8, 9, 11, 15, 16)
@@ -36,11 +36,11 @@ def frp(
     epochs: Annotated[int | None, typer.Option(min=1, help="Shortens or lengthens their training.")] = None,
 ) -> None:
     """Draw the FRP-beam paper's kinds of figure from the simulated beam."""
-    from ...acquisition import InputError
-    from ...analysis import Autoencoder, VariationalAutoencoder, study_run
-    from ...analysis.latent import fit_joint, joint_models, maps_from_joint
-    from ...analysis.report import save_figure, save_paper_figures
-    from ...analysis.study import sweeps_by_series
+    from ..acquisition import InputError
+    from ..analysis import Autoencoder, VariationalAutoencoder, study_run
+    from ..analysis.latent import fit_joint, joint_models, maps_from_joint
+    from ..analysis.report import save_figure, save_paper_figures
+    from ..analysis.study import sweeps_by_series
 
     typer.echo(
         "SIMULATED beam: the paper's measurements are not public, so its numbers cannot be reproduced."
@@ -72,8 +72,8 @@ def frp(
 def _simulated_run(path: Path, seed: int) -> "Run":
     import numpy as np
 
-    from ...acquisition import InputError, extend_run, open_run
-    from ...sim import PAPER_LOADS_KN, FrpBeam
+    from ..acquisition import InputError, extend_run, open_run
+    from ..sim import PAPER_LOADS_KN, FrpBeam
 
     title = f"The FRP paper's steps on simulated beam {seed}"
     if path.exists():
@@ -118,7 +118,7 @@ def _findings_table(study: "Study") -> str:
 def _training_figure(run: "Run", autoencoder: "Autoencoder", generator: "VariationalAutoencoder") -> "Figure":
     from matplotlib.figure import Figure
 
-    from ...analysis.latent import min_max_scale
+    from ..analysis.latent import min_max_scale
 
     spectra = run.spectra([sweep for sweep in run.sweeps if sweep.sensor == "4"][:1])
     scaled, frequency_khz = min_max_scale(spectra.values), spectra.frequency_hz / 1e3

@@ -4,11 +4,11 @@ import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ...acquisition import InputError, Plan, Run
-from ...acquisition.plans import accelerometers_of
-from ...acquisition.running import Site
-from ...sim import FAULTS, LASTING_FAULTS, SPECIMEN_LENGTH_M, FrpBeam, SimulatedBench
-from ...sim.vibration import DAQ_FAULTS, STRUCTURES, SimulatedDaq, structure
+from ..acquisition import InputError, Plan, Run
+from ..acquisition.plans import accelerometers_of
+from ..acquisition.running import Site
+from ..sim import FAULTS, LASTING_FAULTS, SPECIMEN_LENGTH_M, FrpBeam, SimulatedBench
+from ..sim.vibration import DAQ_FAULTS, STRUCTURES, SimulatedDaq, structure
 
 
 class SimulatedSite(Site):

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..classify import Features, confusion_table, plain_table, show
+from .classify import Features, confusion_table, plain_table, show
 
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from .beam_trials import Outcome
+    from ..experiments.beam_trials import Outcome
 
 # The paper's Table 1, and the mean and standard deviation of its Table 3 by point and number of codes.
 PUBLISHED_HZ = {
@@ -60,8 +60,8 @@ def beam(
     from rich.console import Console
     from rich.progress import track
 
-    from ...sim.vibration import TABLE_ELEMENTS, TEXT_ELEMENTS
-    from .beam_trials import POINTS, Signals, Trial, run_trials
+    from ..experiments.beam_trials import POINTS, Signals, Trial, run_trials
+    from ..sim.vibration import TABLE_ELEMENTS, TEXT_ELEMENTS
 
     signals = Signals(TEXT_ELEMENTS if element_4 else TABLE_ELEMENTS, damping, stationary, noise)
     show(_frequency_table(signals.damaged_elements))
@@ -94,7 +94,7 @@ def beam(
 
 
 def _frequency_table(elements: tuple[int, ...]) -> "Table":
-    from ...sim.vibration import BEAM_STATES, NumericalBeam
+    from ..sim.vibration import BEAM_STATES, NumericalBeam
 
     softened = f"elements {min(elements)} to {max(elements)}" if elements[1:] else f"element {min(elements)}"
     table = plain_table(

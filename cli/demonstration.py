@@ -4,14 +4,14 @@ import subprocess
 import time
 from pathlib import Path
 
-from ...acquisition import InputError, load_plan, open_run, plan_template
-from ...acquisition.plans import parse_plan
-from ...acquisition.running import run_plan
-from ...gui import has_display
-from ..commentary import Commentary
-from ..run import open_window
-from ..terminal import Terminal
-from .bench import SimulatedSite
+from ..acquisition import InputError, load_plan, open_run, plan_template
+from ..acquisition.plans import parse_plan
+from ..acquisition.running import run_plan
+from ..experiments.laboratory import SimulatedSite
+from ..gui import has_display
+from .commentary import Commentary
+from .run import open_window
+from .terminal import Terminal
 
 # Slow enough to watch the beam crack.
 _WATCHED_BASELINE_SWEEP_S = 0.05
@@ -55,7 +55,7 @@ def run_demo(folder: Path, headless: bool, seed: int) -> None:
         run_plan(plan_path, path, narrator, SimulatedSite(), assume_yes=True)
 
     print("Training the autoencoders and writing the report...", flush=True)
-    from ...analysis import write_report
+    from ..analysis import write_report
 
     write_report(open_run(path), folder / "report.html")
     print(f"Data:   {path.resolve()}\nReport: {(folder / 'report.html').resolve()}")

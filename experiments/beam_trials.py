@@ -10,9 +10,9 @@ from joblib import Parallel, delayed, parallel_config
 from numpy.typing import NDArray
 from sklearn.model_selection import train_test_split
 
-from ...acquisition import InputError
-from ...analysis.vibration import Confusion, StateClassifier
-from ...sim.vibration import BEAM_STATES, TABLE_ELEMENTS, NumericalBeam
+from ..acquisition import InputError
+from ..analysis.vibration import Confusion, StateClassifier
+from ..sim.vibration import BEAM_STATES, TABLE_ELEMENTS, NumericalBeam
 
 POINTS = tuple(NumericalBeam.points_m)
 _CONNECT_TIMEOUT_S = 5

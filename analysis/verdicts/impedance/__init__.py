@@ -1,0 +1,1 @@
+"""Weighs a patch's sweeps against its history."""
