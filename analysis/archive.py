@@ -1,10 +1,18 @@
-"""Dataclasses, arrays and plain values in one safetensors file. Reading one runs no code from it."""
+"""Dataclasses, arrays and plain values in safetensors form. Reading runs no code from the data.
+
+A model is a user's file, and every later Loadstep opens it: its classes go by their `STORED_NAMES`.
+An archive is for caches and other processes: it takes any dataclass of ours, and only the same code opens it.
+"""
 
 import dataclasses
-import importlib
+import enum
+import functools
+import hashlib
 import json
+import pkgutil
 import uuid
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,89 +21,216 @@ import safetensors.numpy
 
 from ..acquisition import InputError
 
+Fields = dict[str, Any]
+
+# The names on the left are in users' files and never change. When a class moves, change the right.
+STORED_NAMES = {
+    "Baseline": "latent.model:Baseline",
+    "Coder": "autoencoders.network:Coder",
+    "Discriminant": "vibration.features:Discriminant",
+    "Indicators": "latent.results:Indicators",
+    "Layers": "autoencoders.sparse_loss:Layers",
+    "Layout": "vibration.windows:Layout",
+    "MapModel": "latent.model:MapModel",
+    "Network": "autoencoders.network:Network",
+    "SavedMaps": "latent.saved:SavedMaps",
+    "SeriesMap": "latent.results:SeriesMap",
+    "Span": "autoencoders.span:Span",
+}
+# Raise it in the first release that saves anything that the release before could not read.
+MODEL_VERSION = 2
+# By (version, stored name): takes a record's fields from the version before to that one.
+# A new field needs none if its default suits the old files.
+MIGRATIONS: dict[tuple[int, str], Callable[[Fields], Fields]] = {}
+
 _PACKAGE = __name__.partition(".")[0]
-_TREE, _CHECKSUM = "tree", "checksum"
+_ARCHIVED_PACKAGES = ("instruments", "acquisition", "analysis", "gui")
+_TREE, _CHECKSUM, _VERSION, _CODE = "tree", "checksum", "version", "code"
+_PLAIN = frozenset({type(None), bool, int, float, str})
+_COLLECTIONS = {"tuple": tuple, "dict": dict, "set": set, "frozenset": frozenset}
+_UNREADABLE = (safetensors.SafetensorError, LookupError, ValueError, TypeError, AttributeError, ImportError)
+
+
+def save_model(path: Path | str, value: Any) -> None:
+    _replace(Path(path), _pack(value, _stored_name, {_VERSION: np.array([MODEL_VERSION])}))
+
+
+def load_model(path: Path | str) -> Any:
+    content = Path(path).read_bytes()
+    try:
+        arrays = _unpack(content)
+        version = arrays[_VERSION].item() if _VERSION in arrays else 1
+        if version <= MODEL_VERSION:
+            return _rebuild(arrays, functools.partial(_stored_record, version))
+    except _UNREADABLE as error:
+        raise InputError(
+            f"{path} is not a model saved by Loadstep ({error}). Fit and save it again."
+        ) from error
+    raise InputError(f"{path} was saved by a newer Loadstep. Upgrade this one to open it.")
+
+
+def to_bytes(value: Any) -> bytes:
+    return _pack(value, _import_name, {_CODE: np.frombuffer(code_digest(), np.uint8)})
+
+
+def from_bytes(content: bytes) -> Any:
+    """Raises InputError if the bytes are damaged, or other code made them."""
+    try:
+        arrays = _unpack(content)
+        if arrays[_CODE].tobytes() != code_digest():
+            raise ValueError("another version of Loadstep wrote them")
+        return _rebuild(arrays, lambda name, fields: _imported_class(name)(**fields))
+    except _UNREADABLE as error:
+        raise InputError(f"The stored results cannot be read ({error}).") from error
 
 
 def save_archive(path: Path | str, value: Any) -> None:
-    """Replaces the file in one step, so that a reader never sees half of it."""
-    arrays: dict[str, np.ndarray] = {}
-    tree = json.dumps(_flatten(value, arrays))
-    arrays[_TREE] = np.frombuffer(tree.encode(), np.uint8)
-    arrays[_CHECKSUM] = _checksum(arrays)
-    path = Path(path)
+    _replace(Path(path), to_bytes(value))
+
+
+def load_archive(path: Path | str) -> Any:
+    return from_bytes(Path(path).read_bytes())
+
+
+@functools.cache
+def code_digest() -> bytes:
+    """Changes with any edit, released or not, to the code that makes results."""
+    root, digest = Path(__file__).parents[1], hashlib.sha256()
+    for package in _ARCHIVED_PACKAGES:
+        for path in sorted((root / package).rglob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.digest()
+
+
+def _stored_name(kind: type) -> str:
+    for name, place in STORED_NAMES.items():
+        if _import_name(kind) == f"{__package__}.{place}":
+            return name
+    raise TypeError(f"{_import_name(kind)} cannot be saved in a model until it is listed in STORED_NAMES")
+
+
+def _stored_record(version: int, name: Any, fields: Fields) -> Any:
+    if version == 1:
+        # It gave a module and a class. The classes' names of that time are the stored names.
+        _, name = name
+    for later in range(version + 1, MODEL_VERSION + 1):
+        if migrate := MIGRATIONS.get((later, name)):
+            fields = migrate(fields)
+    return _imported_class(f"{__package__}.{STORED_NAMES[name]}")(**fields)
+
+
+def _import_name(kind: type) -> str:
+    return f"{kind.__module__}:{kind.__qualname__}"
+
+
+@functools.cache
+def _imported_class(name: str) -> Any:
+    """Data may name only this package's own records."""
+    if name.startswith(tuple(f"{_PACKAGE}.{package}." for package in _ARCHIVED_PACKAGES)):
+        found = pkgutil.resolve_name(name)
+        is_record = isinstance(found, type) and (issubclass(found, enum.Enum) or _field_names(found))
+        if is_record and _import_name(found) == name:
+            return found
+    raise TypeError(f"{name} is not one of Loadstep's results")
+
+
+@functools.cache
+def _field_names(kind: type) -> tuple[str, ...]:
+    """The arguments that build a dataclass or a named tuple. Other classes have none."""
+    if dataclasses.is_dataclass(kind):
+        return tuple(field.name for field in dataclasses.fields(kind) if field.init)
+    return getattr(kind, "_fields", ())
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """In one step, so that a reader never sees half of the file."""
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
-        draft.write_bytes(safetensors.numpy.save(arrays))
+        draft.write_bytes(content)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def load_archive(path: Path | str) -> Any:
-    content = Path(path).read_bytes()
-    try:
-        arrays = safetensors.numpy.load(content)
-        if not np.array_equal(arrays.pop(_CHECKSUM), _checksum(arrays)):
-            raise ValueError("it is damaged")
-        return _rebuild(json.loads(arrays[_TREE].tobytes()), arrays)
-    except (
-        safetensors.SafetensorError,
-        LookupError,
-        ValueError,
-        TypeError,
-        AttributeError,
-        ImportError,
-    ) as error:
-        raise InputError(
-            f"{path} is not a model saved by this version of Loadstep ({error}). Fit and save it again."
-        ) from error
+def _pack(value: Any, name_of: Callable[[type], str], arrays: dict[str, np.ndarray]) -> bytes:
+    tree = _Flattener(name_of, arrays).flatten(value)
+    arrays[_TREE] = np.frombuffer(json.dumps(tree, separators=(",", ":")).encode(), np.uint8)
+    arrays[_CHECKSUM] = _checksum(arrays)
+    return safetensors.numpy.save(arrays)
+
+
+def _unpack(content: bytes) -> dict[str, np.ndarray]:
+    arrays = safetensors.numpy.load(content)
+    if not np.array_equal(arrays.pop(_CHECKSUM), _checksum(arrays)):
+        raise ValueError("it is damaged")
+    return arrays
 
 
 def _checksum(arrays: dict[str, np.ndarray]) -> np.ndarray:
     return np.array([zlib.crc32(arrays[name].tobytes()) for name in sorted(arrays)], np.int64)
 
 
-def _flatten(value: Any, arrays: dict[str, np.ndarray]) -> Any:
-    match value:
-        case np.generic():
-            return value.item()
-        case None | str() | int() | float():
+class _Flattener:
+    """Turns a value into what JSON can hold, and sets its arrays aside."""
+
+    def __init__(self, name_of: Callable[[type], str], arrays: dict[str, np.ndarray]) -> None:
+        self._name_of, self._arrays = functools.cache(name_of), arrays
+
+    def flatten(self, value: Any) -> Any:
+        kind = type(value)
+        if kind in _PLAIN:
             return value
-        case np.ndarray():
-            name = str(len(arrays))
-            arrays[name] = np.asarray(value, order="C")
-            return {"array": name}
-        case list():
-            return [_flatten(item, arrays) for item in value]
-        case tuple():
-            return {"tuple": [_flatten(item, arrays) for item in value]}
-        case dict():
-            return {"dict": [[_flatten(key, arrays), _flatten(item, arrays)] for key, item in value.items()]}
-    fields = {field.name: _flatten(getattr(value, field.name), arrays) for field in dataclasses.fields(value)}
-    return {"class": [type(value).__module__, type(value).__name__], "fields": fields}
+        if names := _field_names(kind):
+            return self._record(kind, names, [getattr(value, name) for name in names])
+        match value:
+            case list():
+                return self._each(value)
+            case tuple() | set() | frozenset():
+                return {kind.__name__: self._each(value)}
+            case dict():
+                return {"dict": [self._each(pair) for pair in value.items()]}
+            case np.ndarray():
+                return self._array(value)
+            case np.generic():
+                return self.flatten(value.item())
+            case complex():
+                return {"complex": [value.real, value.imag]}
+            case enum.Enum():
+                return self._record(kind, ("value",), [value.value])
+        raise TypeError(f"A {kind.__name__} cannot be stored")
+
+    def _each(self, values: Any) -> list[Any]:
+        return [value if type(value) in _PLAIN else self.flatten(value) for value in values]
+
+    def _record(self, kind: type, names: tuple[str, ...], values: list[Any]) -> Any:
+        return {"class": self._name_of(kind), "fields": dict(zip(names, self._each(values), strict=True))}
+
+    def _array(self, array: np.ndarray) -> Any:
+        if np.iscomplexobj(array):
+            return {"complex_array": self._array(np.stack([np.real(array), np.imag(array)], axis=-1))}
+        name = str(len(self._arrays))
+        self._arrays[name] = np.asarray(array, order="C")
+        return {"array": name}
 
 
-def _rebuild(node: Any, arrays: dict[str, np.ndarray]) -> Any:
-    if isinstance(node, list):
-        return [_rebuild(item, arrays) for item in node]
-    if not isinstance(node, dict):
-        return node
-    if "array" in node:
-        return arrays[node["array"]]
-    if "tuple" in node:
-        return tuple(_rebuild(node["tuple"], arrays))
-    if "dict" in node:
-        return dict(_rebuild(node["dict"], arrays))
-    return _record_class(*node["class"])(
-        **{name: _rebuild(item, arrays) for name, item in node["fields"].items()}
-    )
+def _rebuild(arrays: dict[str, np.ndarray], record: Callable[[Any, Fields], Any]) -> Any:
+    def built(node: Any) -> Any:
+        if type(node) is list:
+            return [item if type(item) in _PLAIN else built(item) for item in node]
+        if type(node) is not dict:
+            return node
+        if "class" in node:
+            fields = node["fields"]
+            return record(node["class"], dict(zip(fields, built(list(fields.values())), strict=True)))
+        ((tag, content),) = node.items()
+        match tag:
+            case "array":
+                return arrays[content]
+            case "complex":
+                return complex(*content)
+            case "complex_array":
+                parts = built(content)
+                return parts.view(np.result_type(parts, np.complex64))[..., 0]
+        return _COLLECTIONS[tag](built(content))
 
-
-def _record_class(module: str, name: str) -> type:
-    """Only this package's own dataclasses may be named by a file."""
-    if module.startswith(f"{_PACKAGE}.analysis."):
-        found = getattr(importlib.import_module(module), name)
-        if isinstance(found, type) and dataclasses.is_dataclass(found) and found.__module__ == module:
-            return found
-    raise TypeError(f"{module}.{name} is not one of Loadstep's results")
+    return built(json.loads(arrays[_TREE].tobytes()))

@@ -1,4 +1,4 @@
-"""Runs the manual's examples: each ```python block, and each `loadstep` line of a ```sh block."""
+"""Runs the examples of this manual and the released one: each ```python block and ```sh `loadstep` line."""
 
 import re
 import shlex
@@ -11,14 +11,29 @@ from typer.testing import CliRunner
 from loadstep.acquisition.plans import Plan, parse_plan
 from loadstep.cli.app import app
 from tests.lab import VIBRATION, Operator
+from tests.released.stored import manual
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page, *languages):
-    found = re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+def blocks(text, *languages):
+    found = re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
     return [(language, code) for language, code in found if language in languages]
+
+
+def examples():
+    """A released page is run as well, unless a page of today opens with the same examples."""
+    today = {page.name: blocks(page.read_text("utf-8"), "python", "sh") for page in PAGES}
+    released = {f"released-{name}": blocks(text, "python", "sh") for name, text in manual().items()}
+    return {name: new for name, new in today.items() if new} | {
+        name: old
+        for name, old in released.items()
+        if not any(new[: len(old)] == old for new in today.values())
+    }
+
+
+EXAMPLES = examples()
 
 
 @pytest.fixture(scope="module")
@@ -30,15 +45,13 @@ def finished(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python", "sh")], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", EXAMPLES)
 def test_the_examples_run(page, finished, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(finished, tmp_path / "lab"))
     names = {"__name__": "manual"}
-    for language, code in blocks(page, "python", "sh"):
+    for language, code in EXAMPLES[page]:
         if language == "python":
-            exec(compile(code, page.name, "exec"), names)
+            exec(compile(code, page, "exec"), names)
             continue
         for line in re.findall(r"^loadstep (.*)", code.replace("\\\n", ""), re.MULTILINE):
             result = CliRunner().invoke(app, shlex.split(line, comments=True), catch_exceptions=False)
@@ -52,7 +65,11 @@ def test_the_links_lead_somewhere(page):
 
 
 def test_the_plan_page_has_every_key_and_a_plan_that_reads():
-    page, schema = ROOT / "docs" / "plan.md", Plan.model_json_schema()
+    text, schema = (ROOT / "docs" / "plan.md").read_text("utf-8"), Plan.model_json_schema()
     keys = {key for table in (schema, *schema["$defs"].values()) for key in table["properties"]}
-    assert [key for key in keys if not re.search(rf"[`[]{key}[]`]", page.read_text("utf-8"))] == []
-    assert parse_plan(blocks(page, "toml")[0][1]).steps
+    assert [key for key in keys if not re.search(rf"[`[]{key}[]`]", text)] == []
+    assert parse_plan(blocks(text, "toml")[0][1]).steps
+
+
+def test_the_released_plan_reads():
+    assert parse_plan(blocks(manual()["plan.md"], "toml")[0][1]).steps

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from ...acquisition import InputError
-from ..archive import load_archive, save_archive
+from ..archive import load_model, save_model
 
 
 class SavedEstimator(BaseEstimator):
@@ -22,11 +22,11 @@ class SavedEstimator(BaseEstimator):
         learnt = {name: value for name, value in vars(self).items() if name.endswith("_")}
         # Column names come as an array of objects, which only pickle could store.
         learnt.pop("feature_names_in_", None)
-        save_archive(path, {"estimator": type(self).__name__, "settings": settings, "learnt": learnt})
+        save_model(path, {"estimator": type(self).__name__, "settings": settings, "learnt": learnt})
 
     @classmethod
     def load(cls, path: Path | str) -> Self:
-        saved = load_archive(path)
+        saved = load_model(path)
         if not isinstance(saved, dict) or saved.get("estimator") != cls.__name__:
             raise InputError(
                 f"{path} does not hold a saved {cls.__name__}. Load it with the class that saved it."

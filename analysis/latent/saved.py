@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...acquisition import InputError, Run
-from ..archive import load_archive, save_archive
+from ..archive import load_model, save_model
 from .model import in_chunks
 from .results import Placement, SeriesMap
 
@@ -27,7 +27,7 @@ class SavedMaps:
 
     @classmethod
     def load(cls, path: Path | str) -> "SavedMaps":
-        saved = load_archive(path)
+        saved = load_model(path)
         if not isinstance(saved, cls):
             raise InputError(
                 f"{path} holds no latent maps. Make it with `loadstep analyze RUN --save-model FILE`."
@@ -35,7 +35,7 @@ class SavedMaps:
         return saved
 
     def save(self, path: Path | str) -> None:
-        save_archive(path, self)
+        save_model(path, self)
 
     def place(self, run: Run) -> dict[int, Placement | None]:
         """By `Sweep.sequence`, for the unloaded sweeps of the sensors that have a map."""
