@@ -1,0 +1,5 @@
+"""Evidence of change from accelerometers."""
+
+from .details import ChannelReading, ChannelState, RecordingDetails
+
+__all__ = ["ChannelReading", "ChannelState", "RecordingDetails"]
