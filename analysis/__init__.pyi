@@ -1,6 +1,7 @@
 from .autoencoders import Autoencoder as Autoencoder
 from .autoencoders import VariationalAutoencoder as VariationalAutoencoder
 from .autoencoders.sparse import SparseAutoencoder as SparseAutoencoder
+from .classify import StateClassifier as StateClassifier
 from .report import write_report as write_report
 from .study import Study as Study
 from .study import cached_study as cached_study
@@ -10,5 +11,4 @@ from .tables import result_document as result_document
 from .tables import result_tables as result_tables
 from .verdicts import Judge as Judge
 from .verdicts import review_baseline as review_baseline
-from .vibration import StateClassifier as StateClassifier
 from .vibration import study_vibration as study_vibration

@@ -27,10 +27,10 @@ Fields = dict[str, Any]
 STORED_NAMES = {
     "Baseline": "latent.model:Baseline",
     "Coder": "autoencoders.network:Coder",
-    "Discriminant": "vibration.features:Discriminant",
+    "Discriminant": "classify.features:Discriminant",
     "Indicators": "latent.results:Indicators",
     "Layers": "autoencoders.sparse_loss:Layers",
-    "Layout": "vibration.windows:Layout",
+    "Layout": "classify.windows:Layout",
     "MapModel": "latent.model:MapModel",
     "Network": "autoencoders.network:Network",
     "SavedMaps": "latent.saved:SavedMaps",

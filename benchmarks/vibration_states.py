@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from loadstep.analysis.vibration import UNKNOWN, StateClassifier
+from loadstep.analysis.classify import UNKNOWN, StateClassifier
 from loadstep.experiments.beam_trials import Signals, simulate
 from loadstep.sim.vibration import TABLE_ELEMENTS, TEXT_ELEMENTS
 

@@ -14,7 +14,7 @@ from .options import RunPath, Seed
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from ..analysis.vibration import Confusion, Diagnosis, Evaluation, TrainingSet
+    from ..analysis.classify import Confusion, Diagnosis, Evaluation, TrainingSet
 
 _CURVE_CODES = (5, 10, 25, 50, 75, 100)
 # With more states than this, the columns of a confusion matrix are numbered.
@@ -53,7 +53,7 @@ def classify(
 ) -> None:
     """Train and evaluate a classifier of structural state on a run's vibration, or apply a saved one."""
     from ..acquisition import InputError, open_run
-    from ..analysis import vibration
+    from ..analysis import classify as states
 
     run = open_run(run_path)
     shown: list[Table | str] = ["This run is simulated."] if run.simulated else []
@@ -70,24 +70,22 @@ def classify(
             or scale != 1
         ):
             raise InputError("A saved model brings its own settings. Give --model without training options.")
-        diagnoses = vibration.diagnose_run(run, vibration.StateClassifier.load(model))
+        diagnoses = states.diagnose_run(run, states.StateClassifier.load(model))
         result["recordings"] = [asdict(diagnosis) for diagnosis in diagnoses]
         shown.append(_diagnosis_table(diagnoses))
     else:
         if save:
             _check_destination(save)
-        data = vibration.read_training_set(
-            run, channel or (), window_s, same_units=features is Features.samples
-        )
-        classifier = vibration.StateClassifier(
+        data = states.read_training_set(run, channel or (), window_s, same_units=features is Features.samples)
+        classifier = states.StateClassifier(
             features.value, n_components=codes, scale=scale, random_state=seed
         )
         tests = data.held_out(folds, test_share, seed)
-        evaluation = vibration.evaluate(data, classifier, tests)
+        evaluation = states.evaluate(data, classifier, tests)
         result |= _evaluation_json(data, evaluation)
         shown += _evaluation_tables(data, evaluation, len(tests))
         if curve:
-            rows = list(vibration.error_curve(data, classifier, tests[0], _CURVE_CODES))
+            rows = list(states.error_curve(data, classifier, tests[0], _CURVE_CODES))
             result["curve"] = [dict(zip(("codes", "training", "held_out"), row, strict=True)) for row in rows]
             shown.append(table := plain_table("Reconstruction error", ["Codes", "Training", "Held out"]))
             for count, *errors in rows:
@@ -138,7 +136,7 @@ def confusion_table(confusion: "Confusion", title: str) -> "Table":
 def _check_destination(path: Path) -> None:
     """A slip in the name must not overwrite a run or a plan."""
     from ..acquisition import InputError
-    from ..analysis.vibration import StateClassifier
+    from ..analysis.classify import StateClassifier
 
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}. Create it, or save the model elsewhere.")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sklearn.model_selection import train_test_split
 
 from ..acquisition import InputError
-from ..analysis.vibration import Confusion, StateClassifier
+from ..analysis.classify import Confusion, StateClassifier
 from ..sim.vibration import BEAM_STATES, TABLE_ELEMENTS, NumericalBeam
 
 POINTS = tuple(NumericalBeam.points_m)

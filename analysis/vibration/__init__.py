@@ -1,4 +1,4 @@
-"""Structural state from accelerometers: classification with labels, novelty and modes without."""
+"""Changes of the structure, from accelerometers and without labels."""
 
 import lazy_loader
 

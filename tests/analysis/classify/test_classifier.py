@@ -4,8 +4,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from loadstep.acquisition import InputError
 from loadstep.analysis import StateClassifier
-from loadstep.analysis.vibration import NO_VERDICT, UNKNOWN, Confusion
-from loadstep.analysis.vibration.svm import deal_folds
+from loadstep.analysis.classify import NO_VERDICT, UNKNOWN, Confusion
+from loadstep.analysis.classify.svm import deal_folds
 
 
 @pytest.fixture
@@ -20,8 +20,8 @@ def windows(shake):
 @parametrize_with_checks([StateClassifier(n_components=3, max_iter=5)])
 def test_it_is_a_scikit_learn_classifier(estimator, check, monkeypatch):
     # The checks' random labels would otherwise run the whole grid some hundred times.
-    monkeypatch.setattr("loadstep.analysis.vibration.svm._GAMMAS", (1.0,))
-    monkeypatch.setattr("loadstep.analysis.vibration.svm._PENALTIES", (10.0,))
+    monkeypatch.setattr("loadstep.analysis.classify.svm._GAMMAS", (1.0,))
+    monkeypatch.setattr("loadstep.analysis.classify.svm._PENALTIES", (10.0,))
     check(estimator)
 
 

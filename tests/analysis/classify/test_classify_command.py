@@ -6,7 +6,7 @@ import typer
 from typer.testing import CliRunner
 
 from loadstep.acquisition import InputError
-from loadstep.analysis.vibration import read_training_set, training
+from loadstep.analysis.classify import read_training_set, training
 from loadstep.cli.classify import classify
 
 
