@@ -1,24 +1,45 @@
-"""What every message-based driver shares: connecting, and starting afresh after a failure."""
+"""What every driver shares, and what the message-based ones add: starting afresh after a failure."""
 
 import os
+import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import ClassVar, Self
 
-from .transport import HARDWARE, Link, Timing
+from .transport import HARDWARE, FlowControl, Link, SerialLine, Timing
 
 
-class Instrument(ABC):
-    """A context manager over a VISA resource string.
+class Driver(ABC):
+    """A context manager that holds an instrument. Every failure of the instrument is an InstrumentError."""
+
+    # What the instrument says of itself, once it has been opened.
+    identity = ""
+
+    @property
+    def is_simulated(self) -> bool:
+        """Simulated data never joins a real run."""
+        return False
+
+    @abstractmethod
+    def __enter__(self) -> Self: ...
+
+    @abstractmethod
+    def __exit__(self, *_: object) -> None: ...
+
+
+class Instrument(Driver):
+    """A driver that exchanges messages with a VISA resource.
 
     `prologix` is the address of the adapter that the instrument is behind, such as 192.168.1.50 or COM3.
-    `transcript` is a file to which all traffic is appended. `timing` is shortened for simulators only.
+    `transcript` is a file to which all traffic is appended. `timing` sets the deadlines.
+    `baud_rate` and `flow_control` apply to an RS-232 resource, and must be as set at its front panel.
     """
 
     model: ClassVar[str]
     terminator: ClassVar[bytes] = b"\n"
+    factory_flow_control: ClassVar[FlowControl] = "none"
 
     def __init__(
         self,
@@ -27,9 +48,19 @@ class Instrument(ABC):
         prologix: str | None = None,
         transcript: str | os.PathLike[str] | None = None,
         timing: Timing = HARDWARE,
+        baud_rate: int = 9600,
+        flow_control: FlowControl | None = None,
     ) -> None:
-        self.link = Link(self.model, resource, self.terminator, prologix, transcript, timing)
-        self.identity = ""
+        serial_line = SerialLine(baud_rate, flow_control or self.factory_flow_control)
+        self.link = Link(self.model, resource, self.terminator, prologix, serial_line, transcript, timing)
+
+    @property
+    def is_simulated(self) -> bool:
+        has_serial_number = self.identity.count(",") >= 3
+        if has_serial_number:
+            return "SIMULATED" in self.identity
+        # A 4192A has no identity to say so in, and no real one lives on this computer's own address.
+        return bool(re.search(r"127\.0\.0\.1|localhost", self.link.address))
 
     def __enter__(self) -> Self:
         with self.session():

@@ -1,30 +1,36 @@
 """Finding a driver by the model's name, built in or installed by another package."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import ClassVar, TypeVar, get_origin, get_type_hints
 
-from .analyzers import HP4192A, Agilent4294A, Analyzer, KeysightE4990A
-from .instrument import Instrument
-from .switches import Switch, Switch34970A
+from .analyzers import HP4192A, Agilent4294A, KeysightE4990A
+from .daq import NiDaq
+from .daq.modules import MODULES
+from .instrument import Driver
+from .protocols import Analyzer, Daq, Meter, Switch
+from .switches import Switch34970A
 
-_Driver = TypeVar("_Driver", bound=Instrument)
+_Kind = TypeVar("_Kind", bound=Driver)
 
 
 def analyzer_class(model: str) -> type[Analyzer]:
     built_in = {driver.model: driver for driver in (Agilent4294A, HP4192A, KeysightE4990A)}
-    return _find(model, built_in.items(), "loadstep.analyzers", Analyzer)
+    return _find(model, built_in, "loadstep.analyzers", Analyzer)
 
 
 def switch_class(model: str) -> type[Switch]:
-    return _find(
-        model, [(name, Switch34970A) for name in Switch34970A.mainframes], "loadstep.switches", Switch
-    )
+    return _find(model, dict.fromkeys(Switch34970A.mainframes, Switch34970A), "loadstep.switches", Switch)
 
 
-def _find(
-    model: str, built_in: Iterable[tuple[str, type[_Driver]]], group: str, base: type[_Driver]
-) -> type[_Driver]:
-    drivers = dict(built_in)
+def daq_class(module: str) -> type[Daq]:
+    return _find(module, dict.fromkeys(MODULES, NiDaq), "loadstep.daqs", Daq)
+
+
+def meter_class(model: str) -> type[Meter]:
+    return _find(model, {}, "loadstep.meters", Meter)
+
+
+def _find(model: str, drivers: Mapping[str, type[_Kind]], group: str, base: type[_Kind]) -> type[_Kind]:
     if model.upper() in drivers:
         return drivers[model.upper()]
     # Imported here: the search through installed packages is slow, and most labs never need it.
@@ -32,7 +38,7 @@ def _find(
 
     installed = entry_points(group=group)
     if model not in installed.names:
-        known = ", ".join([*drivers, *sorted(installed.names)])
+        known = ", ".join([*drivers, *sorted(installed.names)]) or "none"
         raise ValueError(f"there is no driver for {model!r}; the known models are {known}")
     try:
         driver = installed[model].load()
@@ -46,6 +52,8 @@ def _find(
         )
     if missing := [name for name in _class_settings(base) if not hasattr(driver, name)]:
         raise ValueError(f"the driver for {model!r} must set {', '.join(missing)}")
+    if unwritten := sorted(driver.__abstractmethods__):
+        raise ValueError(f"the driver for {model!r} must define {', '.join(unwritten)}")
     return driver
 
 

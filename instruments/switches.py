@@ -1,107 +1,16 @@
-"""Switches that connect one patch at a time to the analyzer."""
+"""The 34970A family of switches."""
 
-import os
-from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import Self
 
 from . import ieee488
-from .errors import InstrumentError
-from .instrument import Instrument
-from .transport import HARDWARE, Timing
-
-OPENING_ATTEMPTS = 3
-RELAY_SETTLING_S = 0.1
-
-
-class Switch(Instrument):
-    """Opens all its channels on entry and on exit: relays latch, so they outlive a program that died."""
-
-    def __init__(
-        self,
-        resource: str,
-        channels: Iterable[int],
-        *,
-        prologix: str | None = None,
-        transcript: str | os.PathLike[str] | None = None,
-        timing: Timing = HARDWARE,
-    ) -> None:
-        super().__init__(resource, prologix=prologix, transcript=transcript, timing=timing)
-        self.channels = sorted(set(channels))
-        self.check_channels(self.channels)
-
-    def __enter__(self) -> Self:
-        self._insist_on_opening()
-        return self
-
-    def __exit__(self, _kind: object = None, failure: object = None, *_: object) -> None:
-        try:
-            self._insist_on_opening()
-        except (InstrumentError, KeyboardInterrupt) as error:
-            earlier = f" Before that: {failure}" if isinstance(failure, Exception) else ""
-            raise InstrumentError(
-                "The switch could not be reached, so a channel may still be closed. "
-                f"{str(error) or 'The attempt was interrupted.'}{earlier}"
-            ) from error
-        finally:
-            self.link.close()
-
-    @classmethod
-    @abstractmethod
-    def check_channels(cls, channels: Iterable[int]) -> None:
-        """Raises a ValueError that names a channel which cannot exist, without touching the instrument."""
-
-    @abstractmethod
-    def open_relays(self) -> None: ...
-
-    @abstractmethod
-    def close_relay(self, channel: int) -> None: ...
-
-    @abstractmethod
-    def read_closed(self) -> list[int]:
-        """What the switch was told to close, which need not be what its contacts did."""
-
-    def open_all(self) -> None:
-        with self.session():
-            self.open_relays()
-            self._expect_closed([])
-        self.settle(RELAY_SETTLING_S)
-
-    def select(self, channel: int) -> None:
-        """Opens everything first: a card does not break before it makes."""
-        if channel not in self.channels:
-            raise ValueError(f"channel {channel} is not among {self.channels}")
-        with self.session():
-            self.open_relays()
-            self.close_relay(channel)
-            self._expect_closed([channel])
-        self.settle(RELAY_SETTLING_S)
-
-    def confirm(self, channel: int) -> None:
-        """After a sweep: raises if a power cut or a key press has changed the relays since `select`."""
-        with self.session():
-            self._expect_closed([channel])
-
-    def _expect_closed(self, channels: list[int]) -> None:
-        if (closed := self.read_closed()) != channels:
-            raise self.link.error(
-                f"its closed channels are {closed or 'none'} instead of {channels or 'none'}"
-            )
-
-    def _insist_on_opening(self) -> None:
-        for attempt in range(1, OPENING_ATTEMPTS + 1):
-            try:
-                self.open_all()
-                return
-            except InstrumentError:
-                if attempt == OPENING_ATTEMPTS:
-                    raise
+from .protocols import Switch
 
 
 class Switch34970A(Switch):
     """The 34970A, 34972A and DAQ970A family. Cards that hold none of the channels are left alone."""
 
     model = "34970A"
+    factory_flow_control = "xon-xoff"
     mainframes = ("34970A", "34972A", "DAQ970A", "DAQ973A")
     # Cards on which every channel can be open at once, with their channel counts.
     _CARDS = (

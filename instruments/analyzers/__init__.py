@@ -1,8 +1,7 @@
-"""Impedance analyzers behind one interface."""
+"""The built-in impedance analyzers."""
 
 from .agilent4294a import Agilent4294A
-from .analyzer import Analyzer, Spectrum
 from .hp4192a import HP4192A
 from .keysight_e4990a import KeysightE4990A
 
-__all__ = ["HP4192A", "Agilent4294A", "Analyzer", "KeysightE4990A", "Spectrum"]
+__all__ = ["HP4192A", "Agilent4294A", "KeysightE4990A"]

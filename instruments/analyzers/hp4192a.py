@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InstrumentError
-from .analyzer import Analyzer, Spectrum
+from ..protocols import Analyzer, Spectrum
 
 # For each precision: the codes for high speed, normal or average, and seconds a point.
 _SPEEDS = {1: ("V0H1", 0.08), 2: ("V0H0", 0.17), 3: ("V0H0", 0.17), 4: ("V1H0", 1.0), 5: ("V1H0", 1.0)}

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import ieee488
 from ..ieee488 import Setting
-from .analyzer import Analyzer, Spectrum
+from ..protocols import Analyzer, Spectrum
 from .segments import GRID_TOLERANCE_HZ, split_grid
 
 # The grid's own tolerance, and the rounding to 1 mHz of a segment's ends and of each point.

@@ -53,16 +53,16 @@ class Module:
         return sample_rate_hz * factor, factor
 
 
-_MODULES = {
+MODULES = {
     "9215": Module("9215", 10.0, 100_000.0, iepe_current_a=0.0, settling_s=0.0, delta_sigma=False),
     "9234": Module("9234", 5.0, 51_200.0, iepe_current_a=0.002, settling_s=8.0, delta_sigma=True),
 }
 
 
 def find_module(model: str) -> Module:
-    if model not in _MODULES:
-        raise ValueError(f"The DAQ module must be {' or '.join(map(repr, _MODULES))}, not {model!r}.")
-    return _MODULES[model]
+    if model not in MODULES:
+        raise ValueError(f"The DAQ module must be {' or '.join(map(repr, MODULES))}, not {model!r}.")
+    return MODULES[model]
 
 
 def check_settings(module: str, accelerometers: Sequence[Accelerometer], sample_rate_hz: float) -> None:

@@ -4,11 +4,12 @@ import math
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from ..errors import InstrumentError
+from ..protocols import Daq
 from .blocks import Block, from_trigger, take
 from .decimation import PASSBAND, Decimator
 from .modules import Accelerometer, check_settings, find_module
@@ -20,32 +21,30 @@ _CLIPPING_SHARE_OF_RANGE = 0.99
 _MOST_OVERRUNS_IN_A_ROW = 10
 
 
-class NiDaq:
-    """Accelerometers on modules of one type, sampled together.
+class NiDaq(Daq):
+    """Accelerometers on modules of one type. After a failure the next `record` sets everything up again."""
 
-    Entering powers the sensors and waits for them to settle. Every failure is an InstrumentError, after
-    which the next `record` sets everything up again.
-    """
+    @classmethod
+    def check_settings(
+        cls, module: str, accelerometers: Sequence[Accelerometer], sample_rate_hz: float
+    ) -> None:
+        check_settings(module, accelerometers, sample_rate_hz)
 
-    # Read back from the module, so they exist once it has been opened.
-    sample_rate_hz: float
-    settings: dict[str, Any]
-
-    check_settings = staticmethod(check_settings)
-
-    @staticmethod
-    def settling_s(module: str) -> float:
-        """How long opening takes."""
+    @classmethod
+    def settling_s(cls, module: str) -> float:
         return find_module(module).settling_s
 
     def __init__(
         self, module: str, accelerometers: Sequence[Accelerometer], sample_rate_hz: float = 512.0
     ) -> None:
-        check_settings(module, accelerometers, sample_rate_hz)
-        self.accelerometers = tuple(accelerometers)
+        super().__init__(module, accelerometers, sample_rate_hz)
         self._module = find_module(module)
         self._clock_hz, self._factor = self._module.clock_for(sample_rate_hz)
         self._task: InputTask | None = None
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.settings["simulated"]
 
     def __enter__(self) -> Self:
         self._open()
@@ -62,10 +61,6 @@ class NiDaq:
     def record(
         self, duration_s: float, trigger_g: float | None = None, on_wait: Callable[[], object] | None = None
     ) -> Generator[Block, None, None]:
-        """Yields `duration_s` of measured samples, from now or from just before a blow of `trigger_g`.
-
-        `on_wait` is called about once a second until the blow, and may raise to give up.
-        """
         if not 0 < duration_s < math.inf:
             raise ValueError(f"A recording needs a duration above zero, not {duration_s:g} s.")
         if trigger_g is not None and not trigger_g > 0:
@@ -88,6 +83,7 @@ class NiDaq:
 
         task = self._task = InputTask(self._module, self.accelerometers, self._clock_hz)
         self.sample_rate_hz = task.rate_hz / self._factor
+        self.identity = ", ".join(f"{unit['product_type']} {unit['serial_number']}" for unit in task.devices)
         filtered = self._factor > 1 or self._module.delta_sigma
         self.settings = {
             "module": self._module.model,

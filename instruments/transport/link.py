@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InstrumentError
-from .port import Port
+from .port import Port, SerialLine
 
 CHECK_CONNECTION = "Check that it is switched on and connected, and that no other program is using it"
 CHECK_INTERFERENCE = "Nobody should touch its front panel during a test; if this recurs, check the cable"
+_GENERAL_ADVICE = (CHECK_CONNECTION, CHECK_INTERFERENCE)
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,13 @@ class Link:
         resource: str,
         terminator: bytes,
         prologix: str | None,
+        serial_line: SerialLine,
         transcript: str | os.PathLike[str] | None,
         timing: Timing,
     ) -> None:
         self.timing = timing
         self._model, self._resource, self._terminator, self._prologix = model, resource, terminator, prologix
+        self._serial_line = serial_line
         self._transcript = None if transcript is None else Path(transcript)
         self._port: Port | None = None
         self._last_message = ""
@@ -51,6 +54,11 @@ class Link:
     @property
     def is_open(self) -> bool:
         return self._port is not None
+
+    @property
+    def address(self) -> str:
+        through = f" through the Prologix adapter at {self._prologix}" if self._prologix else ""
+        return f"{self._resource}{through}"
 
     def open(self) -> None:
         try:
@@ -67,8 +75,13 @@ class Link:
 
     def error(self, cause: str, advice: str = CHECK_INTERFERENCE) -> InstrumentError:
         self._record("!", cause)
-        through = f" through the Prologix adapter at {self._prologix}" if self._prologix else ""
-        return InstrumentError(f"{self._model} at {self._resource}{through}: {cause}. {advice}.")
+        if self._resource.upper().startswith(("ASRL", "COM")) and advice in _GENERAL_ADVICE:
+            line = self._serial_line
+            advice += (
+                f". It must be set to {line.baud_rate} baud, 8 bits, no parity and flow control "
+                f"{line.flow_control}; or give the plan its baud_rate and flow_control"
+            )
+        return InstrumentError(f"{self._model} at {self.address}: {cause}. {advice}.")
 
     def unexpected(self, reply: str | bytes) -> InstrumentError:
         return self.error(f"unexpected reply {reply[:60]!a} to {self._last_message!r}")
@@ -130,7 +143,7 @@ class Link:
             return PrologixPort(self._prologix, self._resource, self._terminator, self.timing.reply_s)
         from .visa import VisaPort
 
-        return VisaPort(self._resource, self._terminator, self.timing.reply_s)
+        return VisaPort(self._resource, self._terminator, self._serial_line, self.timing.reply_s)
 
     def _open_port(self) -> Port:
         if self._port is None:

@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import pyvisa
-from pyvisa.constants import ResourceAttribute, StatusCode
+from pyvisa.constants import ControlFlow, ResourceAttribute, StatusCode
 from pyvisa.resources import MessageBasedResource, SerialInstrument, TCPIPSocket
 
-from .port import MAX_LINE_BYTES
+from .port import MAX_LINE_BYTES, SerialLine
 
 _INSTALL_ADVICE = (
     "Install NI-VISA (with NI-488.2 for a GPIB card) or the Keysight IO Libraries Suite, of the same bitness "
@@ -64,12 +64,12 @@ def _open(resource: str, timeout_s: float) -> MessageBasedResource:
 
 
 class VisaPort:
-    def __init__(self, resource: str, terminator: bytes, timeout_s: float) -> None:
+    def __init__(self, resource: str, terminator: bytes, serial_line: SerialLine, timeout_s: float) -> None:
         self._terminator = terminator
         self._timeout_s = None
         self._resource = _as_os_error(_open, resource, timeout_s)
         try:
-            _as_os_error(self._prepare, timeout_s)
+            _as_os_error(self._prepare, serial_line, timeout_s)
         except BaseException:
             self.close()
             raise
@@ -88,12 +88,15 @@ class VisaPort:
         with suppress(OSError):
             _as_os_error(self._resource.close)
 
-    def _prepare(self, timeout_s: float) -> None:
+    def _prepare(self, serial_line: SerialLine, timeout_s: float) -> None:
         self._resource.read_termination = "\n"
         self._set_timeout(timeout_s)
         if isinstance(self._resource, TCPIPSocket):
             self._mend_socket()
-        elif not isinstance(self._resource, SerialInstrument):
+        elif isinstance(self._resource, SerialInstrument):
+            self._resource.baud_rate = serial_line.baud_rate
+            self._resource.flow_control = ControlFlow[serial_line.flow_control.replace("-", "_")]
+        else:
             # Device clear empties the instrument's output queue, where a late reply may be waiting.
             self._resource.clear()
 

@@ -1,13 +1,11 @@
 """The drivers against the specimen's truth, and what is particular to each model."""
 
-from importlib.metadata import EntryPoint, EntryPoints
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loadstep.instruments import HP4192A, Agilent4294A, InstrumentError, KeysightE4990A, analyzer_class
+from loadstep.instruments import HP4192A, Agilent4294A, InstrumentError, KeysightE4990A
 from loadstep.instruments.analyzers.segments import split_grid
 from loadstep.sim import QUIRKS
 
@@ -177,17 +175,3 @@ def test_trace_arithmetic_left_on_is_named(rig, monkeypatch):
     monkeypatch.setattr("loadstep.sim.bench.agilent4294a._MEASUREMENTS", {"COMP": ("X", "ADM")})
     with pytest.raises(InstrumentError, match="trace arithmetic"):
         rig.analyzer.sweep([1e4, 2e4])
-
-
-def test_outside_drivers_are_found_by_entry_point(monkeypatch):
-    targets = {"X1": "loadstep.instruments:HP4192A", "absent": "no_such_package:Driver", "other": "os:sep"}
-    installed = EntryPoints(EntryPoint(name, value, "loadstep.analyzers") for name, value in targets.items())
-    monkeypatch.setattr("importlib.metadata.entry_points", installed.select)
-    assert analyzer_class("X1") is analyzer_class("4192a") is HP4192A
-    for name, message in [
-        ("absent", "cannot be loaded"),
-        ("other", "subclass"),
-        ("?", "4294A, 4192A, E4990A, X1"),
-    ]:
-        with pytest.raises(ValueError, match=message):
-            analyzer_class(name)

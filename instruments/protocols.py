@@ -1,17 +1,23 @@
-"""The interface that every impedance analyzer offers."""
+"""The four kinds of instrument, as the runner sees them. A driver subclasses one."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..instrument import Instrument
+from .errors import InstrumentError
+from .instrument import Driver, Instrument
+
+if TYPE_CHECKING:
+    from .daq import Accelerometer, Block
 
 MAX_POINTS = 200_000
 PRECISIONS = range(1, 6)
+OPENING_ATTEMPTS = 3
+RELAY_SETTLING_S = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +30,8 @@ class Spectrum:
 
 
 class Analyzer(Instrument):
+    """Measures impedance at a list of frequencies."""
+
     frequency_range_hz: ClassVar[tuple[float, float]]
     level_range_v: ClassVar[tuple[float, float]]
     _first_compensation: dict[str, Any] | None = None
@@ -111,3 +119,122 @@ class Analyzer(Instrument):
                 "Restore it at the front panel, or later sweeps will not compare with earlier ones",
             )
         return compensation
+
+
+class Switch(Instrument):
+    """Connects one patch at a time to the analyzer.
+
+    It opens all its channels on entry and on exit: relays latch, so they outlive a program that died.
+    """
+
+    def __init__(self, resource: str, channels: Iterable[int], **options: Any) -> None:
+        super().__init__(resource, **options)
+        self.channels = sorted(set(channels))
+        self.check_channels(self.channels)
+
+    def __enter__(self) -> Self:
+        self._insist_on_opening()
+        return self
+
+    def __exit__(self, _kind: object = None, failure: object = None, *_: object) -> None:
+        try:
+            self._insist_on_opening()
+        except (InstrumentError, KeyboardInterrupt) as error:
+            earlier = f" Before that: {failure}" if isinstance(failure, Exception) else ""
+            raise InstrumentError(
+                "The switch could not be reached, so a channel may still be closed. "
+                f"{str(error) or 'The attempt was interrupted.'}{earlier}"
+            ) from error
+        finally:
+            self.link.close()
+
+    @classmethod
+    @abstractmethod
+    def check_channels(cls, channels: Iterable[int]) -> None:
+        """Raises a ValueError that names a channel which cannot exist, without touching the instrument."""
+
+    @abstractmethod
+    def open_relays(self) -> None: ...
+
+    @abstractmethod
+    def close_relay(self, channel: int) -> None: ...
+
+    @abstractmethod
+    def read_closed(self) -> list[int]:
+        """What the switch was told to close, which need not be what its contacts did."""
+
+    def open_all(self) -> None:
+        with self.session():
+            self.open_relays()
+            self._expect_closed([])
+        self.settle(RELAY_SETTLING_S)
+
+    def select(self, channel: int) -> None:
+        """Opens everything first: a card does not break before it makes."""
+        if channel not in self.channels:
+            raise ValueError(f"channel {channel} is not among {self.channels}")
+        with self.session():
+            self.open_relays()
+            self.close_relay(channel)
+            self._expect_closed([channel])
+        self.settle(RELAY_SETTLING_S)
+
+    def confirm(self, channel: int) -> None:
+        """After a sweep: raises if a power cut or a key press has changed the relays since `select`."""
+        with self.session():
+            self._expect_closed([channel])
+
+    def _expect_closed(self, channels: list[int]) -> None:
+        if (closed := self.read_closed()) != channels:
+            raise self.link.error(
+                f"its closed channels are {closed or 'none'} instead of {channels or 'none'}"
+            )
+
+    def _insist_on_opening(self) -> None:
+        for attempt in range(1, OPENING_ATTEMPTS + 1):
+            try:
+                self.open_all()
+                return
+            except InstrumentError:
+                if attempt == OPENING_ATTEMPTS:
+                    raise
+
+
+class Daq(Driver):
+    """Samples accelerometers together. Entering powers them and waits for them to settle.
+
+    `module` is the name under which the plan asked for the driver.
+    """
+
+    # Read back from the hardware, so they exist once it has been opened. `settings` is stored as JSON.
+    sample_rate_hz: float
+    settings: dict[str, Any]
+
+    def __init__(self, module: str, accelerometers: Sequence["Accelerometer"], sample_rate_hz: float) -> None:
+        self.check_settings(module, accelerometers, sample_rate_hz)
+        self.accelerometers = tuple(accelerometers)
+
+    @classmethod
+    @abstractmethod
+    def check_settings(
+        cls, module: str, accelerometers: Sequence["Accelerometer"], sample_rate_hz: float
+    ) -> None:
+        """Raises a ValueError that names the limit, without touching the instrument."""
+
+    @classmethod
+    def settling_s(cls, module: str) -> float:
+        """How long opening takes."""
+        return 0.0
+
+    @abstractmethod
+    def record(
+        self, duration_s: float, trigger_g: float | None = None, on_wait: Callable[[], object] | None = None
+    ) -> Generator["Block", None, None]:
+        """Yields `duration_s` of measured samples, from now or from just before a blow of `trigger_g`.
+
+        `on_wait` is called about once a second until the blow, and may raise to give up.
+        """
+
+
+class Meter(Driver):
+    """An instrument for slow channels, such as load or temperature. No plan reads one yet."""
