@@ -8,7 +8,7 @@ import numpy as np
 
 from loadstep.acquisition import Run, RunWriter, extend_run, open_run
 from loadstep.sim import PAPER_POSITIONS_M, FrpBeam
-from tests.analysis.verdicts.spectrum_models import Modes, Rod
+from loadstep.sim.specimen import Rod
 
 FIRST_SEED = 7000
 PAPER_GRID_HZ = np.linspace(10e3, 100e3, 7201)
@@ -48,7 +48,6 @@ class BeamPatch:
 MODELS: dict[str, Callable[[int], Model]] = {
     "simulated beam": BeamPatch,
     "wave model": Rod,
-    "modal model": Modes,
 }
 
 

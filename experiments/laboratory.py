@@ -2,13 +2,63 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from ..acquisition import InputError, Plan, Run
-from ..acquisition.plans import accelerometers_of
+from ..acquisition import InputError, Plan, Run, Step
+from ..acquisition.plans import Stage, accelerometers_of, stages_of
 from ..acquisition.running import Site
 from ..sim import FAULTS, LASTING_FAULTS, SPECIMEN_LENGTH_M, FrpBeam, SimulatedBench
+from ..sim.specimen import STEP_INTERVAL_H
 from ..sim.vibration import DAQ_FAULTS, STRUCTURES, SimulatedDaq, structure
+
+
+@dataclass(frozen=True)
+class _SpecimenState:
+    elapsed_h: float = 0
+    peak_kn: float = 0
+    held_kn: float = 0
+    held_h: float = 0
+    # The step's name in the plan, and the ambient by the clock. None in a step that is not timed.
+    timed_step: str | None = None
+    daily_ambient_c: float | None = None
+
+
+class _LoadHistory:
+    """What the steps so far have done to the beam. It follows from the run, so a resume finds the same."""
+
+    def __init__(self, beam: FrpBeam, stages: Sequence[Stage]) -> None:
+        self._beam = beam
+        self._timed = {stage.name: stage for stage in stages if stage.every_s}
+        self._states: list[_SpecimenState] = []
+
+    def follow(self, steps: Sequence[Step]) -> _SpecimenState:
+        # The newest step's load may have been corrected since.
+        del self._states[-1:]
+        for step in steps[len(self._states) :]:
+            self._states.append(self._after(step))
+        return self._states[-1]
+
+    def _after(self, step: Step) -> _SpecimenState:
+        before = self._states[-1] if self._states else _SpecimenState(elapsed_h=-STEP_INTERVAL_H)
+        timed = self._timed.get(step.name)
+        goes_on = timed and timed.planned_step == before.timed_step
+        waited_h = (timed.every_s or 0) / 3600 if timed and goes_on else 0
+        elapsed_h = before.elapsed_h + (waited_h or STEP_INTERVAL_H)
+        load_kn = abs((step.planned_load_kn or 0) if step.reached_load_kn is None else step.reached_load_kn)
+        # A load is entered once, when it is applied, and not again at each turn of the clock.
+        if waited_h and step.reached_load_kn is None:
+            load_kn = before.held_kn
+        held_kn = load_kn if step.held else 0
+        held_h = before.held_h + waited_h if waited_h and held_kn else 0
+        return _SpecimenState(
+            elapsed_h=elapsed_h,
+            peak_kn=max(before.peak_kn, load_kn, self._beam.crept_load_kn(held_kn, held_h)),
+            held_kn=held_kn,
+            held_h=held_h,
+            timed_step=timed.planned_step if timed else None,
+            daily_ambient_c=self._beam.daily_ambient_c(elapsed_h) if timed else None,
+        )
 
 
 class SimulatedSite(Site):
@@ -18,7 +68,7 @@ class SimulatedSite(Site):
         self.bench: SimulatedBench | None = None
         self.daq: SimulatedDaq | None = None
         self._patch_indices: dict[str, int] = {}
-        self._staged: tuple[int, float] = (0, 0.0)
+        self._history = _LoadHistory(FrpBeam(), ())
 
     @contextlib.contextmanager
     def open(self, plan: Plan, run: Run | None) -> Iterator[None]:
@@ -30,28 +80,23 @@ class SimulatedSite(Site):
             )
         # After a resume the specimen is the same, but the noise and the faults must not repeat themselves.
         noise_stream = run.log[-1].sequence if run else 0
+        # The run's own list keeps each patch in its place when the plan gains or loses one.
+        patches = run.sensors if run else plan.sensors
+        self._patch_indices = {patch.name: index for index, patch in enumerate(patches)}
+        beam = _beam_for(plan, patches)
+        self._history = _LoadHistory(beam, stages_of(plan))
         with contextlib.ExitStack() as stack:
             try:
                 if plan.sensors:
-                    self.bench = stack.enter_context(self._bench_for(plan, run, noise_stream))
+                    self.bench = stack.enter_context(self._bench_for(plan, beam, noise_stream))
                 if plan.daq:
                     self.daq = stack.enter_context(_daq_for(plan, noise_stream))
             except ValueError as error:
                 raise InputError(f"simulation: {error}") from None
             yield
 
-    def _bench_for(self, plan: Plan, run: Run | None, noise_stream: int) -> SimulatedBench:
-        # The run's own list keeps each patch in its place when the plan gains or loses one.
-        patches = run.sensors if run else plan.sensors
-        self._patch_indices = {patch.name: index for index, patch in enumerate(patches)}
+    def _bench_for(self, plan: Plan, beam: FrpBeam, noise_stream: int) -> SimulatedBench:
         wanted = plan.simulation
-        beam = FrpBeam(
-            seed=wanted.seed,
-            positions_m=_positions_m(patches, plan, SPECIMEN_LENGTH_M),
-            noise=wanted.noise,
-            temperature_swing_k=wanted.temperature_swing_k,
-            failure_load_kn=wanted.failure_load_kn,
-        )
         return SimulatedBench(
             beam,
             analyzer=plan.analyzer.model if plan.analyzer else "",
@@ -73,17 +118,19 @@ class SimulatedSite(Site):
 
     def before_measuring(self, run: Run, repeat: int, is_vibration: bool) -> None:
         steps = run.steps
-        loads_kn = [
-            abs(step.reached_load_kn or step.planned_load_kn or 0) for step in steps[self._staged[0] :]
-        ]
-        self._staged = (len(steps) - 1, peak_kn := max(self._staged[1], *loads_kn))
+        index, now = len(steps) - 1, self._history.follow(steps)
         if is_vibration and self.daq:
             states = (step.state for step in reversed(steps) if step.state in self.daq.model.states)
-            self.daq.stage(
-                peak_kn, next(states, None) if self.daq.model.states else None, len(steps) - 1, repeat
-            )
+            self.daq.stage(now.peak_kn, next(states, None) if self.daq.model.states else None, index, repeat)
         elif self.bench:
-            self.bench.stage(peak_kn, loads_kn[-1] if steps[-1].held else 0, len(steps) - 1, repeat)
+            self.bench.stage(
+                now.peak_kn,
+                now.held_kn,
+                index,
+                repeat,
+                elapsed_h=now.elapsed_h,
+                temperature_c=now.daily_ambient_c,
+            )
 
     def leads_moved(self, sensor: str) -> None:
         if self.bench:
@@ -93,6 +140,17 @@ class SimulatedSite(Site):
         for part in (self.bench, self.daq):
             if part:
                 part.repair()
+
+
+def _beam_for(plan: Plan, patches: Sequence[Any]) -> FrpBeam:
+    wanted = plan.simulation
+    return FrpBeam(
+        seed=wanted.seed,
+        positions_m=_positions_m(patches, plan, SPECIMEN_LENGTH_M) if patches else (),
+        noise=wanted.noise,
+        temperature_swing_k=wanted.temperature_swing_k,
+        failure_load_kn=wanted.failure_load_kn,
+    )
 
 
 def _daq_for(plan: Plan, noise_stream: int) -> SimulatedDaq:

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from ..specimen import FrpBeam
+from ..specimen import STEP_INTERVAL_H, FrpBeam
 from .agilent4294a import Simulated4294A
 from .device import Device
 from .faults import FAULTS, LASTING_FAULTS
@@ -104,11 +104,22 @@ class SimulatedBench:
         return list(self._wiring.struck)
 
     def stage(
-        self, peak_load_kn: float, held_load_kn: float = 0, step_index: int = 0, repeat: int = 0
+        self,
+        peak_load_kn: float,
+        held_load_kn: float = 0,
+        step_index: int = 0,
+        repeat: int = 0,
+        *,
+        elapsed_h: float | None = None,
+        temperature_c: float | None = None,
     ) -> None:
-        """Puts the specimen in the state that follows `peak_load_kn`, at that step's temperature."""
+        """Puts the specimen in the state that follows `peak_load_kn`, by default in that step's weather."""
+        if elapsed_h is None:
+            elapsed_h = step_index * STEP_INTERVAL_H
+        if temperature_c is None:
+            temperature_c = self._wiring.beam.ambient_c(step_index, repeat)
         with self._wiring.lock:
-            self._wiring.stage(peak_load_kn, held_load_kn, step_index, repeat)
+            self._wiring.stage(peak_load_kn, held_load_kn, step_index, repeat, elapsed_h, temperature_c)
 
     def connect(self, patch_index: int | None) -> None:
         """An operator clips the analyzer's leads to a patch, or takes them off."""

@@ -26,14 +26,22 @@ class Wiring:
         self._clipped_to: int | None = None
         self._connections: Counter[tuple[int, ...]] = Counter()
         self.repair()
-        self.stage(0, 0, 0, 0)
+        self.stage(0, 0, 0, 0, 0, beam.ambient_c(0, 0))
 
     @property
     def closed_patches(self) -> set[int]:
         return {self.channels[channel] for channel in self.closed & self.channels.keys()}
 
-    def stage(self, peak_load_kn: float, held_load_kn: float, step_index: int, repeat: int) -> None:
-        self.temperature_c = self.beam.ambient_c(step_index, repeat)
+    def stage(
+        self,
+        peak_load_kn: float,
+        held_load_kn: float,
+        step_index: int,
+        repeat: int,
+        elapsed_h: float,
+        temperature_c: float,
+    ) -> None:
+        self.temperature_c, self._elapsed_h = temperature_c, elapsed_h
         self._loads_kn, self._step = (peak_load_kn, held_load_kn), (step_index, repeat)
         self._leads = None
 
@@ -78,7 +86,7 @@ class Wiring:
         reached = sorted(self._leads_to[patch] for patch in wanted if patch is not None)
         peak_kn, held_kn = self._loads_kn
         self._patches = [
-            self.beam.patch(patch, peak_kn, self.temperature_c, held_kn)
+            self.beam.patch(patch, peak_kn, self.temperature_c, held_kn, self._elapsed_h)
             for patch in reached
             if patch not in self._dead_ohm
         ]

@@ -1,12 +1,13 @@
 """The FRP-strengthened concrete beam with its patches, leads and laboratory."""
 
+import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import damage
+from . import climate, damage
 from .leads import Leads
 from .patch import REFERENCE_C, Patch, random_patch
 
@@ -15,7 +16,10 @@ PAPER_LOADS_KN = (0, 6, 14, 16, 25.6, 26.3, 31.3, 32, 38, 44, 47.9, 53.4, 63.8, 
 PAPER_POSITIONS_M = (0.075, 0.235, 0.395, 0.555, 0.715, 0.875, 1.035, 1.195, 1.355)
 # Tension in the strip raises its resonances; this is the rise under the failure load.
 STRESS_STIFFENING = 0.003
-_PATCH, _DEFECTS, _AMBIENT, _ALTERATION = range(4)
+# For each kelvin of the ambient's swing: how far moisture moves a resonance, and how far a patch's own
+# temperature strays from the ambient. They give what the real test of climate.py has beside common warmth.
+MOISTURE_SHIFT_PER_K, LOCAL_WARMTH_PER_K = 0.004e-2, 0.05
+_PATCH, _DEFECTS, _AMBIENT, _ALTERATION, _DAYS, _MOISTURE, _AGEING = range(7)
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,9 @@ class FrpBeam:
     """A seeded specimen with no memory: its state follows from the highest load that it has carried.
 
     Cracking starts at 14 % of `failure_load_kn` (the paper's third load) and debonding at 53 %.
-    `noise` scales the noise and the leads' parasitics; 0 removes both.
+    `noise` scales the noise, the interference and the leads' parasitics. At 0 it removes them, and also
+    moisture, local warmth and the ageing of patches, which otherwise follow `elapsed_h`, the test's clock.
+    Concrete with a `concrete_age_days` at hour 0 goes on curing; without one it is mature.
     """
 
     seed: int = 0
@@ -33,6 +39,7 @@ class FrpBeam:
     failure_load_kn: float = PAPER_LOADS_KN[-1]
     length_m: float = damage.SPECIMEN_LENGTH_M
     debond_origin_share: float = damage.DEBOND_ORIGIN_M / damage.SPECIMEN_LENGTH_M
+    concrete_age_days: float | None = None
     _altered: dict[int, Patch] = field(default_factory=dict, repr=False, compare=False)
 
     @property
@@ -52,13 +59,19 @@ class FrpBeam:
         peak_load_kn: float = 0,
         temperature_c: float = REFERENCE_C,
         held_load_kn: float = 0,
+        elapsed_h: float = 0,
     ) -> np.ndarray:
         """The truth at the patch's own terminals."""
-        patch = self.patch(patch_index, peak_load_kn, temperature_c, held_load_kn)
+        patch = self.patch(patch_index, peak_load_kn, temperature_c, held_load_kn, elapsed_h)
         return patch.impedance_ohm(np.atleast_1d(np.asarray(frequency_hz, float)))
 
     def patch(
-        self, patch_index: int, peak_load_kn: float, temperature_c: float, held_load_kn: float
+        self,
+        patch_index: int,
+        peak_load_kn: float,
+        temperature_c: float,
+        held_load_kn: float,
+        elapsed_h: float = 0,
     ) -> Patch:
         peak, held = (
             max(peak_load_kn, held_load_kn) / self.failure_load_kn,
@@ -72,7 +85,17 @@ class FrpBeam:
         patch = replace(
             patch, mode_hz=patch.mode_hz * (1 + STRESS_STIFFENING * held * damage.moment(position))
         )
-        return patch.at_temperature(temperature_c)
+        return self._weathered(patch, patch_index, temperature_c, elapsed_h)
+
+    def damage_percent(self, patch_index: int, peak_load_kn: float) -> float:
+        """The mean fall of a patch's resonances that the load has left behind."""
+        _, exposure = self._patches[patch_index]
+        softening = exposure.softening @ self._defects.shift(peak_load_kn / self.failure_load_kn, 0)
+        return float(100 * np.mean(softening / (1 + softening)))
+
+    def crept_load_kn(self, held_load_kn: float, held_h: float) -> float:
+        """The peak load that does as much lasting damage as holding this load for so long."""
+        return held_load_kn * (1 + damage.CREEP_IN_AN_HOUR * held_h**damage.CREEP_EXPONENT)
 
     def measure(
         self,
@@ -82,9 +105,12 @@ class FrpBeam:
         temperature_c: float,
         rng: np.random.Generator,
         held_load_kn: float = 0,
+        elapsed_h: float = 0,
     ) -> np.ndarray:
         """One sweep as an analyzer sees it: through the leads, with noise."""
-        truth_ohm = self.impedance_ohm(patch_index, frequency_hz, peak_load_kn, temperature_c, held_load_kn)
+        truth_ohm = self.impedance_ohm(
+            patch_index, frequency_hz, peak_load_kn, temperature_c, held_load_kn, elapsed_h
+        )
         return Leads(self.noise, rng).read_ohm(truth_ohm, np.asarray(frequency_hz, float))
 
     def ambient_c(self, step_index: int, repeat: int) -> float:
@@ -92,6 +118,10 @@ class FrpBeam:
         level, phase = self._rng(_AMBIENT, step_index).uniform(-1, 1, 2)
         wander = np.sin(np.pi * phase + 0.3 * repeat)
         return float(REFERENCE_C + self.temperature_swing_k * (0.85 * level + 0.15 * wander))
+
+    def daily_ambient_c(self, elapsed_h: float) -> float:
+        """The ambient by the clock, for timed steps."""
+        return REFERENCE_C + self.temperature_swing_k * climate.daily_warmth(elapsed_h, self._rng(_DAYS))
 
     def altered(
         self,
@@ -119,10 +149,35 @@ class FrpBeam:
             mode_compliance=patch.mode_compliance * (1 - broken_share),
             coupling=patch.coupling * (1 - debonded_share),
         )
-        return replace(self, _altered={**self._altered, patch_index: patch})
+        altered = copy.copy(self)  # unlike `replace`, keeps what has been drawn
+        object.__setattr__(altered, "_altered", {**self._altered, patch_index: patch})
+        return altered
+
+    def _weathered(self, patch: Patch, patch_index: int, temperature_c: float, elapsed_h: float) -> Patch:
+        local_warmth, ageing = self._surroundings[patch_index]
+        unrest = min(self.noise, 1)
+        swing_k = unrest * self.temperature_swing_k
+        shift = MOISTURE_SHIFT_PER_K * swing_k * self._moisture.at(elapsed_h) * patch.moisture_weight
+        if self.concrete_age_days is not None:
+            shift += climate.curing_rise(self.concrete_age_days, elapsed_h) * patch.curing_weight
+        patch = replace(
+            patch,
+            mode_hz=patch.mode_hz * (1 + shift),
+            capacitance_f=patch.capacitance_f * (1 + unrest * ageing.capacitance_change(elapsed_h)),
+        )
+        return patch.at_temperature(temperature_c + LOCAL_WARMTH_PER_K * swing_k * local_warmth.at(elapsed_h))
 
     def _rng(self, *stream: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, *stream])
+
+    @cached_property
+    def _moisture(self) -> climate.Wander:
+        return climate.random_wander(20, 200, self._rng(_MOISTURE))
+
+    @cached_property
+    def _surroundings(self) -> list[tuple[climate.Wander, climate.Ageing]]:
+        rngs = (self._rng(_AGEING, index) for index in range(len(self.positions_m)))
+        return [(climate.random_wander(3, 40, rng), climate.random_ageing(rng)) for rng in rngs]
 
     @cached_property
     def _defects(self) -> damage.Defects:

@@ -24,6 +24,8 @@ CRACK_SHIFT = 0.004
 CELL_SHIFT = 0.003
 # Concrete absorbs ultrasound: a defect is felt e times less at this distance, at 50 kHz.
 REACH_M = 0.15
+# Cracks grow under a held load as they would under one that is 3 % higher after an hour, 17 % after 3 days.
+CREEP_IN_AN_HOUR, CREEP_EXPONENT = 0.03, 0.4
 
 
 def moment(position: np.ndarray | float) -> np.ndarray:

@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 REFERENCE_C = 20.0
-RESONANCE_PER_K = -0.025e-2
-RESONANCE_SPREAD = 0.08
-CAPACITANCE_PER_K = 0.4e-2
+# Set so that 3 to 7 K look like the warm evenings of the real test in climate.py. Each mode mixes ceramic,
+# adhesive and concrete in its own way, so its frequency, damping and height follow warmth at their own rates.
+RESONANCE_PER_K, RESONANCE_SPREAD = -0.055e-2, 0.9
+DAMPING_PER_K, HEIGHT_PER_K = 1.2e-2, 2e-2
+CAPACITANCE_PER_K = 0.13e-2
 # Nominal capacitances of the DuraAct patches in the paper's test.
 CAPACITANCE_F = {"P-876.A11": 150e-9, "P-876.A15": 45e-9, "P-876.SP1": 8e-9}
 
@@ -23,13 +25,21 @@ class Patch:
     mode_hz: np.ndarray
     damping: np.ndarray
     resonance_per_k: np.ndarray
+    damping_per_k: np.ndarray
+    height_per_k: np.ndarray
+    capacitance_per_k: float
+    # How far each mode follows the concrete's moisture, and its curing.
+    moisture_weight: np.ndarray
+    curing_weight: np.ndarray
 
     def at_temperature(self, temperature_c: float) -> "Patch":
         warming_k = temperature_c - REFERENCE_C
         return replace(
             self,
-            capacitance_f=self.capacitance_f * (1 + CAPACITANCE_PER_K * warming_k),
-            mode_hz=self.mode_hz * (1 + self.resonance_per_k * warming_k),
+            capacitance_f=self.capacitance_f * np.exp(self.capacitance_per_k * warming_k),
+            mode_hz=self.mode_hz * np.exp(self.resonance_per_k * warming_k),
+            damping=self.damping * np.exp(self.damping_per_k * warming_k),
+            mode_compliance=self.mode_compliance * np.exp(self.height_per_k * warming_k),
         )
 
     def impedance_ohm(self, frequency_hz: np.ndarray) -> np.ndarray:
@@ -52,14 +62,18 @@ class Patch:
 
 def random_patch(kind: str, rng: np.random.Generator) -> Patch:
     """No two patches are alike: each has its own tolerances, bond and view of the host's modes."""
-    mode_hz = np.concatenate(
+    sharp_hz = np.concatenate(
         [
             rng.uniform(1e3, 8e3, 3),
             rng.uniform(8e3, 105e3, 60),
             np.exp(rng.uniform(np.log(105e3), np.log(6e5), 25)),
         ]
     )
-    damping = rng.lognormal(np.log(0.01), 0.4, mode_hz.size)
+    broad_hz = np.geomspace(20e3, 400e3, 8) * rng.lognormal(0, 0.15, 8)
+    mode_hz = np.concatenate([sharp_hz, broad_hz])
+    damping = np.concatenate(
+        [rng.lognormal(np.log(0.01), 0.5, sharp_hz.size), rng.uniform(0.04, 0.12, broad_hz.size)]
+    )
     peak_compliance = rng.lognormal(np.log(0.25), 0.7, mode_hz.size)
     return Patch(
         capacitance_f=CAPACITANCE_F[kind] * rng.lognormal(0, 0.05),
@@ -70,4 +84,9 @@ def random_patch(kind: str, rng: np.random.Generator) -> Patch:
         mode_hz=mode_hz,
         damping=damping,
         resonance_per_k=RESONANCE_PER_K * rng.normal(1, RESONANCE_SPREAD, mode_hz.size),
+        damping_per_k=DAMPING_PER_K * rng.normal(1, 0.5, mode_hz.size),
+        height_per_k=HEIGHT_PER_K * rng.standard_normal(mode_hz.size),
+        capacitance_per_k=CAPACITANCE_PER_K * rng.lognormal(0, 0.05),
+        moisture_weight=rng.normal(0.5, 1, mode_hz.size),
+        curing_weight=rng.uniform(0.7, 1.3, mode_hz.size),
     )

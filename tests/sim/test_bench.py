@@ -75,7 +75,7 @@ def test_the_4192a_quantises_and_changes_quantity_in_auto_mode(wire):
     assert analyzer.query("A2T3FR100ENEX").startswith("NRFN")
     assert analyzer.query("FR10ENEX").startswith("NGFN")
     reply = analyzer.query("C2F1FR10.0125ENEX")
-    assert re.fullmatch(r"NRFN\+00\.0\d\dE\+03,NXFN-02\.\d{3}E\+03,K\+010\.01250\r", reply)
+    assert re.fullmatch(r"NRFN\+00\.0\d\dE\+03,NXFN-0\d\.\d{3}E\+03,K\+010\.01250\r", reply)
 
 
 def test_lasting_faults_change_what_is_measured_but_not_what_the_switch_says(wire):

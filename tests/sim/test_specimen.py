@@ -53,12 +53,29 @@ def test_other_loads_and_lengths_tell_the_same_story():
     assert change(beam, 0, 9.9, 10) > 10 * change(beam, 1, 9.9, 10)
 
 
-def test_warming_lowers_resonances_almost_evenly_and_raises_capacitance():
-    cool, warm = (FrpBeam().patch(0, 0, temperature_c, 0) for temperature_c in (20, 30))
-    shift = warm.mode_hz / cool.mode_hz - 1
-    assert shift.mean() == pytest.approx(-0.0025, rel=0.05)
-    assert shift.std() == pytest.approx(0.08 * 0.0025, rel=0.3)
-    assert warm.capacitance_f / cool.capacitance_f == pytest.approx(1.04)
+def test_young_concrete_stiffens_ever_more_slowly():
+    beam = FrpBeam(noise=0, concrete_age_days=3)
+    first, week, month = (beam.patch(0, 0, 20, 0, 24 * days).mode_hz.mean() for days in (0, 4, 25))
+    assert week / first == pytest.approx(1.068, abs=0.01)
+    assert 0 < (month - week) / 21 < (week - first) / 4
+
+
+def test_capacitance_drifts_and_steps_unless_noise_is_off():
+    hours = np.arange(0, 24 * 24, 12)
+    noisy, quiet = (
+        np.log([[beam.patch(patch, 0, 20, 0, hour).capacitance_f for hour in hours] for patch in range(9)])
+        for beam in (FrpBeam(), FrpBeam(noise=0))
+    )
+    assert np.median(noisy[:, -1] - noisy[:, 0]) == pytest.approx(-0.01, abs=0.004)
+    assert 2 <= (np.abs(np.diff(noisy)) > 0.003).sum() <= 15
+    assert not np.diff(quiet).any()
+
+
+def test_a_few_sweeps_suffer_interference():
+    rng, grid_hz = np.random.default_rng(0), GRID_HZ[::4]
+    beam = FrpBeam()
+    sweeps = np.array([beam.measure(0, grid_hz, 0, 20, rng) for _ in range(400)])
+    assert 4 <= (np.abs(sweeps / sweeps.mean(axis=0) - 1).max(axis=1) > 0.005).sum() <= 20
 
 
 def test_a_seed_fixes_the_specimen_and_its_weather():

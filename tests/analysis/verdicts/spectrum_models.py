@@ -1,7 +1,4 @@
-"""Spectra that share no code and no constants with the simulator, for testing verdicts.
-
-Each model gives impedances for a warming in kelvin and a mean fall of its resonances, uneven or uniform.
-"""
+"""Spectra with every constant open to choice. For real-like weather, see `loadstep.sim.specimen`."""
 
 from dataclasses import dataclass, field
 
@@ -10,50 +7,6 @@ import numpy as np
 
 def with_noise(impedance_ohm, noise, rng):
     return impedance_ohm * (1 + noise * rng.standard_normal(2 * impedance_ohm.size).view(complex) / 2**0.5)
-
-
-@dataclass(frozen=True)
-class Rod:
-    """Waves in a rod of two materials, by transfer matrices. It has no list of modes, and damage is a crack.
-
-    The materials soften at different rates as they warm. Damping, coupling, dielectric loss and
-    capacitance all change too, the last not linearly. Gain and contact resistance differ between sweeps.
-    """
-
-    seed: int
-    frequency_hz: np.ndarray = field(default_factory=lambda: np.geomspace(20e3, 150e3, 1601))
-    noise: float = 5e-4
-
-    def measure(self, rng, warming_k=0.0, damage=0.0, uniform=0.0, crack=0):
-        build = np.random.default_rng([self.seed, 1])
-        travel_s, joint, loss = (
-            build.uniform(1.5e-4, 2.5e-4),
-            build.uniform(0.1, 0.3),
-            build.uniform(0.008, 0.02),
-        )
-        crack_at = np.random.default_rng([self.seed, 2, crack]).uniform(0.35, 0.9)
-        omega = 2 * np.pi * self.frequency_hz
-        slowness = travel_s * (1 + uniform) / np.sqrt(1 + 1j * loss * (1 + 0.004 * warming_k))
-        # From the free end to the patch: share of the length, wave impedance, and slowing per kelvin.
-        displacement, force = np.ones_like(omega, complex), np.zeros_like(omega, complex)
-        for piece, (share, stiffness, per_k) in enumerate(
-            [(1 - crack_at, 1.0, 1.7e-4), (crack_at - joint, 1.0, 1.7e-4), (joint, 0.6, 2.6e-4)]
-        ):
-            phase = omega * slowness * share * (1 + per_k * warming_k)
-            cosine, sine = np.cos(phase), np.sin(phase)
-            displacement, force = (
-                displacement * cosine + force * sine / stiffness,
-                force * cosine - displacement * sine * stiffness,
-            )
-            if piece == 0:
-                # A spring in series lowers each resonance by its share of the strain energy there.
-                displacement = displacement + force * 2 * damage * omega * travel_s
-        host = force / displacement
-        clamped = 0.15 * (1 + 0.003 * warming_k) * host / (host + 0.25)
-        permittivity = (1 + 0.005 * warming_k + 3e-5 * warming_k**2) * (1 - 0.02j * (1 + 0.01 * warming_k))
-        patch_ohm = 1 / (1j * omega * 12e-9 * (permittivity - clamped))
-        seen_ohm = (patch_ohm + rng.normal(1.0, 20 * self.noise)) * rng.normal(1, self.noise)
-        return with_noise(seen_ohm, self.noise, rng)
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ import pytest
 from loadstep.acquisition import extend_run, open_run
 from loadstep.acquisition.exchange import import_files
 from loadstep.analysis.verdicts import Judge, review_baseline
+from loadstep.sim.specimen import Rod
 
-from .spectrum_models import Modes, Rod
+from .spectrum_models import Modes
 
 GRID = np.linspace(20e3, 80e3, 601)
 BASELINE = ("baseline", [0] * 5, {})

@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from loadstep.analysis.verdicts import Baseline, Scorer, ThinBaselineError, ccd, rmsd_percent
+from loadstep.sim.specimen import Rod
 
-from .spectrum_models import Modes, Rod, with_noise
+from .spectrum_models import Modes, with_noise
 
 SPANNING_K, ONE_DAY_K = np.linspace(-8, 8, 10), np.zeros(10)
 SMALL_GRID = np.linspace(20e3, 80e3, 801)
