@@ -1,3 +1,4 @@
+from . import events
 from .errors import InputError, StorageError
 from .exchange import read_impedance, read_vibration
 from .plans import Plan, load_plan, plan_template
@@ -30,6 +31,7 @@ __all__ = [
     "Step",
     "StorageError",
     "Sweep",
+    "events",
     "extend_run",
     "load_plan",
     "mean_spectrum",

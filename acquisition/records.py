@@ -6,6 +6,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from .events import Event
+
 
 @dataclass(frozen=True)
 class Sweep:
@@ -18,8 +20,10 @@ class Sweep:
     time_utc: str | None
     temperature_c: float | None
     quantities: tuple[str, ...]
+    # Equal for sweeps with the same frequencies and quantities, which `Run.spectra` can load together.
+    grid: int
     # The step whose sweeps of this sensor are this sweep's baseline. Sweeps are comparable only when both
-    # `sensor` and `baseline_step` agree: a replaced patch, or a load that is held, starts another series.
+    # `sensor` and `baseline_step` agree: a replaced patch, or each held load, starts another series.
     baseline_step: str
     source: dict[str, Any] = field(repr=False)
 
@@ -77,6 +81,8 @@ class Step:
     state: str | None = None
     held: bool = False
     time_utc: str | None = None
+    # The patches and accelerometers that were given a new baseline here.
+    new_baseline: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -90,13 +96,14 @@ class Sensor:
 
 @dataclass(frozen=True)
 class Entry:
-    """One line of the run's log. `text` says it in plain words; `details` has the values."""
+    """One line of the run's log. `text` says it in plain words; `event` and `details` have the values."""
 
     sequence: int
     time_utc: str
     action: str
     text: str
     details: dict[str, Any] = field(repr=False)
+    event: Event = field(repr=False)
 
 
 # "incomplete" covers a run that is being measured, was stopped, crashed, or was copied before its end.
@@ -116,5 +123,5 @@ class Omission:
     # None for a planned step that never began.
     sensor: str | None
     cause: OmissionCause
-    # Whether the step holds other repeats of this sensor.
+    # Whether the step holds other repeats of this sensor, or some of a skipped timed step was measured.
     is_partial: bool = False

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from loadstep.acquisition import open_run
+from loadstep.acquisition import events, open_run
 from loadstep.acquisition.storage import open_writer
 
 from .figures import Figure, best_seconds
@@ -32,7 +32,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
             quantities = {"resistance_ohm": resistance, "reactance_ohm": reactance}
             writer.add_sweep(str(number % 9), f"step {number // 9}", 0, FREQUENCY_HZ, quantities)
             ours_s.append(time.perf_counter() - started_s)
-        writer.log("finished", "")
+        writer.log(events.Finished(), "")
         writer.merge()
 
     initialise_or_create_database_at(scratch / "qcodes.db")

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import events
 from ..errors import InputError
 from ..storage import RunWriter
 from .files import listed
@@ -93,9 +94,10 @@ class Filler:
                     f"Sensor {sensor} has no sweep in step {result.steps[0]}: its baseline is {step}."
                 )
         for warning in result.warnings:
-            self._writer.log("import_warning", warning)
+            self._writer.log(events.ImportWarned(), warning)
         self._writer.log(
-            "imported", f"Imported {result.sweep_count} sweeps and {result.recording_count} recordings."
+            events.Imported(),
+            f"Imported {result.sweep_count} sweeps and {result.recording_count} recordings.",
         )
 
     def _note_labels(self, labels: Iterable[Labels]) -> None:
@@ -127,7 +129,7 @@ class Filler:
             if value is not None and stored is None:
                 self._steps[name][key] = value
                 self._writer.log(
-                    "step_corrected", f"Step {name}: {key} is {value}.", name=name, **{key: value}
+                    events.StepCorrected(name, **{key: value}), f"Step {name}: {key} is {value}."
                 )
             elif value is not None and value != stored:
                 what = key.removeprefix("reached_")

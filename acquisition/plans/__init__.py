@@ -3,7 +3,16 @@
 from .changes import compare_plans
 from .model import Plan, PlannedStep
 from .reading import accelerometers_of, load_plan, parse_plan, read_plan_text
-from .schedule import Stage, expected_durations, sentence_of_durations, spoken_duration, stage_of, stages_of
+from .schedule import (
+    Stage,
+    expected_durations,
+    sentence_of_durations,
+    spoken_duration,
+    stages_of,
+    unjudged_loading,
+    unplanned_stages,
+)
+from .stored import read_stored_plan
 from .template import EXAMPLES, plan_template
 
 __all__ = [
@@ -18,8 +27,10 @@ __all__ = [
     "parse_plan",
     "plan_template",
     "read_plan_text",
+    "read_stored_plan",
     "sentence_of_durations",
     "spoken_duration",
-    "stage_of",
     "stages_of",
+    "unjudged_loading",
+    "unplanned_stages",
 ]

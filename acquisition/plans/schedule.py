@@ -1,10 +1,31 @@
 """Spells a plan out as the stages that will be measured, and says how long they take."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ...instruments import analyzer_class
 from ...instruments.daq import NiDaq
-from .model import Plan, PlannedStep
+from ..events import BaselineRequested
+from ..loads import LoadStates
+from .model import Daq, Plan, PlannedStep, SweepSettings
+
+
+@dataclass(frozen=True)
+class RepeatCounts:
+    """How often a stage measures a sensor. That hangs on whether the stage turns out to be its baseline."""
+
+    in_baseline: int = 0
+    otherwise: int = 0
+    # If the test goes as planned.
+    expects_baseline: bool = False
+
+    def count(self, is_baseline: bool) -> int:
+        return self.in_baseline if is_baseline else self.otherwise
+
+    @property
+    def expected(self) -> int:
+        return self.count(self.expects_baseline)
 
 
 @dataclass(frozen=True)
@@ -17,49 +38,60 @@ class Stage:
     cycles: int
     held: bool
     state: str | None
-    # Zero for what is not measured. The others hold if the test goes as planned; see `Progress.tasks`.
-    sweep_repeats: int
-    recording_repeats: int
-    asked_sweeps: int | None
-    asked_recordings: int | None
+    sweeps: RepeatCounts
+    recordings: RepeatCounts
     # Timed stages go on without the operator. Those that `follow` one of the same load start by the clock.
     every_s: float | None = None
     follows: bool = False
     # For a new baseline: the only sensors and accelerometers that it measures.
     renews: tuple[str, ...] = ()
 
+    @property
+    def sweep_repeats(self) -> int:
+        return self.sweeps.expected
+
+    @property
+    def recording_repeats(self) -> int:
+        return self.recordings.expected
+
 
 def stages_of(plan: Plan) -> list[Stage]:
     stages: list[Stage] = []
-    series: set[tuple[str, bool]] = set()
+    loads, swept, recorded = LoadStates(), set(), set()
     for step in plan.steps:
-        known = len(series)
-        first = stage_of(plan, step, series)
-        later = replace(
-            stage_of(plan, step.model_copy(update=_USUAL if len(series) > known else {}), series),
-            follows=True,
-        )
+        load = loads.next(not step.unload, step.load_kn)
+        first = _stage(plan, step, load not in swept, load not in recorded)
+        starts_sweeps = bool(first.sweep_repeats) and load not in swept
+        starts_recordings = bool(first.recording_repeats) and load not in recorded
+        swept |= {load} if starts_sweeps else set()
+        recorded |= {load} if starts_recordings else set()
+        # In a timed step that starts with a baseline, its own numbers of repeats are for that alone.
+        usual = {"repeats": None, "recordings": None} if starts_sweeps or starts_recordings else {}
+        later = replace(_stage(plan, step.model_copy(update=usual), False, False), follows=True)
         stages += [
             replace(later if number else first, name=name) for number, name in enumerate(step.stage_names)
         ]
     return stages
 
 
-_USUAL = {"repeats": None, "recordings": None}
+def unplanned_stages(
+    plan: Plan, renewals: Iterable[BaselineRequested], added: Iterable[dict[str, Any]]
+) -> list[Stage]:
+    """The new baselines and the steps that the operator asked for, in the order of measuring."""
+    stages = []
+    for renewal in renewals:
+        step = PlannedStep(
+            name=renewal.name,
+            unload=not renewal.held,
+            impedance=any(sensor.name in renewal.sensors for sensor in plan.sensors),
+            vibration=any(sensor.name in renewal.sensors for sensor in plan.accelerometers),
+        )
+        stages.append(replace(_stage(plan, step, True, True), renews=renewal.sensors))
+    steps = [PlannedStep.model_construct(**keys) for keys in added]
+    return stages + [_stage(plan, step, not step.unload, not step.unload) for step in steps]
 
 
-def stage_of(plan: Plan, step: PlannedStep, series: set[tuple[str, bool]]) -> Stage:
-    """`series` holds the kinds of measurement that have a baseline so far, and gains this step's."""
-    repeats = {"sweep": 0, "daq": 0}
-    for kind, wanted, asked in (
-        ("sweep", step.impedance, step.repeats),
-        ("daq", step.vibration, step.recordings),
-    ):
-        if wanted and (settings := getattr(plan, kind)):
-            repeats[kind] = asked or (
-                settings.repeats if (kind, step.unload) in series else settings.baseline_repeats
-            )
-            series.add((kind, step.unload))
+def _stage(plan: Plan, step: PlannedStep, starts_sweeps: bool, starts_recordings: bool) -> Stage:
     return Stage(
         name=step.name,
         planned_step=step.name,
@@ -67,11 +99,29 @@ def stage_of(plan: Plan, step: PlannedStep, series: set[tuple[str, bool]]) -> St
         cycles=step.cycles,
         held=not step.unload,
         state=step.state,
-        sweep_repeats=repeats["sweep"],
-        recording_repeats=repeats["daq"],
-        asked_sweeps=step.repeats,
-        asked_recordings=step.recordings,
+        sweeps=_counts(plan.sweep if step.impedance else None, step.repeats, starts_sweeps),
+        recordings=_counts(plan.daq if step.vibration else None, step.recordings, starts_recordings),
         every_s=step.every_min and step.every_min * 60,
+    )
+
+
+def _counts(settings: SweepSettings | Daq | None, asked: int | None, expects_baseline: bool) -> RepeatCounts:
+    if settings is None:
+        return RepeatCounts()
+    return RepeatCounts(asked or settings.baseline_repeats, asked or settings.repeats, expects_baseline)
+
+
+def unjudged_loading(plan: Plan) -> str | None:
+    """A warning if the plan holds a load whose effect no pair of unloaded steps would show."""
+    held = [number for number, step in enumerate(plan.steps) if not step.unload]
+    if not held or (held[0] > 0 and held[-1] < len(plan.steps) - 1):
+        return None
+    ends_held = held[-1] == len(plan.steps) - 1
+    places = ["at the start"] * (held[0] == 0) + ["at the end"] * ends_held
+    return (
+        f"What the loading to step {plan.steps[held[-1] if ends_held else 0].name} does will not be judged: "
+        "a held load is compared only with later steps under the same load. "
+        f"Add an unloaded step {' and '.join(places)}."
     )
 
 
@@ -112,7 +162,7 @@ def sentence_of_durations(plan: Plan) -> str:
     opening = f"On the {plan.analyzer.model}" if plan.analyzer else "With this plan"
     sentence = f"{opening} {', '.join(parts)}, and the whole test {total}, loading not included."
     if durations.of(stages[0]) > 12 * 3600 and stages[0].sweep_repeats > 4:
-        fewer = spoken_duration(durations.of(replace(stages[0], sweep_repeats=4)))
+        fewer = spoken_duration(durations.of(replace(stages[0], sweeps=RepeatCounts(4, 4))))
         sentence += f" Consider baseline_repeats = 4 ({fewer}); verdicts need at least 3."
     return sentence
 

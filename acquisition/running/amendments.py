@@ -7,12 +7,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from .. import events
 from ..errors import InputError
 from ..plans import PlannedStep
 from ..storage import Mirror, RunWriter, describe_step, open_run, open_writer
 from .dialogue import ACTIONS, RENAME, Request, Status
 from .link import RunnerLink
-from .progress import VIBRATION, Progress
+from .progress import Progress
 
 _ANSWER_WITHIN_S = 20
 
@@ -40,14 +41,14 @@ class Amendments:
         return self._plan_progress
 
     def _note(self, notes: str) -> None:
-        self._writer.log("note", f"Note: {notes}", step=next(reversed(self._ledger.steps), None))
+        self._writer.log(events.Noted(self._ledger.newest_step), f"Note: {notes}")
 
     def _retake(self, sensor: str | None, repeat: float | None) -> None:
         stage = self._progress.stage
         if stage is None:
             raise InputError("There is no step to retake: the specimen is no longer in the state of one.")
         name = sensor and self._sensor(sensor)
-        wanted = VIBRATION if name in self._ledger.accelerometers else name
+        wanted = events.VIBRATION if name in self._ledger.accelerometers else name
         tasks = [
             (task.sensor, task.repeat)
             for task in self._progress.tasks()
@@ -58,7 +59,9 @@ class Amendments:
         )
         if not tasks:
             raise InputError(f"Step {stage.name} has no measurement of {what}. Repeats count from 0.")
-        self._writer.log("retake", f"Retake in step {stage.name}: {what}.", step=stage.name, tasks=tasks)
+        self._writer.log(
+            events.RetakeRequested(stage.name, tuple(tasks)), f"Retake in step {stage.name}: {what}."
+        )
 
     def _add(self, name: str, load_kn: float | None, hold: str | None) -> None:
         if not self._ledger.steps:
@@ -73,21 +76,19 @@ class Amendments:
         except ValidationError:
             raise InputError("A step's name is one line of at most 64 characters.") from None
         text = describe_step(f"Unplanned step {name} added", {"planned_load_kn": load_kn})
-        self._writer.log("step_added", text, step=step.model_dump(exclude_defaults=True))
+        self._writer.log(events.StepAdded(step.model_dump(exclude_defaults=True)), text)
 
     def _end(self, failure_load_kn: float | None, notes: str | None) -> None:
         load = "" if failure_load_kn is None else f" at {failure_load_kn:g} kN"
+        steps = tuple(sorted({stage.planned_step for stage in self._progress.upcoming}))
         self._writer.log(
-            "ended",
+            events.EndedEarly(failure_load_kn, steps, self._ledger.newest_step or ""),
             f"The test was ended early: the specimen failed{load}. {notes or ''}".strip(),
-            failure_load_kn=failure_load_kn,
-            steps=sorted({stage.planned_step for stage in self._progress.upcoming}),
-            closes=next(reversed(self._ledger.steps), ""),
         )
 
     def _retire(self, sensor: str) -> None:
         name = self._sensor(sensor)
-        self._writer.log("retired", f"Sensor {name} was retired. Its data so far is kept.", sensor=name)
+        self._writer.log(events.SensorRetired(name), f"Sensor {name} was retired. Its data so far is kept.")
 
     def _restore(self, name: str) -> None:
         progress = self._progress
@@ -96,10 +97,10 @@ class Amendments:
         )
         if name in progress.retired:
             self._writer.log(
-                "sensor_restored", f"Sensor {name} is measured again, against its old baseline.", sensor=name
+                events.SensorRestored(name), f"Sensor {name} is measured again, against its old baseline."
             )
         else:
-            self._writer.log("steps_restored", f"Step {name} is back in the plan.", steps=[name])
+            self._writer.log(events.StepsRestored((name,)), f"Step {name} is back in the plan.")
 
     def _baseline(self, sensor: str) -> None:
         plan, retired = self._progress.plan, self._progress.retired
@@ -127,7 +128,7 @@ class Amendments:
         name = next(name for number in count(2) if not progress.has_stage(name := f"baseline-{number}"))
         held = bool(progress.stage and progress.stage.held)
         text = f"A new baseline, {name}, was asked for: sensor {', '.join(names)}."
-        self._writer.log("baseline_requested", text, name=name, sensors=names, held=held)
+        self._writer.log(events.BaselineRequested(name, tuple(names), held), text)
         progress.reload()
 
     def _correct(self, step: str, **values: Any) -> None:
@@ -136,7 +137,7 @@ class Amendments:
             raise InputError("Give the load that was reached, or the temperature.")
         name = self._step(step)
         self._writer.log(
-            "step_corrected", describe_step(f"Step {name} corrected", changes), name=name, **changes
+            events.StepCorrected(name, **changes), describe_step(f"Step {name} corrected", changes)
         )
 
     def _swap(self, sensor: str, other: str, step: str | None) -> None:
@@ -147,13 +148,13 @@ class Amendments:
         where = f"step {step}" if step else "all steps"
         text = f"The labels of sensors {first} and {second} were swapped in {where}."
         text += " If the test goes on, uncross the leads or swap the plan's channels."
-        self._writer.log("relabelled", text, names={first: second, second: first}, step=step)
+        self._writer.log(events.Swapped(first, second, step), text)
 
     def _rename(self, sensor: str, name: str) -> None:
         old = _named(sensor, self._ledger.sensors, "patch")
         if not name.isprintable() or name in self._ledger.sensors or name in self._ledger.accelerometers:
             raise InputError(f"{name!r} is taken, or is not one line of text.")
-        self._writer.log("relabelled", f"Sensor {old} was renamed {name}.", names={old: name}, step=None)
+        self._writer.log(events.Renamed(old, name), f"Sensor {old} was renamed {name}.")
 
     def _accept(self, sensor: str, step: str | None) -> None:
         name, step = self._sensor(sensor), step and self._step(step)
@@ -168,7 +169,8 @@ class Amendments:
         if not sweeps:
             raise InputError(f"Sensor {name} has no sweep that was set aside and not measured again.")
         self._writer.log(
-            "accepted", f"Sweeps of sensor {name} accepted after all: {len(sweeps)}.", sweeps=sweeps
+            events.SweepsAccepted(tuple(sweeps)),
+            f"Sweeps of sensor {name} accepted after all: {len(sweeps)}.",
         )
 
     def _sensor(self, typed: str) -> str:

@@ -13,7 +13,7 @@ import filelock
 from ...instruments import HARDWARE, INSTANT, Analyzer, InstrumentError, Switch, analyzer_class, switch_class
 from ...instruments.daq import NiDaq
 from ..plans import Plan, accelerometers_of
-from ..storage import Run
+from ..storage import Run, now_utc
 
 
 class Site:
@@ -28,6 +28,13 @@ class Site:
 
     def address(self, role: str, resource: str, prologix: str | None) -> tuple[str, str | None]:
         return resource, prologix
+
+    def now_utc(self) -> str:
+        """The time that is stored with a step, a sweep or a recording."""
+        return now_utc()
+
+    def pass_time(self, seconds: float) -> None:
+        """A timed step would have waited this long, had the site not been `instant`."""
 
     def before_measuring(self, run: Run, repeat: int, is_vibration: bool) -> None: ...
 

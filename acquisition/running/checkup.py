@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ...instruments import InstrumentError
-from ..plans import Plan, sentence_of_durations, stages_of
+from ..plans import Plan, sentence_of_durations, stages_of, unjudged_loading
 from .bench import Bench, Site
 from .patches import Spot, capacitance_doubt, verify_fixture, verify_open_circuit
 
@@ -38,6 +38,8 @@ def check_bench(
 ) -> Iterator[Finding]:
     """`have_leads_moved` is for a bench with no switch; it says whether that patch is now connected."""
     yield Finding("ok", "plan", sentence_of_durations(plan))
+    if warning := unjudged_loading(plan):
+        yield Finding("warning", "plan", warning)
     yield _disk("disk", folder, plan)
     if plan.mirror:
         yield _disk("mirror", folder / plan.mirror, plan)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from .. import events
 from ..errors import InputError
 from ..storage import RunWriter
 from .amendments import Amendments
@@ -19,7 +20,7 @@ _CALL_EVERY_S = 30
 _CLOCK_STEP_S = 5
 
 
-class Stopped(Exception):
+class StopRequested(Exception):
     """The operator stopped the run. The same command continues it."""
 
 
@@ -57,6 +58,10 @@ class Attendant:
     def advise(self, step: str, is_baseline: bool) -> Advice | None:
         return None
 
+    def status_changes(self, wait: bool) -> list[tuple[events.StatusChanged, str]]:
+        """Those since the last call, and their text for the log. `wait` for what is yet to be judged."""
+        return []
+
 
 class Desk:
     def __init__(self, writer: RunWriter, progress: Progress, attendant: Attendant, assume_yes: bool) -> None:
@@ -84,23 +89,35 @@ class Desk:
         self.attendant.say(text)
         self.show(notice=text[:4000], notice_count=self.status.notice_count + 1)
 
-    def log(self, action: str, text: str, **details: Any) -> None:
-        self._writer.log(action, text, **details)
+    def log(self, event: events.Event, text: str) -> None:
+        self._writer.log(event, text)
         self.attendant.say(text)
 
-    def skip(self, step: str, sensor: str, repeat: int | None = None) -> None:
-        what = (f"Sensor {sensor}" if sensor else "Vibration") + (
-            "" if repeat is None else f", repeat {repeat},"
+    def log_status_changes(self, wait: bool = False) -> None:
+        for event, text in self.attendant.status_changes(wait):
+            self._writer.log(event, text)
+
+    def skip(self, step: str, task: Task, repeat: int | None = None) -> None:
+        is_fixture = task.kind == "fixture"
+        what = (
+            f"The {task.sensor} channel"
+            if is_fixture
+            else f"Sensor {task.sensor}"
+            if task.sensor
+            else "Vibration"
         )
-        self.log("skipped", f"{what} was skipped in step {step}.", step=step, sensor=sensor, repeat=repeat)
+        what += "" if repeat is None else f", repeat {repeat},"
+        self.log(events.Skipped(step, task.sensor, repeat, is_fixture), f"{what} was skipped in step {step}.")
         self._progress.reload()
 
     def amend(self, request: Request) -> None:
         self.attendant.say(self._amendments.apply(request))
         self._redirected = True
         if task := self.task:
-            entry = self._writer.ledger.log[-1]
-            is_retaken = entry.action == "retake" and (task.sensor, task.repeat) in entry.details["tasks"]
+            event = self._writer.ledger.log[-1].event
+            is_retaken = (
+                isinstance(event, events.RetakeRequested) and (task.sensor, task.repeat) in event.tasks
+            )
             # What is under way is spoilt, or no longer belongs to its step.
             if is_retaken or task not in self._progress.pending():
                 self._raise_if_redirected()
@@ -113,6 +130,7 @@ class Desk:
     def checkpoint(self, wait_s: float = 0) -> None:
         """Between measurements: waits, holds while paused, and raises Redirected if the work has changed."""
         until_s = time.monotonic() + wait_s
+        self.log_status_changes()
         self._serve(None)
         if self._paused and self.on_pause:
             self.on_pause()
@@ -127,6 +145,7 @@ class Desk:
             if activity != self.status.activity:
                 self.show(state=state, activity=activity)
             time.sleep(_POLL_S)
+            self.log_status_changes()
             self._serve(None)
         self._raise_if_redirected()
 
@@ -135,7 +154,7 @@ class Desk:
     ) -> tuple[str, dict[str, Any]]:
         """The chosen key and its values. The first choice is taken on a timeout, and by --yes if `assumable`.
 
-        A choice that is one of ACTIONS is carried out here, and so ends in Stopped or Redirected.
+        A choice that is one of ACTIONS is carried out here, and so ends in StopRequested or Redirected.
         """
         usual = prompt.choices[0]
         if self.assume_yes and assumable:
@@ -148,6 +167,8 @@ class Desk:
                 if time.monotonic() - called_s > _CALL_EVERY_S:
                     self.attendant.call()
                     called_s = time.monotonic()
+                if can_log:
+                    self.log_status_changes()
                 someone_is_there = self.attendant.can_answer()
                 if answer := self._serve(prompt, can_log):
                     return answer
@@ -197,17 +218,18 @@ class Desk:
     def _carry_out(self, request: Request) -> None:
         match request.action:
             case "stop":
-                raise Stopped
+                raise StopRequested
             case "pause" | "resume":
                 if self._paused != (request.action == "pause"):
                     self._paused = not self._paused
-                    self.log(
-                        *(("paused", "Paused.") if self._paused else ("unpaused", "Resumed after a pause."))
-                    )
+                    if self._paused:
+                        self.log(events.Paused(), "Paused.")
+                    else:
+                        self.log(events.Unpaused(), "Resumed after a pause.")
             case "skip":
                 if self.task is None or self.status.step is None:
                     raise InputError("Nothing is being measured, so there is nothing to skip.")
-                self.skip(self.status.step, self.task.sensor)
+                self.skip(self.status.step, self.task)
                 raise Redirected
             case "note" | "correct":
                 self.attendant.say(self._amendments.apply(request))
@@ -221,7 +243,7 @@ class Desk:
         if abs(step_s) > _CLOCK_STEP_S:
             self._clock_offset_s += step_s
             text = f"The computer's clock stepped by {step_s:+.0f} s. Carrying on: nothing depends on it."
-            self.log("clock", text, step_s=step_s)
+            self.log(events.ClockStepped(step_s), text)
 
 
 def minutes_and_seconds(seconds: float) -> str:

@@ -5,9 +5,10 @@ import time
 from itertools import count
 from pathlib import Path
 
+from .. import events
 from ..errors import InputError, StorageError
 from ..storage import Mirror, RunWriter
-from .desk import Desk, Stopped
+from .desk import Desk, StopRequested
 from .dialogue import ACTIONS, Choice, Prompt
 from .progress import Progress
 
@@ -97,7 +98,7 @@ class Keeper:
             self._failing.add(job)
             self._desk.warn(text)
             if not self._writer.ledger.finished:
-                self._writer.log("disk", text)
+                self._writer.log(events.DiskFailed(), text)
 
     def _should_retry(self, error: StorageError, attempt: int) -> bool:
         # A virus scanner lets go of a new file within moments.
@@ -117,5 +118,5 @@ class Keeper:
             return (
                 self._desk.ask(prompt, assumable=False, timeout_s=_RETRY_EVERY_S, can_log=False)[0] == "retry"
             )
-        except Stopped:
+        except StopRequested:
             return False

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from ...instruments import InstrumentError, Spectrum
+from .. import events
 from ..plans import Stage, expected_durations
-from ..storage import RunWriter, now_utc
+from ..storage import RunWriter
 from .bench import Bench, Site
 from .desk import Desk, Redirected, minutes_and_seconds
 from .dialogue import ACTIONS, Choice, Prompt, Request
@@ -61,7 +62,7 @@ class Measurer:
                     if attempt == _TRIES_BEFORE_ASKING:
                         raise
                     continue
-                self._desk.log("fault", str(error))
+                self._desk.log(events.Faulted(), str(error))
                 self._desk.ask(Prompt("fault", str(error), (Choice("retry", "Retry"), ACTIONS["stop"])))
 
     def rest(self) -> None:
@@ -104,7 +105,8 @@ class Measurer:
             except InstrumentError as error:
                 fault = error
             self._desk.log(
-                "fault", f"Step {stage.name}, {what[task.kind]}: {fault}", step=stage.name, sensor=task.sensor
+                events.Faulted(stage.name, task.sensor, task.kind == "fixture"),
+                f"Step {stage.name}, {what[task.kind]}: {fault}",
             )
             self.rest()
             set_aside = fault.set_aside if isinstance(fault, Doubt) else None
@@ -113,7 +115,7 @@ class Measurer:
                 continue
             if stage.every_s:
                 self._desk.attendant.call()
-                self._desk.skip(stage.name, task.sensor, task.repeat)
+                self._desk.skip(stage.name, task, task.repeat)
                 raise Redirected
             prompts += 1
             if self._desk.assume_yes and prompts > _PROMPTS_ASSUMED:
@@ -123,10 +125,12 @@ class Measurer:
             answer = self._ask_about(fault, task)
             trusted = answer == "keep"
             if trusted and set_aside is not None:
-                self._desk.log("accepted", f"The sweep was kept as sensor {task.sensor}.", sweeps=[set_aside])
+                self._desk.log(
+                    events.SweepsAccepted((set_aside,)), f"The sweep was kept as sensor {task.sensor}."
+                )
                 self._desk.attendant.saved(stage.name, task.sensor, task.repeat)
                 return self.reconsider()
-            self._desk.log("retry", "Measuring it as it is." if trusted else "Trying again.")
+            self._desk.log(events.Retried(), "Measuring it as it is." if trusted else "Trying again.")
             self._site.fault_attended()
         return None
 
@@ -194,7 +198,10 @@ class Measurer:
         if settings.excitation == "hammer":
             text = f"Get ready with the hammer. After you confirm, strike once (blow {task.repeat + 1})."
             self._desk.ask(Prompt("hammer", text, (Choice("ready", "Ready"),)), assumable=True)
-        about = {"time_utc": now_utc(), "source": daq.settings | {"excitation": settings.excitation}}
+        about = {
+            "time_utc": self._site.now_utc(),
+            "source": daq.settings | {"excitation": settings.excitation},
+        }
         blocks = daq.record(settings.duration_s, trigger_g=settings.trigger_g, on_wait=self._desk.poll)
         with (
             contextlib.closing(blocks),
@@ -216,7 +223,7 @@ class Measurer:
         flaws += [f"{name} clipped" for name in sorted(record.clipped_channels)]
         if flaws:
             text = f"Step {stage.name}, recording {task.repeat}: {'; '.join(flaws)}. Consider a retake."
-            self._writer.log("flawed", text, step=stage.name, repeat=task.repeat)
+            self._writer.log(events.RecordingFlawed(stage.name, task.repeat), text)
             self._desk.warn(text)
 
     def _patch_memory(self, stage: Stage) -> PatchMemory:
@@ -280,7 +287,7 @@ class Measurer:
             task.repeat,
             spectrum.frequency_hz,
             values,
-            time_utc=now_utc(),
+            time_utc=self._site.now_utc(),
             source=source,
             **options,
         )

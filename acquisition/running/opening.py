@@ -1,5 +1,6 @@
 """Fits a plan to the run that it starts or continues, before any instrument is touched."""
 
+from .. import events
 from ..errors import InputError
 from ..plans import Plan, compare_plans
 from ..storage import RunWriter
@@ -10,7 +11,8 @@ from .progress import Progress
 def adopt_plan(writer: RunWriter, plan: Plan, plan_text: str) -> Progress:
     """Logs the plan, or its changes. Raises InputError, naming them, if any would spoil the run."""
     stored, ledger = writer.run.plan, writer.ledger
-    if stored is None and writer.array_bytes and not any(entry.action == "started" for entry in ledger.log):
+    was_started = any(isinstance(entry.event, events.Started) for entry in ledger.log)
+    if stored is None and writer.array_bytes and not was_started:
         raise InputError(
             f"{writer.run.path} holds imported data, so a plan cannot be run into it. Use another file."
         )
@@ -52,7 +54,7 @@ def adopt_plan(writer: RunWriter, plan: Plan, plan_text: str) -> Progress:
             for s in (*plan.sensors, *plan.accelerometers)
             if s.name not in known and len(ledger.steps) > 1
         ]
-    writer.log("plan", text, title=plan.title, toml=plan_text, plan=plan.model_dump(mode="json"))
+    writer.log(events.PlanStored(plan.title, plan_text, plan.model_dump(mode="json")), text)
     progress = Progress(writer, plan)
     if newcomers:
         Amendments(writer, progress).request_baseline(newcomers)

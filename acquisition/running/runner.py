@@ -3,17 +3,18 @@
 import contextlib
 import time
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from os import PathLike
 from pathlib import Path
 
 from ...instruments import InstrumentError
+from .. import events
 from ..errors import InputError, StorageError
-from ..plans import Stage, parse_plan, read_plan_text
+from ..plans import Stage, parse_plan, read_plan_text, unjudged_loading
 from ..records import RunState
 from ..storage import RunWriter, open_writer, versions
 from .bench import Bench, Site
-from .desk import Attendant, Desk, Redirected, Stopped
+from .desk import Attendant, Desk, Redirected, StopRequested
 from .dialogue import ACTIONS, NOTES, Choice, Prompt
 from .instructions import step_prompt
 from .keeping import Keeper
@@ -67,29 +68,34 @@ class _Runner:
                 self._open(plan_path)
                 with self._bench, contextlib.nullcontext() if self._site.instant else _awake(self._desk):
                     self._work()
-            except Stopped:
-                self._desk.log("stopped", "Stopped by the operator. The same command continues the run.")
+            except StopRequested:
+                self._desk.log_status_changes(wait=True)
+                self._desk.log(
+                    events.Stopped(), "Stopped by the operator. The same command continues the run."
+                )
                 self._keeper.at_stop()
                 return
             except (InstrumentError, InputError) as error:
                 with contextlib.suppress(StorageError):
-                    writer.log("stopped", f"Stopped: {error}")
+                    self._desk.log_status_changes()
+                    writer.log(events.Stopped(), f"Stopped: {error}")
                     self._keeper.at_stop()
                 raise
-            self._desk.log("finished", "The run is finished.")
+            self._desk.log_status_changes(wait=True)
+            self._desk.log(events.Finished(), "The run is finished.")
         self._keeper.at_end()
 
     def _open(self, plan_path: Path) -> None:
         writer = self._writer
         was_finished = writer.ledger.finished
-        action, text = (
-            ("resumed", "The run was resumed.")
-            if writer.ledger.steps
-            else ("started", "The run was started.")
-        )
+        event, text = events.Started, "The run was started."
         if was_finished:
-            action, text = "reopened", "The finished run is being extended."
-        self._desk.log(action, text, versions=versions(), path=str(plan_path))
+            event, text = events.Reopened, "The finished run is being extended."
+        elif writer.ledger.steps:
+            event, text = events.Resumed, "The run was resumed."
+        self._desk.log(event(versions(), str(plan_path)), text)
+        if warning := unjudged_loading(self._progress.plan):
+            self._desk.warn(warning)
         # The run file must exist from the start, and must stop saying that it is complete.
         self._keeper.tidy(merge=was_finished or not writer.run.path.exists())
 
@@ -123,7 +129,7 @@ class _Runner:
             self._writer.claim_origin(is_simulated, served=is_simulated)
         if self._identities.get(role) != identity:
             self._identities[role] = identity
-            self._desk.log("connected", f"Connected to the {role}: {identity}", role=role, identity=identity)
+            self._desk.log(events.Connected(role, identity), f"Connected to the {role}: {identity}")
 
     def _ask_if_unchanged(self, stage: Stage, missing: int) -> None:
         load = "its load still held" if stage.held else "no load applied since"
@@ -142,10 +148,12 @@ class _Runner:
         answer, values = self._desk.ask(prompt, assumable=assumable)
         if answer == "same":
             how = "taken by --yes to be" if assumable and self._desk.assume_yes else "still"
-            self._writer.log("state_confirmed", f"The specimen is {how} in the state of step {stage.name}.")
+            self._writer.log(
+                events.StateConfirmed(), f"The specimen is {how} in the state of step {stage.name}."
+            )
         else:
             text = f"The specimen has changed since step {stage.name}, which lacks {missing} measurements."
-            self._desk.log("state_changed", f"{text} {values['notes'] or ''}".strip(), closes=stage.name)
+            self._desk.log(events.StateChanged(stage.name), f"{text} {values['notes'] or ''}".strip())
             self._progress.reload()
         self._state_in_doubt = False
 
@@ -198,10 +206,10 @@ class _Runner:
             if self._desk.ask(Prompt("baseline", text.strip(), tuple(choices)))[0] == "outliers":
                 listed = ", ".join(f"sensor {sensor} repeat {repeat}" for sensor, repeat in sweeps)
                 self._desk.log(
-                    "retake", f"Retake in step {stage.name}: {listed}.", step=stage.name, tasks=sweeps
+                    events.RetakeRequested(stage.name, sweeps), f"Retake in step {stage.name}: {listed}."
                 )
                 return self._progress.reload()
-            self._writer.log("reviewed", f"The baseline {stage.name} was accepted.", step=stage.name)
+            self._writer.log(events.Reviewed(stage.name), f"The baseline {stage.name} was accepted.")
         elif advice and sweeps:
             sensors = list(dict.fromkeys(sensor for sensor, _ in sweeps))
             choices = [
@@ -210,10 +218,10 @@ class _Runner:
             ]
             if self._desk.ask(Prompt("alarm", advice.text, tuple(choices)))[0] == "confirm":
                 text = f"Confirming sweep in step {stage.name}: sensor {', '.join(sensors)}."
-                self._desk.log("confirm", text, step=stage.name, sensors=sensors)
+                self._desk.log(events.ConfirmationRequested(stage.name, tuple(sensors)), text)
                 return self._progress.reload()
             self._writer.log(
-                "reviewed", f"Step {stage.name} was left without a confirming sweep.", step=stage.name
+                events.Reviewed(stage.name), f"Step {stage.name} was left without a confirming sweep."
             )
         return self._progress.reviewed.add(stage.name)
 
@@ -228,12 +236,13 @@ class _Runner:
             answer, values = self._desk.ask(prompt, assumable=self._site.simulated or prompt.kind == "start")
             if answer == "skip_step":
                 self._desk.log(
-                    "steps_skipped", f"Step {stage.planned_step} was skipped.", steps=[stage.planned_step]
+                    events.StepsSkipped((stage.planned_step,)), f"Step {stage.planned_step} was skipped."
                 )
                 return self._progress.reload()
             self._stage_began_s = time.monotonic()
         self._writer.begin_step(
             stage.name,
+            time_utc=self._site.now_utc(),
             planned_load_kn=stage.load_kn,
             state=stage.state,
             held=stage.held,
@@ -249,14 +258,16 @@ class _Runner:
 
     def _wait_for_turn(self, stage: Stage) -> None:
         """Keeps time by the monotonic clock, and asks the calendar only across a restart."""
-        every_s = 0 if self._site.instant else stage.every_s or 0
+        every_s = stage.every_s or 0
+        if self._site.instant:
+            self._desk.checkpoint()
+            self._site.pass_time(every_s)
+            return
         if self._stage_began_s is None:
-            began_utc = self._writer.run.steps[-1].time_utc
-            ago_s = (
-                (datetime.now(UTC) - datetime.fromisoformat(began_utc)).total_seconds()
-                if began_utc
-                else every_s
-            )
+            began_utc, ago_s = self._writer.run.steps[-1].time_utc, every_s
+            if began_utc:
+                now = datetime.fromisoformat(self._site.now_utc())
+                ago_s = (now - datetime.fromisoformat(began_utc)).total_seconds()
             self._stage_began_s = time.monotonic() - max(ago_s, 0)
         due_s = max(self._stage_began_s + every_s, time.monotonic())
         self._desk.checkpoint(due_s - time.monotonic())

@@ -1,7 +1,8 @@
 """The run on disk: sealed parts while it is measured, one HDF5 file at the end."""
 
+from .lock import is_being_written
 from .mirror import Mirror
-from .opening import extend_run, is_being_written, open_writer, versions
+from .opening import extend_run, open_writer, versions
 from .run import Run, open_run
 from .writer import RunWriter, describe_step, now_utc
 

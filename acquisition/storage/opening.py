@@ -12,8 +12,10 @@ from pathlib import Path
 import filelock
 import h5py
 
+from .. import events
 from ..errors import InputError
 from .durable import named_fault, sync_folder
+from .lock import writer_lock
 from .run import read_store
 from .store import Store
 from .writer import RunWriter
@@ -48,23 +50,11 @@ def extend_run(path: str | PathLike[str], *, title: str = "", simulated: bool = 
             writer = _started(store, title, simulated, staged=True)
             yield writer
             if is_new:
-                writer.log("finished", "The run was written.")
+                writer.log(events.Finished(), "The run was written.")
             writer.merge()
             store.delete_parts_if_finished()
         finally:
             shutil.rmtree(staging, ignore_errors=True)
-
-
-def is_being_written(path: Path) -> bool:
-    try:
-        with _lock(path).acquire(blocking=False):
-            return False
-    except filelock.Timeout:
-        return True
-
-
-def _lock(path: Path) -> filelock.BaseFileLock:
-    return filelock.FileLock(path.with_name(path.name + ".lock"))
 
 
 @contextlib.contextmanager
@@ -73,7 +63,7 @@ def _locked(path: Path) -> Iterator[Store]:
         raise InputError(f"{path} is a folder. Name a file for the run, such as {path / 'run.h5'}.")
     try:
         # The wait outlasts a window's look at the lock.
-        held = _lock(path).acquire(timeout=1)
+        held = writer_lock(path).acquire(timeout=1)
     except filelock.Timeout:
         raise InputError(
             f"Another Loadstep is writing {path}. Stop that one, or watch with `loadstep view`."
@@ -93,13 +83,7 @@ def _started(store: Store, title: str, simulated: bool | None, staged: bool) -> 
     writer = RunWriter(store, staged)
     if store.last_sequence < 0:
         text = "The run was created, with simulated data." if simulated else "The run was created."
-        details = {
-            "run_id": uuid.uuid4().hex,
-            "title": title,
-            "simulated": bool(simulated),
-            "versions": versions(),
-        }
-        writer.log("created", text, **details)
+        writer.log(events.Created(uuid.uuid4().hex, title, bool(simulated), versions()), text)
     if simulated is not None:
         writer.claim_origin(simulated)
     for sequence in list(store.unreadable):

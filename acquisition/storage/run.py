@@ -10,8 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..records import Entry, Recording, RunState, Sensor, Spectra, Step, Sweep
-from .parts import Arrays, DamagedRecordError, Header
+from ..events import RecordLost
+from ..records import Activity, Entry, Omission, Recording, RunState, Sensor, Spectra, Step, Sweep
+from .lock import is_being_written
+from .omissions import Omissions
+from .parts import Arrays, DamagedRecordError, Header, checksum
 from .store import Store
 
 if TYPE_CHECKING:
@@ -25,6 +28,7 @@ class Run:
         self._store = store
         self._ledger = store.ledger
         self._lists: dict[str, tuple[int, list[Any]]] = {}
+        self._omissions = Omissions(store.ledger)
         self.path = store.path
 
     def refresh(self) -> bool:
@@ -50,6 +54,25 @@ class Run:
         return "finished" if self._ledger.finished else "incomplete"
 
     @property
+    def activity(self) -> Activity:
+        """As the disk shows it now, even if that is past the last `refresh`."""
+        if self._ledger.finished:
+            return "finished"
+        if is_being_written(self.path):
+            return "live"
+        store = read_store(self.path) if self._store.is_behind else self._store
+        if store.ledger.finished:
+            return "finished"
+        if not store.folders[0].is_dir():
+            return "copied"
+        return "stopped" if store.ledger.course.was_stopped else "crashed"
+
+    @property
+    def omissions(self) -> list[Omission]:
+        """What each step that has begun should hold and does not; then the steps that were skipped."""
+        return self._omissions.current()
+
+    @property
     def fingerprint(self) -> str:
         # The time tells apart two copies of a run that were continued separately.
         newest = next(reversed(self._ledger.headers.values()))
@@ -58,7 +81,7 @@ class Run:
     @property
     def problems(self) -> list[str]:
         """Damage to the stored data, in plain words."""
-        found = [entry.text for entry in self._ledger.log if entry.action == "lost"]
+        found = [entry.text for entry in self._ledger.log if isinstance(entry.event, RecordLost)]
         found += [
             f"Record {sequence} is damaged or missing and is left out." for sequence in self._store.unreadable
         ]
@@ -66,13 +89,27 @@ class Run:
             found.append(f"{self.path.name} cannot be read, so the run was read from its parts.")
         return found
 
+    def verify(self) -> None:
+        """Checks every array. A damaged record is named in `problems`, and left out from then on."""
+        self._store.verify()
+
+    def digest(self, measurement: Sweep | Recording) -> str:
+        """Changes whenever what `spectra` or `samples` would load changes. No array is read."""
+        if isinstance(measurement, Recording):
+            blocks = self._ledger.blocks.get(measurement.sequence, [])
+            places = np.array([(block["start"], block["count"], block["crc32"]) for block in blocks], "<i8")
+            return f"{measurement.sample_count}-{checksum([places.tobytes()]):08x}"
+        header = self._header(measurement.sequence)
+        headers = [header, *self._ledger.fixtures_for(measurement.baseline_step, header["grid"])]
+        return "-".join(f"{crc:08x}" for crc in (measurement.grid, *(each["crc32"] for each in headers)))
+
     @property
     def plan(self) -> "Plan | None":
         """The plan as last run; None for an imported run."""
-        from ..plans import Plan
+        from ..plans import read_stored_plan
 
         stored = self._ledger.about.get("plan")
-        return Plan.model_validate(stored) if stored else None
+        return read_stored_plan(stored) if stored else None
 
     @property
     def specimen_length_m(self) -> float | None:
@@ -142,10 +179,7 @@ class Run:
     def _correct_for_leads(
         self, impedance_ohm: NDArray[Any], baseline_step: str, grid: int, load: Callable[[Header], Arrays]
     ) -> None:
-        # A series keeps the open and short that were taken with its baseline, so its sweeps stay comparable.
-        pair = [self._ledger.fixtures.get((baseline_step, name)) for name in ("open", "short")]
-        loaded = [load(header) for header in pair if header and header["grid"] == grid]
-        if len(loaded) == 2:
+        if loaded := [load(header) for header in self._ledger.fixtures_for(baseline_step, grid)]:
             open_ohm, short_ohm = (
                 arrays["resistance_ohm"] + 1j * arrays["reactance_ohm"] for arrays in loaded
             )
@@ -162,11 +196,11 @@ class Run:
         return self._ledger.headers[sequence]
 
     def _listed(self, name: str) -> list[Any]:
-        sequence, items = self._lists.get(name, (None, []))
-        if sequence != self._store.last_sequence:
+        revision, items = self._lists.get(name, (None, []))
+        if revision != self._ledger.revision:
             source = getattr(self._ledger, name)
             items = list(source.values() if isinstance(source, dict) else source)
-            self._lists[name] = (self._store.last_sequence, items)
+            self._lists[name] = (self._ledger.revision, items)
         return items
 
     @contextlib.contextmanager

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ..errors import InputError
+from ..events import RecordLost
 from .ledger import Ledger
 from .parts import (
     Arrays,
@@ -42,8 +43,30 @@ class Store:
     def take(self, header: Header) -> None:
         self.ledger.take(header)
         self.last_sequence = header["sequence"]
-        if header.get("action") == "lost" and header["details"]["record"] in self.unreadable:
-            self.unreadable.remove(header["details"]["record"])
+        event = self.ledger.log[-1].event if header["kind"] == "entry" else None
+        if isinstance(event, RecordLost) and event.record in self.unreadable:
+            self.unreadable.remove(event.record)
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether something was saved since `catch_up`."""
+        with contextlib.suppress(OSError):
+            if not self.file_fault and signature_of(self.path.stat()) != self._taken_signature:
+                return True
+        return part_path(self.folders[0], self.last_sequence + 1).exists()
+
+    def verify(self) -> None:
+        """Reads every array, and leaves out the records that fail their checksum."""
+        damaged = []
+        with self.loading() as load:
+            for sequence, header in self.ledger.headers.items():
+                try:
+                    if "crc32" in header:
+                        load(header)
+                except DamagedRecordError:
+                    damaged.append(sequence)
+        self.unreadable += damaged
+        self.ledger.drop(*damaged)
 
     def catch_up(self) -> None:
         folder = self.folders[0]

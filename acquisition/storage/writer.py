@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import events
 from ..errors import InputError, StorageError
 from ..quantities import QUANTITY_UNITS
 from .durable import named_fault, replacing
@@ -37,10 +38,12 @@ class RunWriter:
         self.should_retry: Callable[[StorageError, int], bool] | None = None
         self.array_bytes = sum(header.get("bytes", 0) for header in store.ledger.headers.values())
 
-    def log(self, action: str, text: str, **details: Any) -> int:
-        return self.append("entry", time_utc=now_utc(), action=action, text=text, details=details)
+    def log(self, event: events.Event, text: str) -> int:
+        return self.append(
+            "entry", time_utc=now_utc(), action=event.action, text=text, details=event.stored()
+        )
 
-    def claim_origin(self, simulated: bool, **details: Any) -> None:
+    def claim_origin(self, simulated: bool, served: bool | None = None) -> None:
         """Declares whether what comes next is simulated. That may change only while the run has no data."""
         if simulated != self.run.simulated:
             held, offered = ("real", "simulated") if simulated else ("simulated", "real")
@@ -48,25 +51,23 @@ class RunWriter:
                 raise InputError(
                     f"{self.run.path} holds {held} data, and {offered} data never joins it. Use another file."
                 )
-            self.log("origin", f"The run's data is {offered}.", simulated=simulated, **details)
+            self.log(events.OriginChanged(simulated, served), f"The run's data is {offered}.")
 
     def describe_sensor(
         self, name: str, position_m: float | None = None, accelerometer: bool = False
     ) -> None:
         place = "" if position_m is None else f" at {position_m:g} m"
-        self.log(
-            "sensor", f"Sensor {name}{place}.", name=name, position_m=position_m, accelerometer=accelerometer
-        )
+        self.log(events.SensorDescribed(name, position_m, accelerometer), f"Sensor {name}{place}.")
 
-    def begin_step(self, name: str, **details: Any) -> None:
-        """`details` are fields of `Step`, and `new_baseline`: the sensors that start afresh here."""
+    def begin_step(self, name: str, *, before: str | None = None, **details: Any) -> None:
+        """`details` are fields of `Step`. A step that was forgotten goes `before` one that exists."""
         if name in self.ledger.steps:
             raise InputError(f"The run already has a step named {name!r}.")
-        self.log(
-            "step",
-            describe_step(f"Step {name} began", details),
-            **{"name": name, "time_utc": now_utc(), **details},
-        )
+        if before is not None and before not in self.ledger.steps:
+            raise InputError(f"The run has no step named {before!r} to put {name!r} before.")
+        details.setdefault("time_utc", now_utc())
+        opening = f"Step {name} began" if before is None else f"Step {name} was put before {before}"
+        self.log(events.StepBegan(name, before=before, **details), describe_step(opening, details))
 
     def add_sweep(
         self,
@@ -246,7 +247,7 @@ class RunWriter:
             what += (
                 f" (sensor {self.ledger.sensor_of(header)}, step {header['step']}, repeat {header['repeat']})"
             )
-        self.log("lost", f"{what} is damaged or missing and is left out.", record=sequence)
+        self.log(events.RecordLost(sequence), f"{what} is damaged or missing and is left out.")
 
 
 class RecordingWriter:

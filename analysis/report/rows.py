@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import pairwise
 from typing import Generic, TypeVar
 
-from ...acquisition import Entry, Run, Step
+from ...acquisition import Entry, Run, Step, events
 from ..study import Study, sweeps_by_series
 from ..verdicts import StepVerdict, SweepVerdict
 from ..vibration import ModeTrack, RecordingResult, StepResult
@@ -18,7 +18,7 @@ MOST_ENTRIES = 400
 MOST_SERIES = 4
 _END_ROWS = 10
 # What a monitoring run logs at every step, and what an import logs for every sensor.
-_ROUTINE_ACTIONS = ("step", "sensor", "connected")
+_ROUTINE = (events.StepBegan, events.SensorDescribed, events.Connected)
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,10 @@ def step_rows(run: Run) -> list[Row[Step]]:
 
 def log_rows(run: Run) -> list[Row[Entry]]:
     def importance(entry: Entry) -> int:
-        has_notes = entry.action == "note" or bool(entry.details.get("notes"))
-        return (
-            3 if has_notes else 0 if entry.action in _ROUTINE_ACTIONS else 1 if entry.action == "fault" else 2
-        )
+        event = entry.event
+        if isinstance(event, events.Noted) or (isinstance(event, events.StepBegan) and event.notes):
+            return 3
+        return 0 if isinstance(event, _ROUTINE) else 1 if isinstance(event, events.Faulted) else 2
 
     return abridge(run.log, MOST_ENTRIES, importance)
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ...acquisition import Plan, Recording, Run, Sweep
+from ...acquisition import Plan, Recording, Run, Sweep, events
 
 Facts = dict[str, str]
 
@@ -42,13 +42,17 @@ def read_back(measurements: Sequence[Sweep | Recording]) -> Facts:
 
 def identities(run: Run) -> list[tuple[str, str]]:
     """The role and identity of every instrument that was connected."""
-    connected = (entry.details for entry in run.log if entry.action == "connected")
-    return list(dict.fromkeys((_TITLES[details["role"]], details["identity"]) for details in connected))
+    connected = (entry.event for entry in run.log if isinstance(entry.event, events.Connected))
+    return list(dict.fromkeys((_TITLES[event.role], event.identity) for event in connected))
 
 
 def versions(run: Run) -> list[str]:
     """One line for each set of software that wrote to the run."""
-    found = (entry.details["versions"] for entry in run.log if "versions" in entry.details)
+    found = (
+        entry.event.versions
+        for entry in run.log
+        if isinstance(entry.event, events.Created | events.RunnerBegan)
+    )
     return list(dict.fromkeys(map(_text, found)))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ...acquisition import Entry, Recording, Run, Sensor, Step, Sweep
+from ...acquisition import Entry, Recording, Run, Sensor, Step, Sweep, events
 from ...analysis.latent import Placement, SeriesMap
 from ...analysis.study import Study
 from ...analysis.verdicts import StepVerdict, SweepVerdict, Verdicts
@@ -16,7 +16,7 @@ from ...analysis.vibration import StepResult, VibrationStudy
 
 Floats = NDArray[np.floating]
 Integers = NDArray[np.int64]
-_STARTS = ("started", "resumed", "reopened")
+_TURNS = (events.RunnerBegan, events.Paused, events.Unpaused)
 
 
 class Mark(IntEnum):
@@ -112,8 +112,8 @@ def compose(
     recordings: dict[int, list[Recording]] = {}
     for recording in run.recordings:
         recordings.setdefault(step_index[recording.step], []).append(recording)
-    starts = (entry for entry in reversed(run.log) if entry.action in _STARTS and "path" in entry.details)
-    turns = (entry.action for entry in reversed(run.log) if entry.action in (*_STARTS, "paused", "unpaused"))
+    starts = (entry.event for entry in reversed(run.log) if isinstance(entry.event, events.RunnerBegan))
+    turns = (entry.event for entry in reversed(run.log) if isinstance(entry.event, _TURNS))
     maps = study.maps.items() if study else ()
     trails = (_sweep_trail(found, series.get(key, []), placed, step_index) for key, found in maps)
     return Scene(
@@ -121,9 +121,9 @@ def compose(
         title=run.title or run.path.name,
         simulated=run.simulated,
         finished=run.state == "finished",
-        is_paused=next(turns, "") == "paused",
+        is_paused=isinstance(next(turns, None), events.Paused),
         problems=run.problems,
-        plan_path=next((Path(start.details["path"]) for start in starts), None),
+        plan_path=next((Path(start.path) for start in starts if start.path), None),
         length_m=run.specimen_length_m,
         sensors=run.sensors,
         accelerometers=run.accelerometers,

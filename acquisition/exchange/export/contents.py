@@ -80,7 +80,7 @@ def channel_headings(recording: Recording) -> list[str]:
 def record_tables(run: Run, results: Tables) -> Tables:
     """The results, the steps and the log. Each row of a simulated run says so."""
     tables = dict(results)
-    tables["steps"] = [asdict(step) for step in run.steps]
+    tables["steps"] = [asdict(step) | {"new_baseline": ", ".join(step.new_baseline)} for step in run.steps]
     tables["log"] = [
         {"time_utc": entry.time_utc, "action": entry.action, "text": entry.text} for entry in run.log
     ]

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loadstep.acquisition import InputError, Request, StorageError, extend_run, open_run
+from loadstep.acquisition import InputError, Request, StorageError, events, extend_run, open_run
 from loadstep.acquisition.running import amend_run
 from loadstep.acquisition.storage import open_writer
 from loadstep.acquisition.storage.merge import group_name
@@ -161,7 +161,7 @@ def test_a_corrupt_part_is_named_and_kept_and_the_rest_survives(path, offset):
     flip(part(path, sequences[1]), offset)
     assert first_values(path) == [0, 2]
     with open_writer(path) as writer:
-        writer.log("finished", "")
+        writer.log(events.Finished(), "")
         writer.merge()
     assert open_run(path).problems == [f"Record {sequences[1]} is damaged or missing and is left out."]
     assert part(path, sequences[1]).exists()
@@ -285,7 +285,7 @@ def test_readers_never_fail_or_see_part_of_a_sweep(path):
             add(writer, value)
             if value % 5 == 0:
                 writer.merge()
-        writer.log("finished", "")
+        writer.log(events.Finished(), "")
         writer.merge()
     is_done.set()
     thread.join()

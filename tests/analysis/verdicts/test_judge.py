@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 import numpy as np
 import pytest
 
-from loadstep.acquisition import extend_run, open_run
+from loadstep.acquisition import events, extend_run, open_run
 from loadstep.acquisition.exchange import import_files
 from loadstep.analysis.verdicts import Judge, review_baseline
 from loadstep.sim.specimen import Rod
@@ -98,7 +98,7 @@ def test_retakes_and_relabels_are_followed(lab):
 
     assert judge.update(lab.measure({"1": models["2"], "2": models["1"]}, [("c", [0], {})])).alarm
     with extend_run(lab.path, simulated=True) as writer:
-        writer.log("relabelled", "The leads were swapped.", names={"1": "2", "2": "1"}, step="c")
+        writer.log(events.Swapped("1", "2", "c"), "The leads were swapped.")
     run.refresh()
     assert judge.update(run) == Judge().update(run)
     assert judge.update(run).alarm is False

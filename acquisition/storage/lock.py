@@ -1,0 +1,25 @@
+"""The lock that allows one writer. The operating system frees it when its holder dies."""
+
+from pathlib import Path
+
+import filelock
+
+
+def writer_lock(path: Path) -> filelock.BaseFileLock:
+    return filelock.FileLock(path.with_name(path.name + ".lock"))
+
+
+def is_being_written(path: Path) -> bool:
+    lock = writer_lock(path)
+    try:
+        # Looking must not leave a lock file beside a run that has none.
+        if Path(lock.lock_file).exists():
+            # The short wait outlasts another reader's look.
+            with lock.acquire(timeout=0.002, poll_interval=0.002):
+                pass
+    except filelock.Timeout:
+        return True
+    except OSError:
+        # A folder that cannot be written to.
+        return False
+    return False
