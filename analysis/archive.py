@@ -25,7 +25,7 @@ Fields = dict[str, Any]
 
 # The names on the left are in users' files and never change. When a class moves, change the right.
 STORED_NAMES = {
-    "Baseline": "latent.model:Baseline",
+    "Baseline": "latent.baseline:MapBaseline",
     "Coder": "autoencoders.network:Coder",
     "Discriminant": "classify.features:Discriminant",
     "Indicators": "latent.results:Indicators",

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from ..acquisition import Run, Sweep, open_run
 from . import latent, vibration
 from .cache import cached, stored
-from .latent import JointMap, SeriesMap, align_joint, align_map, in_chunks
+from .latent import JointMap, SeriesMap, in_chunks
 from .verdicts import Judge, Verdicts
 from .vibration import VibrationStudy
 
@@ -52,17 +52,9 @@ def cached_study(run: Run, seed: int = 0) -> Study | None:
     return stored(run.path, ("study", seed), run.fingerprint)
 
 
-def refit_study(path: Path | str, previous: Study | None, seed: int = 0) -> Study:
-    """The study of a growing run, its maps turned to lie on those of `previous`. For a worker process."""
-    study = study_run(open_run(path), seed, judge=_WORKERS_JUDGE)
-    if previous is None:
-        return study
-    maps = {
-        series: align_map(new, previous.maps[series]) if series in previous.maps else new
-        for series, new in study.maps.items()
-    }
-    joint = align_joint(study.joint, previous.joint) if study.joint and previous.joint else study.joint
-    return replace(study, maps=maps, joint=joint)
+def refit_study(path: Path | str, seed: int = 0) -> Study:
+    """The study of a growing run. For a worker process."""
+    return study_run(open_run(path), seed, judge=_WORKERS_JUDGE)
 
 
 def sweeps_by_series(run: Run) -> dict[tuple[str, str], list[Sweep]]:

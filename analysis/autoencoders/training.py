@@ -75,10 +75,13 @@ def train(rows: Floats, recipe: Recipe, seed: int, members: int = 1, device: str
     means, squares = ([torch.zeros_like(parameter) for parameter in parameters] for _ in range(2))
     counts = [torch.zeros((), device=device) for _ in parameters]
     losses = torch.zeros(recipe.epochs, device=device)
+    # A single batch is the same in every epoch, and so are the distances between its rows.
+    is_one_batch = len(rows) <= recipe.batch_size
+    distances = _row_distances(data) if recipe.distance_weight and is_one_batch else None
     with _threads(torch.get_num_threads() if recipe.published else 1):
         for epoch in range(recipe.epochs):
             for batch in _batches(data, recipe.batch_size, generator):
-                loss = _loss(batch, encoder, decoder, recipe, generator)
+                loss = _loss(batch, distances, encoder, decoder, recipe, generator)
                 gradients = list(torch.autograd.grad(loss, parameters))
                 # The Adam class would spend over a second importing PyTorch's compiler.
                 with torch.no_grad():
@@ -127,7 +130,12 @@ def _learning_rate(recipe: Recipe, epoch: int) -> float:
 
 
 def _loss(
-    batch: Tensor, encoder: _Perceptrons, decoder: _Perceptrons, recipe: Recipe, generator: torch.Generator
+    batch: Tensor,
+    distances: Tensor | None,
+    encoder: _Perceptrons,
+    decoder: _Perceptrons,
+    recipe: Recipe,
+    generator: torch.Generator,
 ) -> Tensor:
     """The mean over rows, summed over members."""
     seen = batch
@@ -143,13 +151,17 @@ def _loss(
         weight = recipe.reconstruction_weight
     elif recipe.distance_weight:
         # Sammon's stress: near pairs, such as repeats, count as well as far ones.
-        wanted = torch.cdist(batch[0], batch[0], compute_mode="donot_use_mm_for_euclid_dist")
+        wanted = _row_distances(batch) if distances is None else distances
         stress = (_distances(codes) - wanted).square() / (wanted + _NEAR)
         penalty = stress.sum() * (recipe.distance_weight / batch.shape[1])
     if recipe.published:
         weight /= batch.shape[2]
     error = torch.nn.functional.mse_loss(decoder(codes), batch, reduction="sum")
     return (weight * error + penalty) / batch.shape[1]
+
+
+def _row_distances(batch: Tensor) -> Tensor:
+    return torch.cdist(batch[0], batch[0], compute_mode="donot_use_mm_for_euclid_dist")
 
 
 def _distances(codes: Tensor) -> Tensor:

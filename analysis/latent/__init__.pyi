@@ -1,4 +1,3 @@
-from .alignment import align_joint, align_map
 from .ellipses import ellipse_outline
 from .fitting import fit_map
 from .indicators import read_indicators
@@ -13,8 +12,6 @@ __all__ = [
     "Placement",
     "SavedMaps",
     "SeriesMap",
-    "align_joint",
-    "align_map",
     "ellipse_outline",
     "fit_joint",
     "fit_map",

@@ -7,7 +7,7 @@ from ..autoencoders import Floats
 # 95 % of a two-dimensional normal distribution lies within this many standard deviations.
 _RADIUS = np.sqrt(-2 * np.log(0.05))
 _ANGLES = np.linspace(0, 2 * np.pi, 49)
-_CIRCLE = _RADIUS * np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+UNIT_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 # A cloud along a line, as two sweeps give, still needs an area to overlap with.
 _THINNEST = 0.05
 _SMALLEST_VARIANCE = 1e-18
@@ -20,4 +20,4 @@ def ellipse_outline(clouds: Floats) -> Floats:
     centred = points - centre
     variances, axes = np.linalg.eigh(centred.mT @ centred / (points.shape[-2] - 1))
     variances = np.maximum(variances, _THINNEST**2 * variances[..., -1:] + _SMALLEST_VARIANCE)
-    return centre + (_CIRCLE * np.sqrt(variances)[..., None, :]) @ axes.mT
+    return centre + (_RADIUS * UNIT_CIRCLE * np.sqrt(variances)[..., None, :]) @ axes.mT

@@ -5,31 +5,38 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...acquisition import Run, Sweep
+from ...acquisition import Run, Sweep, mean_spectrum, same_grid
 from ..autoencoders import Floats, Recipe, fit_span, train
-from .alignment import best_rotation
+from .baseline import MapBaseline
 from .clusters import find_states, state_radius
 from .indicators import read_indicators, seed_spread
-from .model import Baseline, MapModel, in_chunks
+from .model import MapModel, WeatherModel, in_chunks, read_spectra, without_weather
+from .orientation import at_true_distance, best_rotation, trail_axes
 from .results import Integers, SeriesMap
 from .synthetic import cloud_to_draw, fit_generator, synthetic_clouds
 
 SEEDS = 8
-AUTOENCODER = Recipe(3, (32,), epochs=250, learning_rate=2e-2, decoder_hidden=(32, 64), distance_weight=3.0)
+AUTOENCODER = Recipe(3, (32,), epochs=100, learning_rate=3e-2, decoder_hidden=(32, 64), distance_weight=3.0)
 # However long a run is, a map is trained on no more sweeps than this.
 _TRAINING_SWEEPS = 63
 _POINTS_TO_CHOOSE_BY = 512
 _BAND_POINTS = 100
+_SOUND_MARGIN = 1.25
 # Of white noise with unit variance: 6 times the median of a chi-squared variable.
 _MEDIAN_SQUARED_SECOND_DIFFERENCE = 6 * 0.455
 
 
-def fit_map(run: Run, sweeps: Sequence[Sweep], seed: int) -> SeriesMap | None:
-    """`sweeps` are one series, in order of step and repeat. None if its baseline has no usable sweep."""
-    baseline = _mean_baseline(run, [sweep for sweep in sweeps if sweep.is_baseline])
+def fit_map(
+    run: Run, sweeps: Sequence[Sweep], seed: int, weather: WeatherModel | None = None
+) -> SeriesMap | None:
+    """`sweeps` are one series, in order of step and repeat. None if its baseline has no usable sweep.
+
+    Without `weather` the map is of the spectra as measured, which is the paper's form.
+    """
+    baseline = _mean_baseline(run, [sweep for sweep in sweeps if sweep.is_baseline], weather)
     if baseline is None:
         return None
-    deviations, shortened, sweeps = _read_deviations(run, sweeps, baseline)
+    deviations, shortened, sweeps = _read_deviations(run, sweeps, baseline, weather)
     is_baseline = np.array([sweep.is_baseline for sweep in sweeps])
     if not is_baseline.any():
         return None
@@ -38,20 +45,27 @@ def fit_map(run: Run, sweeps: Sequence[Sweep], seed: int) -> SeriesMap | None:
 
     training = deviations[_most_different(deviations)]
     autoencoder_seed, generator_seed, noise_seed = np.random.SeedSequence(seed).generate_state(3).tolist()
-    model = _fit_model(baseline, training, autoencoder_seed)
+    model = replace(_fit_model(baseline, training, autoencoder_seed), weather=weather)
     located = [model.locate(chunk) for chunk in in_chunks(deviations)]
-    latent = np.concatenate([points for points, _, _ in located])
+    encoded = np.concatenate([points for points, _, _ in located])
     drifts = np.concatenate([drifts for _, drifts, _ in located], axis=1) * shortened
     drift = drifts.mean(axis=0)
     repeats = int(is_baseline.sum())
     # A sweep is n / (n - 1) times as far from the mean of the others as from the mean of all.
     baseline_drift = float(drift[is_baseline].max() * repeats / (repeats - 1)) if repeats > 1 else None
     scatter = _white_noise(training) if baseline_drift is None else baseline_drift
+    if weather is not None:
+        leftover = np.linalg.norm(baseline.deviations(weather.leftovers())[0], axis=1).max(initial=0)
+        scatter = float(np.hypot(scatter, leftover))
+    sound_drift = _SOUND_MARGIN * scatter
 
+    axes = trail_axes(encoded, sound_drift)
+    model, encoded = replace(model, rotations=model.rotations @ axes), encoded @ axes
+    latent = at_true_distance(encoded, drift / shortened)
     generator = fit_generator(model.span, training, scatter, generator_seed, SEEDS)
     clouds = synthetic_clouds(model, generator, deviations, step_index, scatter, noise_seed)
     radius = state_radius(scatter, drift[shortened == 1])
-    states, centres = find_states(latent, is_baseline, radius)
+    states, centres = find_states(encoded, is_baseline, radius)
     found = SeriesMap(
         sensor=sweeps[0].sensor,
         baseline_step=sweeps[0].baseline_step,
@@ -69,35 +83,37 @@ def fit_map(run: Run, sweeps: Sequence[Sweep], seed: int) -> SeriesMap | None:
         model=model,
         cluster_centres=centres,
         cluster_radius=radius,
+        sound_drift=sound_drift,
     )
     return replace(found, clouds=cloud_to_draw(clouds, found.step_means(latent)))
 
 
-def _mean_baseline(run: Run, sweeps: Sequence[Sweep]) -> Baseline | None:
-    totals, counts, spectra = 0.0, 0, None
-    for chunk in in_chunks(sweeps):
-        spectra = run.spectra(chunk)
-        valid = np.isfinite(spectra.values)
-        totals, counts = totals + spectra.values.sum(axis=0, where=valid), counts + valid.sum(axis=0)
-    if spectra is None or not np.any(counts):
+def _mean_baseline(run: Run, sweeps: Sequence[Sweep], weather: WeatherModel | None) -> MapBaseline | None:
+    chunks = [without_weather(spectra, weather) for _, spectra in read_spectra(run, sweeps)]
+    chunks = [chunk for chunk in chunks if same_grid(chunk.frequency_hz, chunks[0].frequency_hz)]
+    values = mean_spectrum(chunk.values for chunk in chunks)
+    if not np.isfinite(values).any():
         return None
-    return Baseline.of(spectra.frequency_hz, spectra.quantity, totals / np.where(counts, counts, np.nan))
+    baseline = MapBaseline.of(chunks[0].frequency_hz, chunks[0].quantity, values)
+    if weather is None:
+        return baseline
+    # An analyzer's noise is a share of the impedance's magnitude, which a single quantity does not tell.
+    magnitudes = [np.abs(chunk.impedance_ohm) for chunk in chunks if chunk.impedance_ohm is not None]
+    return baseline.against_noise(mean_spectrum(magnitudes) if magnitudes else np.ones_like(values))
 
 
 def _read_deviations(
-    run: Run, sweeps: Sequence[Sweep], baseline: Baseline
+    run: Run, sweeps: Sequence[Sweep], baseline: MapBaseline, weather: WeatherModel | None
 ) -> tuple[Floats, Floats, list[Sweep]]:
     """Of the usable sweeps, in single precision: a long run then takes a sixth of the memory."""
-    deviations = np.empty((len(sweeps), np.isfinite(baseline.values).sum()), np.float32)
-    kept: list[Sweep] = []
-    shortened: list[float] = []
-    for chunk in in_chunks(sweeps):
-        rows, times = baseline.deviations(run.spectra(chunk))
+    deviations, shortened, kept = [], [], []
+    for chunk, spectra in read_spectra(run, sweeps):
+        rows, times = baseline.deviations(without_weather(spectra, weather))
         usable = times > 0
-        shortened += times[usable].tolist()
-        deviations[len(kept) : len(kept) + usable.sum()] = rows[usable]
+        deviations.append(rows[usable].astype(np.float32))
+        shortened.append(times[usable])
         kept += [sweep for sweep, valid in zip(chunk, usable, strict=True) if valid]
-    return deviations[: len(kept)], np.array(shortened), kept
+    return np.concatenate(deviations), np.concatenate(shortened), kept
 
 
 def _most_different(deviations: Floats) -> Integers:
@@ -113,7 +129,7 @@ def _most_different(deviations: Floats) -> Integers:
     return np.unique(picked)
 
 
-def _fit_model(baseline: Baseline, training: Floats, seed: int) -> MapModel:
+def _fit_model(baseline: MapBaseline, training: Floats, seed: int) -> MapModel:
     # The baseline's mean is the origin. Its copies make distances from it, the drifts, count the most.
     rows = np.vstack([np.zeros(training.shape[1]), training])
     span = fit_span(rows)
@@ -122,14 +138,9 @@ def _fit_model(baseline: Baseline, training: Floats, seed: int) -> MapModel:
     codes = coder.encoder(coordinates)
     origins = codes[:, :1]
     points = codes - origins
-    # The seeds' maps are laid on one another, then turned so that the first two axes show the most.
-    rotations = best_rotation(points, points[0])
-    mean = (points @ rotations).mean(axis=0)
-    axes = np.linalg.eigh(mean.T @ mean)[1][:, ::-1]
-    turned = mean @ axes
-    axes = axes * np.where(turned.max(axis=0) >= -turned.min(axis=0), 1, -1)
     span = replace(span, basis=span.basis.astype(np.float32))
-    return MapModel(baseline, span, coder, origins, rotations @ axes)
+    # The seeds' maps are laid on one another.
+    return MapModel(baseline, span, coder, origins, best_rotation(points, points[0]))
 
 
 def _white_noise(deviations: Floats) -> float:

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...acquisition import Run, Sweep
-from ..autoencoders import Autoencoder, Floats, VariationalAutoencoder, draw_codes
+from ...acquisition import Run, Sweep, same_grid
+from ..autoencoders import Autoencoder, Floats, VariationalAutoencoder, draw_codes, fit_span
+from .baseline import fill_gaps
 from .clusters import find_states, state_radius
 from .indicators import evenly, read_indicators
-from .model import fill_gaps, same_grid
+from .orientation import best_rotation
 from .results import SYNTHETIC_PER_STEP, JointMap, SeriesMap
 
 Series = tuple[str, str]
@@ -27,8 +28,8 @@ def min_max_scale(spectra: Floats) -> Floats:
 
 def joint_models(seed: int) -> Models:
     return (
-        Autoencoder(hidden=(64,), epochs=200, distance_weight=1.0, random_state=seed),
-        VariationalAutoencoder(random_state=seed),
+        Autoencoder(hidden=(64,), epochs=120, distance_weight=1.0, random_state=seed),
+        VariationalAutoencoder(epochs=150, random_state=seed),
     )
 
 
@@ -66,16 +67,25 @@ def fit_joint(
     for row, sweep in enumerate(chosen):
         members.setdefault((sweep.sensor, sweep.step), []).append(row)
     sources = np.array([np.resize(found, SYNTHETIC_PER_STEP) for found in members.values()])
-    shown = {sweep.sensor for sweep in chosen}
+    shown = {sweep.sensor: row for row, sweep in reversed(list(enumerate(chosen)))}
+    centre, rotation = _orientation(latent, rows, sorted(shown.values()))
     return JointMap(
         sequences=np.array([sweep.sequence for sweep in chosen]),
         sensors=tuple(sweep.sensor for sweep in chosen),
         steps=tuple(sweep.step for sweep in chosen),
-        latent=latent,
-        clouds=_synthetic_clouds(autoencoder, generator, rows, sources, seed),
+        latent=(latent - centre) @ rotation,
+        clouds=(_synthetic_clouds(autoencoder, generator, rows, sources, seed) - centre) @ rotation,
         groups=tuple(members),
         left_out=tuple(dict.fromkeys(sweeps[0].sensor for sweeps in series if sweeps[0].sensor not in shown)),
     )
+
+
+def _orientation(latent: Floats, rows: Floats, firsts: list[int]) -> tuple[Floats, Floats]:
+    """Lays the map on the principal axes of the sensors' first sweeps, which later steps do not change."""
+    centre, targets = latent[firsts].mean(axis=0), np.zeros_like(latent[firsts])
+    principal = fit_span(rows[firsts], latent.shape[1]).project(rows[firsts])
+    targets[:, : principal.shape[1]] = principal
+    return centre, best_rotation(latent[firsts] - centre, targets)
 
 
 def _synthetic_clouds(
@@ -114,6 +124,7 @@ def maps_from_joint(maps: dict[Series, SeriesMap], joint: JointMap) -> dict[Seri
             drift_spread=np.zeros_like(drift),
             cluster=states,
             cluster_centres=centres,
+            sound_drift=None,
             clouds=clouds,
             indicators=read_indicators(clouds[None]),
         )

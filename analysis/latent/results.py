@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from ...acquisition import Spectra
 from ..autoencoders import Floats
-from .ellipses import ellipse_outline
+from .ellipses import UNIT_CIRCLE, ellipse_outline
 from .model import MapModel
+from .orientation import at_true_distance
 
 Integers = NDArray[np.int64]
 SYNTHETIC_PER_STEP = 200
@@ -53,7 +54,8 @@ class Placement:
 class SeriesMap:
     """One sensor's sweeps that share a baseline, in that sensor's own latent space.
 
-    The baseline is at the origin. Lengths are in percent of the baseline's resonant pattern.
+    The baseline is at the origin. A sweep's distance from it is its drift, in percent of the baseline's
+    resonant pattern.
     """
 
     sensor: str
@@ -76,9 +78,15 @@ class SeriesMap:
     clouds: Floats = field(repr=False)
     indicators: Indicators = field(repr=False)
     model: MapModel = field(repr=False)
-    # Where each state is, [cluster, 3], and how near a sweep must be to join it.
+    # Where the encoders put each state, [cluster, 3], and how near a sweep must be to join it.
     cluster_centres: Floats = field(repr=False)
     cluster_radius: float
+    # How far a sweep of the sound structure may drift. None in the maps that older versions saved.
+    sound_drift: float | None = None
+
+    @property
+    def is_weather_free(self) -> bool:
+        return self.model.weather is not None
 
     def step_means(self, values: Floats) -> Floats:
         """Averages `latent`, `drift` or any other [sweep, ...] array over repeats, giving [step, ...]."""
@@ -86,22 +94,28 @@ class SeriesMap:
         return (np.add.reduceat(values, starts).T / np.bincount(self.step_index)).T
 
     def ellipse(self, step_index: int) -> Floats:
-        """The closed 95 % outline of a step's cloud on the first two axes, [vertex, 2]."""
+        """A closed outline on the first two axes, [vertex, 2]: round 95 % of a step's cloud.
+
+        The baseline's is the circle of `sound_drift`, which does not swell when later steps lie far away.
+        """
+        if self.sound_drift and self.steps[step_index] == self.baseline_step:
+            return self.sound_drift * UNIT_CIRCLE
         return ellipse_outline(self.clouds[step_index])
 
     def place(self, spectra: Spectra) -> list[Placement | None]:
         """Puts sweeps on this map without refitting it. None for one with almost no valid points."""
-        deviations, shortened = self.model.baseline.deviations(spectra)
-        latent, drifts, unexplained = self.model.locate(deviations)
+        deviations, shortened = self.model.deviations(spectra)
+        encoded, drifts, unexplained = self.model.locate(deviations)
+        drift = drifts.mean(axis=0)
+        latent = at_true_distance(encoded, drift)
         placements: list[Placement | None] = []
-        for point, drift, beside, times in zip(
-            latent, drifts.mean(axis=0), unexplained, shortened, strict=True
-        ):
-            distances = np.hypot(np.linalg.norm(self.cluster_centres - point, axis=1), beside)
-            cluster = int(distances.argmin()) if distances.min() <= self.cluster_radius else None
-            placements.append(
-                Placement(tuple(point.tolist()), float(drift * times), cluster) if times else None
+        for row, times in enumerate(shortened):
+            distances = np.hypot(
+                np.linalg.norm(self.cluster_centres - encoded[row], axis=1), unexplained[row]
             )
+            cluster = int(distances.argmin()) if distances.min() <= self.cluster_radius else None
+            placed = Placement(tuple(latent[row].tolist()), float(drift[row] * times), cluster)
+            placements.append(placed if times else None)
         return placements
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...acquisition import InputError, Run
 from ..archive import load_model, save_model
-from .model import in_chunks
+from .model import read_spectra
 from .results import Placement, SeriesMap
 
 
@@ -52,9 +52,13 @@ class SavedMaps:
             )
         placements = {}
         for sensor, found in self.maps.items():
-            for chunk in in_chunks([sweep for sweep in sweeps if sweep.sensor == sensor]):
-                placed = found.place(run.spectra(chunk))
+            for chunk, spectra in read_spectra(run, [sweep for sweep in sweeps if sweep.sensor == sensor]):
+                placed = found.place(spectra)
                 placements.update(zip((sweep.sequence for sweep in chunk), placed, strict=True))
+        if not any(placements.values()):
+            raise InputError(
+                f"No sweep of {run.path} covers half of the model's band. Analyze it without the model."
+            )
         return placements
 
 

@@ -8,7 +8,7 @@ from ..autoencoders import Coder, Floats, Recipe, Span, draw_codes, train
 from .model import MapModel, in_chunks
 from .results import SYNTHETIC_PER_STEP, Integers
 
-GENERATOR = Recipe(6, (32,), epochs=250, learning_rate=2e-2)
+GENERATOR = Recipe(6, (32,), epochs=100, learning_rate=3e-2)
 # The decoder's standard deviation is this share of the repeats' scatter, so that it learns no noise
 # by heart, and at least this share of the spread of all sweeps, so that each step has a cloud.
 _SHARE_OF_SCATTER = 0.5

@@ -91,7 +91,7 @@ class Follower:
             self._study, self._placed_series = study, {}
         if self._is_refit_due(run):
             self._fitted, self._fitted_steps = run.fingerprint, len(run.steps)
-            self._refitter.start(self._study)
+            self._refitter.start()
         if study or run.fingerprint != self._judged:
             self._catch_up(run)
         elif self._is_placing:

@@ -35,9 +35,9 @@ class Refitter:
         self.rested_at_s = 0.0
         self.problem = ""
 
-    def start(self, previous: Study | None) -> None:
+    def start(self) -> None:
         self.is_busy = True
-        threading.Thread(target=self._fit, args=(previous,), daemon=True).start()
+        threading.Thread(target=self._fit, daemon=True).start()
 
     def collect(self) -> Study | None:
         """The study that was asked for, once it is ready."""
@@ -52,16 +52,14 @@ class Refitter:
         self._is_closed = True
         self._end_process()
 
-    def _fit(self, previous: Study | None) -> None:
+    def _fit(self) -> None:
         started_s = time.monotonic()
         try:
             with self._lock:
                 if self._is_closed:
                     return
-                is_new = self._worker is None
                 _, connection = self._worker = self._worker or self._start_process()
-            # The process remembers its last study.
-            _send(connection, previous if is_new else None)
+            connection.send(None)
             answer = _receive(connection)
         except (EOFError, OSError):
             self._end_process()
@@ -86,7 +84,7 @@ class Refitter:
                 worker[0].join()
 
 
-def _send(connection: Connection, study: Study | str | None) -> None:
+def _send(connection: Connection, study: Study | str) -> None:
     """Map by map and without the verdicts, of which the window has newer: unpickling holds up its drawing."""
     if isinstance(study, Study):
         connection.send((replace(study, maps={}, verdicts=Verdicts({}, {}, "")), list(study.maps)))
@@ -113,12 +111,11 @@ def _serve(connection: Connection, path: Path) -> None:
     # On a small computer the runner and the window come first.
     psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 19)
     threading.Thread(target=_end_with_window, daemon=True).start()
-    study = None
     with contextlib.suppress(EOFError, OSError):
         while True:
-            study = _receive(connection) or study
+            connection.recv()
             try:
-                answer = study = refit_study(path, study)
+                answer = refit_study(path)
             except Exception as error:  # noqa: BLE001 - shown in the window
                 answer = str(error) or repr(error)
             _send(connection, answer)

@@ -105,7 +105,7 @@ def test_maps_are_fitted_elsewhere_and_new_sweeps_placed_at_once(
 
 def test_a_fitting_process_that_dies_is_reported(tmp_path, wait):
     refitter, others = Refitter(tmp_path / "run.h5"), set(multiprocessing.active_children())
-    refitter.start(None)
+    refitter.start()
     wait(lambda: set(multiprocessing.active_children()) - others)
     (worker,) = set(multiprocessing.active_children()) - others
     worker.kill()

@@ -1,6 +1,5 @@
+import itertools
 import json
-import pickle
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +8,7 @@ from loadstep.acquisition import InputError, extend_run, open_run
 from loadstep.acquisition.exchange import import_files
 from loadstep.analysis import latent, study_run
 from loadstep.analysis.archive import load_archive, save_archive
-from loadstep.analysis.study import cached_study, refit_study
+from loadstep.analysis.study import cached_study, refit_study, sweeps_by_series
 from loadstep.analysis.tables import result_document, result_tables
 
 
@@ -42,26 +41,35 @@ def test_another_seed_gives_nearly_the_same_values(cracked_run):
     np.testing.assert_allclose(first.indicators.density, other.indicators.density, atol=0.03)
 
 
-def test_a_direction_that_the_map_never_saw_still_drifts_and_the_refit_is_steady(tmp_path, add_steps):
+def test_a_direction_that_the_map_never_saw_is_drawn_at_its_true_distance(tmp_path, add_steps):
     path = tmp_path / "run.h5"
-    add_steps(path, {"new": [0] * 3, "a": [0.5], "b": [1], "c": [1.5]})
-    before = refit_study(path, None)
+    old = study_run(add_steps(path, {"new": [0] * 3, "a": [0.5], "b": [1], "c": [1.5]})).maps["A", "new"]
 
     def new_peak(values, step, repeat):
         values[100:110] += 25
 
     run = add_steps(path, {"d": [0]}, spoil=new_peak)
-    old = before.maps["A", "new"]
     (placed,) = old.place(run.spectra(run.sweeps[-1:]))
-    # Whatever way round the earlier picture was, the new one follows it.
-    turned = replace(old, latent=old.latent * [-1, 1, 1])
-    previous = pickle.loads(pickle.dumps(replace(before, maps={("A", "new"): turned})))  # noqa: S301
-    new = refit_study(path, previous).maps["A", "new"]
+    new = refit_study(path).maps["A", "new"]
     assert placed.cluster is None
-    assert np.linalg.norm(placed.latent) < 0.5 * placed.drift
-    assert placed.drift == pytest.approx(new.drift[-1], rel=0.15)
-    assert np.abs(new.latent[:-1] - turned.latent)[:, :2].max() < 0.2 * new.drift.max()
+    assert np.linalg.norm(placed.latent) == pytest.approx(placed.drift)
+    assert np.linalg.norm(placed.latent[:2]) > 0.9 * placed.drift
+    assert placed.drift == pytest.approx(new.drift[-1], rel=0.1)
+    np.testing.assert_allclose(np.linalg.norm(new.latent, axis=1), new.drift)
     np.testing.assert_allclose(new.place(run.spectra(run.sweeps[-1:]))[0].latent, new.latent[-1], atol=0.01)
+
+
+def test_the_picture_holds_still_as_steps_arrive(tmp_path, add_steps):
+    damages = {"new": [0] * 3, "a": [0.3], "b": [0.6], "c": [1], "d": [1.5], "broken": [8]}
+    run = add_steps(tmp_path / "run.h5", damages, sensors="ABCD")
+    series = list(sweeps_by_series(run).values())
+    for sweeps in series:
+        maps = [latent.fit_map(run, sweeps[:count], 0) for count in (5, 6, 7, 8)]
+        for old, new in itertools.pairwise(maps):
+            assert np.linalg.norm((new.latent[:-1] - old.latent)[:, :2], axis=1).max() < 0.3 * new.drift.max()
+    old, new = (latent.fit_joint(run, [sweeps[:count] for sweeps in series], 0) for count in (5, 6))
+    kept = np.isin(new.sequences, old.sequences)
+    assert np.abs(new.latent[kept] - old.latent).max() < 0.15 * np.abs(old.latent).max()
 
 
 def test_results_never_depend_on_the_cache(tmp_path, add_steps, monkeypatch):
@@ -173,8 +181,11 @@ def test_saved_maps_apply_to_a_later_run(cracked_run, tmp_path, add_steps):
     saved = latent.SavedMaps.load(tmp_path / "maps")
     later = add_steps(tmp_path / "later.h5", {"next year": [1, 0]}, sensors="AZ")
     assert [placement.cluster for placement in saved.place(later).values()] == [1, 0]
-    with pytest.raises(InputError, match=r"300 points.*200 points"):
-        saved.place(add_steps(tmp_path / "coarse.h5", {"new": [0]}, points=200))
+    for points in (200, 900):
+        other_grid = add_steps(tmp_path / f"{points}.h5", {"next year": [1, 0]}, points=points)
+        cracked, sound = saved.place(other_grid).values()
+        assert (cracked.cluster, sound.cluster) == (1, 0)
+        assert cracked.drift == pytest.approx(saved.maps["A"].drift[-2], rel=0.15)
     with pytest.raises(InputError, match="same names"):
         saved.place(add_steps(tmp_path / "other.h5", {"new": [0]}, sensors="Z"))
 
