@@ -3,9 +3,10 @@
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from ..acquisition import InputError, Plan, Run, Step
+from ..acquisition import InputError, Plan, Run, Step, events
 from ..acquisition.plans import Stage, accelerometers_of, stages_of
 from ..acquisition.running import Site
 from ..sim import FAULTS, LASTING_FAULTS, SPECIMEN_LENGTH_M, FrpBeam, SimulatedBench
@@ -46,8 +47,8 @@ class _LoadHistory:
         waited_h = (timed.every_s or 0) / 3600 if timed and goes_on else 0
         elapsed_h = before.elapsed_h + (waited_h or STEP_INTERVAL_H)
         load_kn = abs((step.planned_load_kn or 0) if step.reached_load_kn is None else step.reached_load_kn)
-        # A load is entered once, when it is applied, and not again at each turn of the clock.
-        if waited_h and step.reached_load_kn is None:
+        # A load is entered once, when it is applied, and not again at each turn of the clock or new baseline.
+        if step.reached_load_kn is None and (waited_h or (step.held and step.planned_load_kn is None)):
             load_kn = before.held_kn
         held_kn = load_kn if step.held else 0
         held_h = before.held_h + waited_h if waited_h and held_kn else 0
@@ -69,6 +70,8 @@ class SimulatedSite(Site):
         self.daq: SimulatedDaq | None = None
         self._patch_indices: dict[str, int] = {}
         self._history = _LoadHistory(FrpBeam(), ())
+        # How far the simulated clock is ahead of the real one, because timed steps did not wait.
+        self._ahead = timedelta()
 
     @contextlib.contextmanager
     def open(self, plan: Plan, run: Run | None) -> Iterator[None]:
@@ -79,7 +82,8 @@ class SimulatedSite(Site):
                 f"simulation.faults: {unknown[0]} is not one of {', '.join(dict.fromkeys(known))}."
             )
         # After a resume the specimen is the same, but the noise and the faults must not repeat themselves.
-        noise_stream = run.log[-1].sequence if run else 0
+        noise_stream = sum(isinstance(entry.event, events.RunnerBegan) for entry in run.log) if run else 0
+        self._ahead = _time_ahead(run) if run else timedelta()
         # The run's own list keeps each patch in its place when the plan gains or loses one.
         patches = run.sensors if run else plan.sensors
         self._patch_indices = {patch.name: index for index, patch in enumerate(patches)}
@@ -116,6 +120,12 @@ class SimulatedSite(Site):
             raise RuntimeError("the simulated bench is not open")
         return getattr(self.bench, f"{role}_resource"), self.bench.prologix
 
+    def now_utc(self) -> str:
+        return (datetime.now(UTC) + self._ahead).isoformat(timespec="milliseconds")
+
+    def pass_time(self, seconds: float) -> None:
+        self._ahead += timedelta(seconds=seconds)
+
     def before_measuring(self, run: Run, repeat: int, is_vibration: bool) -> None:
         steps = run.steps
         index, now = len(steps) - 1, self._history.follow(steps)
@@ -140,6 +150,14 @@ class SimulatedSite(Site):
         for part in (self.bench, self.daq):
             if part:
                 part.repair()
+
+
+def _time_ahead(run: Run) -> timedelta:
+    """A resumed run's clock goes on from its newest record."""
+    newest = (*run.steps[-1:], *run.sweeps[-1:], *run.recordings[-1:])
+    times = [datetime.fromisoformat(record.time_utc).astimezone(UTC) for record in newest if record.time_utc]
+    now = datetime.now(UTC)
+    return max([now, *times]) - now
 
 
 def _beam_for(plan: Plan, patches: Sequence[Any]) -> FrpBeam:

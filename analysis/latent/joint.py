@@ -37,6 +37,7 @@ def fit_joint(
     run: Run, series: Sequence[Sequence[Sweep]], seed: int, models: Models | None = None
 ) -> JointMap | None:
     """Fits `models` to the largest group of series on one grid. None unless that has two sensors."""
+    series = [[sweep for sweep in sweeps if sweep.grid == sweeps[0].grid] for sweeps in series]
     firsts = [run.spectra(sweeps[:1]) for sweeps in series]
     groups = [
         [

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -62,8 +63,9 @@ def without_weather(spectra: Spectra, weather: WeatherModel | None) -> Spectra:
 
 def read_spectra(run: Run, sweeps: Sequence[Sweep]) -> Iterator[tuple[Sequence[Sweep], Spectra]]:
     """One sensor's sweeps in their order, a few at a time, on whichever grids they are."""
-    for chunk in in_chunks(sweeps):
-        yield chunk, run.spectra(chunk)
+    for _, on_one_grid in groupby(sweeps, key=lambda sweep: sweep.grid):
+        for chunk in in_chunks(list(on_one_grid)):
+            yield chunk, run.spectra(chunk)
 
 
 def in_chunks(sweeps: Any) -> Iterator[Any]:

@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import numpy as np
 import pytest
 
@@ -41,3 +43,5 @@ def test_a_resumed_timed_step_finds_the_same_specimen_and_weather(tmp_path):
     assert Operator(after={("held-0003", "2", 0): Request("stop")}).run(broken, **plan) == "incomplete"
     Operator().run(broken, **plan)
     np.testing.assert_array_equal(last_sweep_ohm(whole, "held-0005"), last_sweep_ohm(broken, "held-0005"))
+    times = [datetime.fromisoformat(step.time_utc) for step in open_run(broken / "run.h5").steps[1:]]
+    np.testing.assert_allclose(np.diff([time.timestamp() for time in times]) / 3600, 6, atol=0.05)
