@@ -4,7 +4,7 @@ import os
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import ClassVar, Self
 
@@ -14,8 +14,9 @@ from .transport import HARDWARE, FlowControl, Link, SerialLine, Timing
 class Driver(ABC):
     """A context manager that holds an instrument. Every failure of the instrument is an InstrumentError."""
 
-    # What the instrument says of itself, once it has been opened.
+    # Once it has been opened: what it says of itself, and what the operator should know about it.
     identity = ""
+    warnings: Sequence[str] = ()
 
     @property
     def is_simulated(self) -> bool:
@@ -40,6 +41,8 @@ class Instrument(Driver):
     model: ClassVar[str]
     terminator: ClassVar[bytes] = b"\n"
     factory_flow_control: ClassVar[FlowControl] = "none"
+    # Device clear empties the output queue, where a late reply may be waiting, but also stops any work.
+    clears_on_connecting: ClassVar[bool] = True
 
     def __init__(
         self,
@@ -78,7 +81,7 @@ class Instrument(Driver):
         """Connects if need be. Any failure, or Ctrl-C, drops the connection and what is pending on it."""
         try:
             if not self.link.is_open:
-                self.link.open()
+                self.link.open(self.clears_on_connecting)
                 self.identity = self.identify()
             yield
         except BaseException:

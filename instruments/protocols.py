@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 MAX_POINTS = 200_000
 PRECISIONS = range(1, 6)
+SPOT_SPAN_SHARE = 1e-4
 OPENING_ATTEMPTS = 3
 RELAY_SETTLING_S = 0.1
 
@@ -77,6 +78,12 @@ class Analyzer(Instrument):
     def resolution_hz(cls, frequency_hz: np.ndarray) -> np.ndarray:
         return np.full_like(frequency_hz, 1e-3)
 
+    @classmethod
+    def nearest_frequency_hz(cls, frequency_hz: float) -> float:
+        """The nearest at which the analyzer can measure."""
+        step_hz = cls._resolution_at_hz(frequency_hz)
+        return float(np.clip(step_hz * round(frequency_hz / step_hz), *cls.frequency_range_hz))
+
     def compensation(self) -> dict[str, Any]:
         with self.session():
             return self.read_compensation()
@@ -105,10 +112,17 @@ class Analyzer(Instrument):
 
     def spot(self, frequency_hz: float, level_v: float = 1.0) -> complex:
         """One quick reading; NaN if it overflows."""
-        # The shortest sweep has two points.
-        if frequency_hz + 1 > self.frequency_range_hz[1]:
-            return complex(self.sweep([frequency_hz - 1, frequency_hz], level_v).impedance_ohm[1])
-        return complex(self.sweep([frequency_hz, frequency_hz + 1], level_v).impedance_ohm[0])
+        # The shortest sweep has two points. The second is close by, but on a step that the analyzer has.
+        above_hz = frequency_hz * (1 + SPOT_SPAN_SHARE) + self._resolution_at_hz(frequency_hz)
+        step_hz = self._resolution_at_hz(above_hz)
+        span_hz = step_hz * max(1, round(SPOT_SPAN_SHARE * frequency_hz / step_hz))
+        if frequency_hz + span_hz > self.frequency_range_hz[1]:
+            return complex(self.sweep([frequency_hz - span_hz, frequency_hz], level_v).impedance_ohm[1])
+        return complex(self.sweep([frequency_hz, frequency_hz + span_hz], level_v).impedance_ohm[0])
+
+    @classmethod
+    def _resolution_at_hz(cls, frequency_hz: float) -> float:
+        return float(cls.resolution_hz(np.array([frequency_hz], dtype=float))[0])
 
     def _check_compensation(self, earlier: dict[str, Any] | None) -> dict[str, Any]:
         """A power cut or a preset can switch compensation off, which would look like damage everywhere."""

@@ -1,9 +1,21 @@
 """The 34970A family of switches."""
 
-from collections.abc import Iterable, Sequence
+import re
+import time
+from collections.abc import Collection, Iterable, Sequence
 
 from . import ieee488
 from .protocols import Switch
+
+_POLL_S = 0.01
+_SCAN_LIST = re.compile(r"(?:#\d+)?\(@([\d,:]*)\)")
+# Cards on which every channel can be open at once, with their channel counts.
+_CARDS = {
+    **dict.fromkeys(("34901A", "34903A", "DAQM900A", "DAQM901A", "DAQM903A"), 20),
+    **dict.fromkeys(("34902A", "DAQM902A"), 16),
+}
+# The 34902A has 100 ohm in each lead to its common, and the DAQM900A switches with transistors.
+_RESISTIVE_CARDS = ("34902A", "DAQM902A", "DAQM900A")
 
 
 class Switch34970A(Switch):
@@ -11,12 +23,9 @@ class Switch34970A(Switch):
 
     model = "34970A"
     factory_flow_control = "xon-xoff"
+    # It would stop another card's scan.
+    clears_on_connecting = False
     mainframes = ("34970A", "34972A", "DAQ970A", "DAQ973A")
-    # Cards on which every channel can be open at once, with their channel counts.
-    _CARDS = (
-        *[(card, 20) for card in ("34901A", "34903A", "DAQM900A", "DAQM901A", "DAQM903A")],
-        *[(card, 16) for card in ("34902A", "DAQM902A")],
-    )
     _relays: Sequence[int] = ()
     _relay_list = ""
 
@@ -37,10 +46,16 @@ class Switch34970A(Switch):
 
     def identify(self) -> str:
         identity = ieee488.identify(self.link, self.mainframes)
-        cards = [
-            self._card_channels(slot)
-            for slot in sorted({100 * (channel // 100) for channel in self.channels})
+        slots = sorted({channel // 100 for channel in self.channels})
+        self._check_scan_list(slots, identity)
+        models = {slot: self._read_card(slot) for slot in slots}
+        self.warnings = [
+            f"The {model} in slot {slot} may add 100 ohm or more in series, which hides a patch's "
+            "resonances. Use a 34901A or a DAQM901A."
+            for slot, model in models.items()
+            if model in _RESISTIVE_CARDS
         ]
+        cards = [range(100 * slot + 1, 100 * slot + _CARDS[model] + 1) for slot, model in models.items()]
         # A relay left closed on a channel that is not in use would still be in parallel with every patch.
         self._relays = [channel for card in cards for channel in card]
         self._relay_list = ",".join(f"{card[0]}:{card[-1]}" for card in cards)
@@ -49,10 +64,10 @@ class Switch34970A(Switch):
         return identity
 
     def open_relays(self) -> None:
-        ieee488.wait_for(self.link, f"*CLS;ROUT:OPEN (@{self._relay_list})")
+        self._operate(f"*CLS;ROUT:OPEN (@{self._relay_list})")
 
     def close_relay(self, channel: int) -> None:
-        ieee488.wait_for(self.link, f"ROUT:CLOS (@{channel})")
+        self._operate(f"ROUT:CLOS (@{channel})")
 
     def read_closed(self) -> list[int]:
         reply = self.link.query(f"ROUT:CLOS? (@{self._relay_list})")
@@ -62,13 +77,39 @@ class Switch34970A(Switch):
         ieee488.check_errors(self.link, "SYST:ERR?")
         return [channel for channel, state in zip(self._relays, states, strict=True) if state == "1"]
 
-    def _card_channels(self, slot: int) -> range:
-        reply = self.link.query_twice(f"SYST:CTYP? {slot}")
-        for card, count in self._CARDS:
-            if card in reply:
-                return range(slot + 1, slot + count + 1)
+    def _operate(self, command: str) -> None:
+        """Waits for the relays alone: `*OPC?` would also wait for the end of another card's scan."""
+        deadline_s = time.monotonic() + self.link.timing.reply_s
+        done = self.link.query_number(f"{command};:ROUT:DONE?")
+        while done == 0:
+            if time.monotonic() > deadline_s:
+                raise self.link.error("its relays do not finish moving")
+            self.settle(_POLL_S)
+            done = self.link.query_number("ROUT:DONE?")
+        if done != 1:
+            raise self.link.unexpected(f"{done:g}")
+
+    def _read_card(self, slot: int) -> str:
+        reply = self.link.query_twice(f"SYST:CTYP? {100 * slot}")
+        for model in _CARDS:
+            if model in reply:
+                return model
         found = "is empty" if ",0,0,0" in reply else f"holds {reply[:60]!a}"
-        cards = ", ".join(card for card, _ in self._CARDS)
         raise self.link.error(
-            f"slot {slot // 100} {found}", f"Use the channels of one of these cards: {cards}"
+            f"slot {slot} {found}", f"Use the channels of one of these cards: {', '.join(_CARDS)}"
         )
+
+    def _check_scan_list(self, slots: Collection[int], identity: str) -> None:
+        """A card that is in the scan list is connected to the mainframe's meter, and switched by it."""
+        reply = self.link.query("ROUT:SCAN?")
+        # Without a device clear, identities that an earlier connection asked for may still be queued.
+        while reply == identity:
+            reply = self.link.read_line()
+        if not (listed := _SCAN_LIST.fullmatch(reply)):
+            raise self.link.unexpected(reply)
+        for channel in map(int, re.findall(r"\d+", listed[1])):
+            if channel // 100 in slots:
+                raise self.link.error(
+                    f"channel {channel} is in its scan list, on a card that holds patches",
+                    "Take that card's channels out of the scan list, or move them to another card",
+                )

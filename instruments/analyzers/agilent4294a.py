@@ -52,8 +52,8 @@ class Agilent4294A(SweptAnalyzer):
     def run_segment(
         self, start_hz: str, stop_hz: str, count: int, sweep_type: str, duration_s: float
     ) -> None:
-        # The start goes to the bottom first, so the two ends never cross.
-        span = f"STAR 40;STOP {stop_hz};STAR {start_hz};POIN {count};SWPT {sweep_type}"
+        # Linear first, since a log sweep cannot be narrow. From the bottom, the two ends never cross.
+        span = f"SWPT LIN;STAR 40;STOP {stop_hz};STAR {start_hz};POIN {count};SWPT {sweep_type}"
         ieee488.wait_for(self.link, f"{span};SING", duration_s)
 
     def read_impedance_ohm(self, count: int) -> np.ndarray:

@@ -18,11 +18,16 @@ _SPEEDS = {1: ("V0H1", 0.08), 2: ("V0H0", 0.17), 3: ("V0H0", 0.17), 4: ("V1H0", 
 # R and X share one range, which would leave a patch's small R with two digits; the phase keeps more.
 _SET_UP = "ANBNA1B1C2R8W0T3F1D0I0ZO0ZS0"
 _SETTLING_S = 0.1
-_DISPLAY = r"([+-](?=[\d.]{6}E)\d*\.\d*E[+-]\d\d)"
+# Real replies have fixed widths, but too few have been seen to depend on those.
+_DIGITS = r"[+-]?(?:\d+\.?\d*|\.\d+)"
+_NUMBER = rf"({_DIGITS}E[+-]?\d\d?)"
 _REPLY = re.compile(
-    rf"(?:NZFN{_DISPLAY}|[OU]ZF.{{12}}),(?:NTDN{_DISPLAY}|[OU](?:TD|UM).{{12}}),([KVY])([+-](?=.{{9}}$)\d*\.\d*)",
-    re.ASCII,
+    rf"(?:NZFN{_NUMBER}|[OU]ZF[^,]*),(?:NTDN{_NUMBER}|[OU](?:TD|UM)[^,]*),([KVY])({_DIGITS})", re.ASCII
 )
+_PADDING = re.compile(r"(?<![\d.]) +")
+_DISPLAY_A_ALONE = re.compile(r"[NOU][A-Z]{3}[^,]*")
+# Rounding a frequency may move it by no more than the instrument's basic accuracy.
+_MOST_ROUNDING_SHARE = 1e-3
 # A sweep takes twenty minutes, so a bad reply costs only its stretch of points.
 STRETCH_POINTS = 100
 STRETCH_ATTEMPTS = 3
@@ -41,7 +46,23 @@ class HP4192A(Analyzer):
 
     @classmethod
     def resolution_hz(cls, frequency_hz: np.ndarray) -> np.ndarray:
-        return 10.0 ** (np.searchsorted([1e4, 1e5, 1e6], frequency_hz, side="right") - 3)
+        # The panel has finer steps below 100 kHz, but the manual's program codes have four decimals of kHz.
+        return np.where(frequency_hz < 1e6, 0.1, 1.0)
+
+    @classmethod
+    def check_sweep(cls, frequency_hz: ArrayLike, level_v: float = 1.0, precision: int = 2) -> None:
+        super().check_sweep(frequency_hz, level_v, precision)
+        grid_hz = np.asarray(frequency_hz, dtype=float)
+        if (is_off := np.abs(cls._rounded_hz(grid_hz) / grid_hz - 1) > _MOST_ROUNDING_SHARE).any():
+            raise ValueError(
+                f"the 4192A cannot be set to {grid_hz[is_off][0]:.6g} Hz; "
+                "start at 50 Hz or more, or use multiples of 0.1 Hz"
+            )
+
+    @classmethod
+    def _rounded_hz(cls, frequency_hz: np.ndarray) -> np.ndarray:
+        resolution_hz = cls.resolution_hz(frequency_hz)
+        return np.round(frequency_hz / resolution_hz) * resolution_hz
 
     def identify(self) -> str:
         """It has no identity query; only a 4192A gives a reply of this shape."""
@@ -54,8 +75,7 @@ class HP4192A(Analyzer):
 
     def measure(self, frequency_hz: np.ndarray, level_v: float, precision: int) -> Iterator[Spectrum]:
         level_v = round(level_v if level_v <= 0.1 else 0.005 * round(level_v / 0.005), 3)
-        resolution_hz = self.resolution_hz(frequency_hz)
-        set_hz = (np.round(frequency_hz / resolution_hz) * resolution_hz).tolist()
+        set_hz = self._rounded_hz(frequency_hz).tolist()
         impedance_ohm = np.empty(frequency_hz.size, complex)
         start, attempt, retries = 0, 1, []
         while start < frequency_hz.size:
@@ -108,9 +128,9 @@ class HP4192A(Analyzer):
     def _trigger(self, message: str, frequency_hz: float, precision: int) -> tuple[complex, str, float]:
         """Returns the impedance, and the unit and value of display C."""
         reply = self.link.query(message, _SPEEDS[precision][1] + 15 / frequency_hz)
-        if len(reply) == 15:  # A switch on the rear panel puts each display on its own line.
+        if _DISPLAY_A_ALONE.fullmatch(reply):  # A switch on the rear panel puts each display on its own line.
             reply = f"{reply},{self.link.read_line()},{self.link.read_line()}"
-        if not (fields := _REPLY.fullmatch(reply)):
+        if not (fields := _REPLY.fullmatch(_PADDING.sub("", reply))):
             raise self.link.unexpected(reply)
         magnitude_ohm, phase_degrees, unit, shown = fields.groups()
         if magnitude_ohm is None or phase_degrees is None:
@@ -139,5 +159,5 @@ class HP4192A(Analyzer):
 
 def _frequency_code(frequency_hz: float) -> str:
     """In kHz and never with an exponent, since E also starts EN."""
-    whole, decimals = f"{frequency_hz / 1000:.6f}".split(".")
+    whole, decimals = f"{frequency_hz / 1000:.4f}".split(".")
     return f"FR{whole}.{decimals.rstrip('0') or '0'}EN"

@@ -10,6 +10,10 @@ from ..ieee488 import Setting
 from .agilent4294a import Agilent4294A
 from .swept import SweptAnalyzer
 
+# The 10 to 50 MHz models without option 001 are said to take about 30 ms a point, where the others take 3 ms.
+# No measured figure is known, so the deadline allows three times that on top.
+SLOW_MODEL_POINT_S = 0.1
+
 
 class KeysightE4990A(SweptAnalyzer):
     model = "E4990A"
@@ -26,20 +30,29 @@ class KeysightE4990A(SweptAnalyzer):
 
     def read_compensation(self) -> dict[str, Any]:
         flags = {"open": "OPEN", "short": "SHOR", "load": "LOAD"}
+        has_extension = ieee488.read_flag(self.link, ":SENS1:CORR2:EDEL:STAT")
         return {
             name: ieee488.read_flag(self.link, f":SENS1:CORR2:{word}") for name, word in flags.items()
         } | {
             "adapter": self.link.query_twice(":SENS:ADAP:TYPE?"),
             "frequencies": self.link.query_twice(":SENS1:CORR:COLL:FPO?"),
+            "user_calibration": ieee488.read_flag(self.link, ":SENS1:CORR1:STAT"),
+            "port_extension_s": self.link.query_number(":SENS1:CORR2:EDEL:TIME?") if has_extension else 0.0,
         }
 
     def settings(self, level_v: float, precision: int) -> dict[str, Setting]:
         return {
             ":TRIG:SOUR": "BUS",
+            ":TRIG:POIN": False,
             ":INIT1:CONT": True,
+            ":SENS1:SWE:DIR": "UP",
+            ":CALC1:PAR:COUN": 2,
             ":CALC1:PAR1:DEF": "R",
             ":CALC1:PAR2:DEF": "X",
+            ":CALC1:PAR1:SEL;:CALC1:MATH:FUNC": "NORM",
+            ":CALC1:PAR2:SEL;:CALC1:MATH:FUNC": "NORM",
             ":SOUR1:MODE": "VOLT",
+            ":SOUR1:ALC": False,
             ":SOUR1:VOLT": level_v,
             ":SENS1:APER": precision,
             ":SENS1:AVER:STAT": False,
@@ -50,10 +63,13 @@ class KeysightE4990A(SweptAnalyzer):
     def run_segment(
         self, start_hz: str, stop_hz: str, count: int, sweep_type: str, duration_s: float
     ) -> None:
-        # The start goes to the bottom first, so the two ends never cross. A sweep under way ignores triggers.
-        span = f":SENS1:FREQ:STAR 20;:SENS1:FREQ:STOP {stop_hz};:SENS1:FREQ:STAR {start_hz}"
+        # Linear first, since a log sweep cannot be narrow. From the bottom, the two ends never cross.
+        widest = ":SENS1:SWE:TYPE LIN;:SENS1:FREQ:STAR 20"
+        span = f":SENS1:FREQ:STOP {stop_hz};:SENS1:FREQ:STAR {start_hz}"
         shape = f":SENS1:SWE:POIN {count};:SENS1:SWE:TYPE {sweep_type}"
-        ieee488.wait_for(self.link, f"{span};{shape};:ABOR;:TRIG:SING", duration_s)
+        # A sweep under way ignores triggers.
+        commands = f"{widest};{span};{shape};:ABOR;:TRIG:SING"
+        ieee488.wait_for(self.link, commands, duration_s + SLOW_MODEL_POINT_S * count)
 
     def read_impedance_ohm(self, count: int) -> np.ndarray:
         # Each point of a trace is its value and a zero.

@@ -6,6 +6,8 @@ import numpy as np
 
 # A grid that was written down to the millihertz still counts as evenly spaced.
 GRID_TOLERANCE_HZ = 1.1e-3
+# A 4294A widens any logarithmic sweep to this.
+LEAST_LOG_SPAN_HZ = 20.0
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,13 @@ def split_grid(frequency_hz: np.ndarray, max_points: int) -> list[Segment]:
 
 
 def _is_logarithmic(frequency_hz: np.ndarray) -> bool | None:
-    """None where the points are evenly spaced on neither scale."""
+    """None where the points are neither a linear nor a logarithmic sweep."""
     first_hz, last_hz = frequency_hz[0], frequency_hz[-1]
     share = np.arange(frequency_hz.size) / (frequency_hz.size - 1)
     if np.abs(first_hz + (last_hz - first_hz) * share - frequency_hz).max() <= GRID_TOLERANCE_HZ:
         return False
+    if last_hz - first_hz < LEAST_LOG_SPAN_HZ:
+        return None
     if np.abs(first_hz * (last_hz / first_hz) ** share - frequency_hz).max() <= GRID_TOLERANCE_HZ:
         return True
     return None

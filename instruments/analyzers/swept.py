@@ -77,12 +77,7 @@ class SweptAnalyzer(Analyzer):
             np.abs(swept_hz - frequency_hz)
             <= READ_BACK_TOLERANCE_HZ + READ_BACK_TOLERANCE_SHARE * frequency_hz
         )
-        if not agrees.all() and is_logarithmic:
-            # A real 4294A has been seen to space a log sweep in its own way. It does honour a sweep's ends.
-            for first in (*range(0, count - 2, 2), count - 2):
-                pair = slice(first, first + 2)
-                impedance_ohm[pair] = self._measure_segment(frequency_hz[pair], False, precision)
-        elif not agrees.all():
+        if not agrees.all():
             index = agrees.argmin()
             raise self.link.error(
                 f"it measured at {swept_hz[index]:.12g} Hz instead of {frequency_hz[index]:.12g} Hz"

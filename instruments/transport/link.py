@@ -60,10 +60,13 @@ class Link:
         through = f" through the Prologix adapter at {self._prologix}" if self._prologix else ""
         return f"{self._resource}{through}"
 
-    def open(self) -> None:
+    def open(self, clear: bool = True) -> None:
         try:
             self._port = self._new_port()
+            if clear:
+                self._port.clear()
         except OSError as error:
+            self.close()
             cause = "no answer" if isinstance(error, TimeoutError) else error
             raise self.error(f"could not connect: {cause}", CHECK_CONNECTION) from error
 

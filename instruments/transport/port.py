@@ -24,6 +24,10 @@ class SerialLine:
 class Port(Protocol):
     """An open connection to one instrument. Silence raises TimeoutError, any other failure OSError."""
 
+    def clear(self) -> None:
+        """Device clear, where the transport has one."""
+        ...
+
     def write(self, message: bytes) -> None: ...
 
     def read_line(self, timeout_s: float) -> bytes:

@@ -139,11 +139,9 @@ class PrologixPort:
         is_old = terminator == b"\r\n"
         self._selection = b"++addr %d\n++eos %d\n" % (int(gpib[1]), 0 if is_old else 2)
         self._request = b"++read 10\n" if is_old else b"++read eoi\n"
-        try:
-            self._adapter.send(self._selection, b"++clr")
-        except BaseException:
-            self.close()
-            raise
+
+    def clear(self) -> None:
+        self._adapter.send(self._selection, b"++clr")
 
     def write(self, message: bytes) -> None:
         self._adapter.send(self._selection, re.sub(rb"[+\r\n\x1b]", b"\x1b\\g<0>", message))

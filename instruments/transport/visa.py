@@ -13,8 +13,8 @@ from .port import MAX_LINE_BYTES, SerialLine
 
 _INSTALL_ADVICE = (
     "Install NI-VISA (with NI-488.2 for a GPIB card) or the Keysight IO Libraries Suite, of the same bitness "
-    "as Python. Without those, `pip install gpib-ctypes` drives a GPIB card and `pip install pyusb` a USB "
-    "instrument; LAN instruments and Prologix adapters need nothing more"
+    "as Python. Without those, `pip install gpib-ctypes` drives a GPIB card and `pip install pyusb "
+    "libusb-package` a USB instrument; LAN instruments and Prologix adapters need nothing more"
 )
 _Result = TypeVar("_Result")
 
@@ -34,9 +34,8 @@ def _as_os_error(call: Callable[..., _Result], *arguments: Any, **options: Any) 
         return call(*arguments, **options)
     except OSError:
         raise
-    except (
-        Exception
-    ) as error:  # pyvisa-py raises bare Exception, and each of its transports has its own kinds
+    except Exception as error:
+        # pyvisa-py raises bare Exception, and each of its transports has its own kinds.
         timed_out = isinstance(error, pyvisa.VisaIOError) and error.error_code == StatusCode.error_timeout
         raise (TimeoutError if timed_out else OSError)(str(error)) from error
 
@@ -58,6 +57,8 @@ def _open(resource: str, timeout_s: float) -> MessageBasedResource:
             ) from error
         raise
     except ValueError as error:
+        if "device found" in str(error):
+            raise OSError("no USB device has that address") from error
         raise OSError(
             f"the VISA library in use cannot open this kind of address. {_INSTALL_ADVICE}"
         ) from error
@@ -74,12 +75,15 @@ class VisaPort:
             self.close()
             raise
 
+    def clear(self) -> None:
+        if not isinstance(self._resource, TCPIPSocket | SerialInstrument):
+            _as_os_error(self._clear_if_able)
+
     def write(self, message: bytes) -> None:
         _as_os_error(self._resource.write_raw, message + self._terminator)
 
     def read_line(self, timeout_s: float) -> bytes:
-        _as_os_error(self._set_timeout, timeout_s)
-        return _as_os_error(self._resource.read_bytes, MAX_LINE_BYTES, break_on_termchar=True)
+        return _as_os_error(self._read_to_line_end, timeout_s)
 
     def read_bytes(self, count: int, timeout_s: float) -> bytes:
         return _as_os_error(self._read_through_line_ends, count, timeout_s)
@@ -96,9 +100,14 @@ class VisaPort:
         elif isinstance(self._resource, SerialInstrument):
             self._resource.baud_rate = serial_line.baud_rate
             self._resource.flow_control = ControlFlow[serial_line.flow_control.replace("-", "_")]
-        else:
-            # Device clear empties the instrument's output queue, where a late reply may be waiting.
+
+    def _clear_if_able(self) -> None:
+        try:
             self._resource.clear()
+        except pyvisa.VisaIOError as error:
+            # pyvisa-py has none for USB. Identifying the instrument skips a late reply anyway.
+            if error.error_code != StatusCode.error_nonsupported_operation:
+                raise
 
     def _mend_socket(self) -> None:
         # Only pyvisa-py has sessions. Its NODELAY attribute is broken, and without that a write followed by
@@ -112,6 +121,19 @@ class VisaPort:
         if timeout_s != self._timeout_s:
             self._resource.timeout = 1000 * timeout_s
             self._timeout_s = timeout_s
+
+    def _read_to_line_end(self, timeout_s: float) -> bytes:
+        """A chunk at a time, since pyvisa-py's status cannot be trusted to say whether more will come.
+
+        Over VXI-11 it misses an end that falls on a chunk's last byte, and over USB every chunk is an end.
+        """
+        self._set_timeout(timeout_s)
+        line, chunk_size = b"", self._resource.chunk_size
+        while True:
+            chunk = self._resource.read_bytes(chunk_size, break_on_termchar=True)
+            line += chunk
+            if line.endswith(b"\n") or len(chunk) < chunk_size or len(line) > MAX_LINE_BYTES:
+                return line
 
     def _read_through_line_ends(self, count: int, timeout_s: float) -> bytes:
         self._set_timeout(timeout_s)

@@ -14,7 +14,7 @@ from .hp4192a import Simulated4192A
 from .keysight_e4990a import SimulatedE4990A
 from .quirks import QUIRKS
 from .servers import HOST, PrologixServer, SocketServer
-from .switch34970a import Simulated34970A
+from .switch34970a import CARDS, Simulated34970A
 from .wiring import Wiring
 
 ANALYZERS = {"4294A": Simulated4294A, "4192A": Simulated4192A, "E4990A": SimulatedE4990A}
@@ -30,6 +30,7 @@ class SimulatedBench:
     `channels` maps relay channels to patches (by default 101 onwards). Any other is an open circuit, except
     `short_channel`. `faults` gives the chance of each of FAULTS whenever a patch is connected, which is about
     once a sweep. `quirks` names QUIRKS. Another `noise_stream` gives the same specimen other noise.
+    `card` is the switch's. Without `joined_commons`, the upper half of its channels reaches nothing.
     """
 
     def __init__(
@@ -44,10 +45,13 @@ class SimulatedBench:
         noise_stream: int = 0,
         prologix: bool = False,
         quirks: Collection[str] = (),
+        card: str = "34901A",
+        joined_commons: bool = True,
     ) -> None:
         self._chances = dict(faults or {})
         _check_names("analyzer", [analyzer], ANALYZERS)
         _check_names("fault", self._chances, FAULTS)
+        _check_names("card", [card], CARDS)
         _check_names("quirk", quirks, QUIRKS)
         if not all(0 <= chance <= 1 for chance in self._chances.values()):
             raise ValueError(f"a fault's chance is between 0 and 1, unlike {self._chances}")
@@ -62,7 +66,7 @@ class SimulatedBench:
         slots = {channel // 100 for channel in (*channels, open_channel, short_channel) if channel} or {1}
         self._devices: dict[str, Device] = {
             "analyzer": ANALYZERS[analyzer](*self._surroundings),
-            "switch": Simulated34970A(*self._surroundings, slots),
+            "switch": Simulated34970A(*self._surroundings, slots, card, joined_commons),
         }
         self._has_adapter, self._quirks = prologix, quirks
         self._servers = ExitStack()

@@ -11,6 +11,8 @@ from .device import Device
 _CODE = re.compile(
     r"[ ,]*(?:(FR|OL)([+-]?(?:\d+\.?\d*|\.\d+))EN|(FRR|OLR|EX|AN|BN|I0)|(ZO|ZS|[ABCRVHTFDW])(\d))", re.ASCII
 )
+_BEYOND_FOUR_DECIMALS = re.compile(r"(?<=\.\d{4})\d+")
+_LEADING_ZEROS = re.compile(r"(?<=[NKVY][+-])0+(?=\d)")
 _CHOICES = {"A": "124", "B": "123", "C": "123", "R": "12345678", "T": "123"}
 # Seconds a point, noise, and the display's counts.
 _AVERAGE, _HIGH_SPEED, _NORMAL = (1.0, 0.35, 13000), (0.08, 1.5, 1300), (0.17, 1.0, 13000)
@@ -43,7 +45,7 @@ class Simulated4192A(Device):
             position = code.end()
             parameter, number, action, mode, choice = code.groups()
             if parameter:
-                self._enter(parameter, float(number))
+                self._enter(parameter, float(_BEYOND_FOUR_DECIMALS.sub("", number)))
             elif mode and choice in _CHOICES.get(mode, "01"):
                 self._modes[mode] = int(choice)
             elif action in ("FRR", "OLR"):
@@ -75,6 +77,8 @@ class Simulated4192A(Device):
             volts = "Y" if "volts_as_y" in self.quirks else "V"
             unit, number = ("K", self._frequency_khz) if self._display_c == "FR" else (volts, self._level_v)
             displays.append(f"{unit}{number:+010.{6 - sum(number >= edge for edge in (10, 100, 1000))}f}")
+        if "narrow_replies" in self.quirks:
+            displays = [_LEADING_ZEROS.sub("", text) for text in displays]
         return ("\r\n" if "displays_on_separate_lines" in self.quirks else ",").join(
             displays
         ).encode() + b"\r\n"

@@ -1,6 +1,7 @@
 """The two ways in: a raw TCP socket, and a Prologix GPIB-Ethernet adapter. Both listen on loopback only."""
 
 import re
+import selectors
 import socket
 import threading
 import time
@@ -12,6 +13,8 @@ from .device import Device
 
 HOST = "127.0.0.1"
 MAX_MESSAGE_BYTES = 65536
+# A client that leaves its replies unread for this long is dropped, so that it cannot hold up closing.
+SEND_TIMEOUT_S = 10.0
 
 
 class Server(ABC):
@@ -20,7 +23,9 @@ class Server(ABC):
         self.port: int = self._listener.getsockname()[1]
         self._turn = threading.Lock() if one_connection else nullcontext()
         self._closing = threading.Event()
-        self._clients: dict[socket.socket, threading.Thread] = {}
+        # Windows does not wake a thread in `recv` when its socket is shut down, so each watches this pair.
+        self._closing_signal, self._closing_sender = socket.socketpair()
+        self._conversations: list[threading.Thread] = []
         self._acceptor = threading.Thread(target=self._accept, daemon=True)
         self._acceptor.start()
 
@@ -31,40 +36,48 @@ class Server(ABC):
         if self._closing.is_set():
             return
         self._closing.set()
-        # Closing the listener would not wake `accept` everywhere; a connection does.
-        socket.create_connection((HOST, self.port)).close()
+        self._closing_sender.send(b"!")
         self._acceptor.join()
-        self._listener.close()
-        for client, thread in self._clients.copy().items():
-            with suppress(OSError):
-                client.shutdown(socket.SHUT_RDWR)
+        for thread in self._conversations:
             thread.join()
+        for connection in (self._listener, self._closing_signal, self._closing_sender):
+            connection.close()
 
     def sleep_until(self, time_s: float) -> None:
-        while (left_s := time_s - time.monotonic()) > 0 and not self._closing.wait(left_s):
+        while (left_s := time_s - time.monotonic()) > 0 and not self._closing.wait(min(left_s, 60)):
             pass
 
+    def lines(self, client: socket.socket, line: re.Pattern[bytes]) -> Iterator[bytes]:
+        pending = b""
+        for _ in self._each_arrival(client):
+            if len(pending) >= MAX_MESSAGE_BYTES or not (received := client.recv(4096)):
+                return
+            pending += received
+            while found := line.match(pending):
+                pending = pending[found.end() :]
+                if found[1]:
+                    yield found[1]
+
+    def _each_arrival(self, connection: socket.socket) -> Iterator[None]:
+        """Yields whenever there is something to receive or accept, until the server closes."""
+        with selectors.DefaultSelector() as selector:
+            for watched in (connection, self._closing_signal):
+                selector.register(watched, selectors.EVENT_READ)
+            while not self._closing.is_set():
+                if [key.fileobj for key, _ in selector.select()] == [connection]:
+                    yield
+
     def _accept(self) -> None:
-        while not self._closing.is_set():
-            client, _ = self._listener.accept()
-            thread = self._clients[client] = threading.Thread(target=self._serve, args=(client,), daemon=True)
+        for _ in self._each_arrival(self._listener):
+            thread = threading.Thread(target=self._serve, args=self._listener.accept()[:1], daemon=True)
             thread.start()
+            self._conversations = [*filter(threading.Thread.is_alive, self._conversations), thread]
 
     def _serve(self, client: socket.socket) -> None:
         with client, self._turn, suppress(OSError):
             client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            client.settimeout(SEND_TIMEOUT_S)
             self.converse(client)
-        del self._clients[client]
-
-
-def _lines(client: socket.socket, line: re.Pattern[bytes]) -> Iterator[bytes]:
-    pending = b""
-    while len(pending) < MAX_MESSAGE_BYTES and (received := client.recv(4096)):
-        pending += received
-        while found := line.match(pending):
-            pending = pending[found.end() :]
-            if found[1]:
-                yield found[1]
 
 
 class SocketServer(Server):
@@ -82,7 +95,7 @@ class SocketServer(Server):
         device = self._device
         if "reply_outlives_connection" not in device.quirks:
             device.discard_replies()
-        for message in _lines(client, self._LINE):
+        for message in self.lines(client, self._LINE):
             with device.wiring.lock:
                 if device.receive(message):
                     return
@@ -113,7 +126,7 @@ class PrologixServer(Server):
         super().__init__(one_connection=True)
 
     def converse(self, client: socket.socket) -> None:
-        for line in _lines(client, self._LINE):
+        for line in self.lines(client, self._LINE):
             device = self._devices.get(self._settings["addr"])
             if line.startswith(b"++"):
                 name, _, argument = line[2:].decode("latin-1").strip().partition(" ")

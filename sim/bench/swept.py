@@ -16,6 +16,7 @@ _PRECISION = {
     4: (0.0514, 24.8, 0.35),
     5: (0.160, 24.8, 0.2),
 }
+LEAST_LOG_SPAN_HZ = 20
 
 
 class SweptDevice(Ieee488Device):
@@ -52,23 +53,31 @@ class SweptDevice(Ieee488Device):
 
     def assign(self, header: str, value: Any) -> None:
         super().assign(header, value)
-        if self.values[self.START] > self.values[self.STOP]:
-            other = self.STOP if header == self.START else self.START
-            moved, fixed = (header, other) if "ends_cannot_cross" in self.quirks else (other, header)
-            self.values[moved] = self.values[fixed]
+        least_span_hz = LEAST_LOG_SPAN_HZ if self.values[self.SPACING] == "LOG" else 0
+        if self.values[self.START] + least_span_hz > self.values[self.STOP]:
+            moves_start = (header == self.STOP) != ("ends_cannot_cross" in self.quirks)
+            if moves_start:
+                self.values[self.START] = self.values[self.STOP] - least_span_hz
+            else:
+                self.values[self.STOP] = self.values[self.START] + least_span_hz
 
     def frequency_hz(self) -> np.ndarray:
         start_hz, stop_hz, count = (self.values[header] for header in (self.START, self.STOP, self.POINTS))
         if self.values[self.SPACING] == "LIN":
             return np.linspace(start_hz, stop_hz, count).round(3)
-        steps = count - 1 - ("own_log_spacing" in self.quirks) / 3
-        return np.minimum(start_hz * (stop_hz / start_hz) ** (np.arange(count) / steps), stop_hz).round(3)
+        return np.geomspace(start_hz, stop_hz, count).round(3)
 
-    def start_sweep(self) -> None:
-        frequency_hz = self.frequency_hz()
-        point_s, cycles, noise_scale = _PRECISION[self.values[self.PRECISION]]
-        self._old_ohm, self._new_ohm = self._new_ohm, self.wiring.read_ohm(frequency_hz, noise_scale)
-        self.busy_until_s = self.finish_time_s(float(np.sum(point_s + cycles / frequency_hz)))
+    def point_s(self, frequency_hz: np.ndarray) -> np.ndarray:
+        fixed_s, cycles, _ = _PRECISION[self.values[self.PRECISION]]
+        return fixed_s + cycles / frequency_hz
+
+    def start_sweep(self, point_count: int | None = None) -> None:
+        """With `point_count`, the rest of the trace stays as it was."""
+        frequency_hz = self.frequency_hz()[:point_count]
+        noise_scale = _PRECISION[self.values[self.PRECISION]][2]
+        self._old_ohm, self._new_ohm = self._new_ohm, np.resize(self._new_ohm, self.values[self.POINTS])
+        self._new_ohm[:point_count] = self.wiring.read_ohm(frequency_hz, noise_scale)
+        self.busy_until_s = self.finish_time_s(float(self.point_s(frequency_hz).sum()))
 
     def abort_sweep(self) -> None:
         self.busy_until_s = 0.0

@@ -22,6 +22,9 @@ class Wiring:
         self.lock = threading.RLock()
         self.on_connection: Callable[[int], None] = lambda _patch: None
         self.closed: set[int] = set()
+        # Set by the switch: its series resistance, and channels whose common is not wired to the analyzer.
+        self.switch_ohm = 0.0
+        self.unreached: set[int] = set()
         self.struck: list[str] = []
         self._clipped_to: int | None = None
         self._connections: Counter[tuple[int, ...]] = Counter()
@@ -30,7 +33,7 @@ class Wiring:
 
     @property
     def closed_patches(self) -> set[int]:
-        return {self.channels[channel] for channel in self.closed & self.channels.keys()}
+        return {self.channels[channel] for channel in (self.closed - self.unreached) & self.channels.keys()}
 
     def stage(
         self,
@@ -79,7 +82,7 @@ class Wiring:
         admittance_s = np.full(frequency_hz.size, self._fixed_s, complex)
         for patch in self._patches:
             admittance_s += 1 / patch.impedance_ohm(frequency_hz)
-        return leads.read_ohm(1 / admittance_s, frequency_hz, noise_scale)
+        return leads.read_ohm(1 / admittance_s + self.switch_ohm, frequency_hz, noise_scale)
 
     def _make_contact(self) -> Leads:
         wanted = self.closed_patches | {self._clipped_to} | self._welded
@@ -90,7 +93,7 @@ class Wiring:
             for patch in reached
             if patch not in self._dead_ohm
         ]
-        self._fixed_s = 1 / (SHORT_OHM if self._short_channel in self.closed else OPEN_OHM)
+        self._fixed_s = 1 / (SHORT_OHM if self._short_channel in self.closed - self.unreached else OPEN_OHM)
         self._fixed_s += sum(1 / self._dead_ohm[patch] for patch in reached if patch in self._dead_ohm)
         # Noise depends on the step, repeat and patch, so a resumed run goes on as it would have.
         key = (*self._step, len(reached), *reached)

@@ -1,11 +1,22 @@
 """The drivers against the specimen's truth, and what is particular to each model."""
 
+import re
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from loadstep.instruments import HP4192A, Agilent4294A, InstrumentError, KeysightE4990A
+from loadstep.instruments import (
+    HP4192A,
+    Agilent4294A,
+    Analyzer,
+    InstrumentError,
+    KeysightE4990A,
+    Spectrum,
+    Timing,
+)
 from loadstep.instruments.analyzers.segments import split_grid
 from loadstep.sim import QUIRKS
 
@@ -45,8 +56,12 @@ def test_no_unconfirmed_behaviour_changes_the_result(rig, quirk):
     st.integers(2, 4000),
 )
 def test_an_even_grid_takes_the_fewest_segments(spacing, start_hz, ratio, count):
-    segments = split_grid(spacing(start_hz, start_hz * ratio, count), 801)
-    assert len(segments) == -(-(count - 1) // 800)
+    grid_hz = spacing(start_hz, start_hz * ratio, count)
+    segments = split_grid(grid_hz, 801)
+    # A log sweep spans at least 20 Hz. From 50 kHz, a narrower piece of one is linear within a millihertz.
+    assert all(np.ptp(grid_hz[segment.points]) >= 20 for segment in segments if segment.is_logarithmic)
+    if spacing is np.linspace or start_hz >= 5e4:
+        assert len(segments) == -(-(count - 1) // 800)
     assert [segment.points.start for segment in segments[1:]] == [
         segment.points.stop - 1 for segment in segments[:-1]
     ]
@@ -79,6 +94,7 @@ def test_the_grid_of_a_real_4294a_log_sweep_can_be_repeated(rig, real_data):
         (Agilent4294A, ([10, 100],), "from 40 Hz"),
         (HP4192A, ([1e3, 14e6],), "13,000,000 Hz"),
         (HP4192A, ([2e5, 200_000.01],), "at least 0.1 Hz"),
+        (HP4192A, ([5, 7.07, 10],), "7.07 Hz.*multiples of 0.1 Hz"),
         (KeysightE4990A, ([2e3, 1e3],), "must rise"),
         (KeysightE4990A, ([1e3, np.nan],), "measures from"),
         (Agilent4294A, ([1e3],), "2 to 200,000"),
@@ -123,6 +139,20 @@ class Canned:
 
     def read_line(self, timeout_s):
         return self.replies.pop(0)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        b"NZFN+2.817E+03,NTDN-0.03E+00,K+1.0",
+        b"NZFN+002.8170E+3,NTDN-0000.030E+00,K+00001.000000",
+        b"NZFN+ 2.817E+03,NTDN-  0.03E+00,K 1.000000",
+    ],
+)
+def test_a_4192as_reply_may_have_any_width(reply):
+    analyzer = HP4192A("GPIB0::17::INSTR")
+    analyzer.link._port = Canned(reply + b"\r\n")
+    assert analyzer._read_point(1e3, 2) == pytest.approx(2817 - 1.475j, abs=1e-3)
 
 
 def test_replies_captured_from_real_4192as():
@@ -175,3 +205,110 @@ def test_trace_arithmetic_left_on_is_named(rig, monkeypatch):
     monkeypatch.setattr("loadstep.sim.bench.agilent4294a._MEASUREMENTS", {"COMP": ("X", "ADM")})
     with pytest.raises(InstrumentError, match="trace arithmetic"):
         rig.analyzer.sweep([1e4, 2e4])
+
+
+@pytest.mark.parametrize("model", ["4294A", "E4990A"])
+def test_a_log_sweeps_least_span_is_never_in_the_way(rig, model):
+    rig = rig(model)
+    rig.bench.connect(0)
+    for grid_hz in (np.geomspace(1e3, 1e5, 9), [1e4, 1e4 + 1], np.geomspace(100, 115, 9)):
+        measured_ohm = rig.analyzer.sweep(grid_hz).impedance_ohm
+        np.testing.assert_allclose(measured_ohm, rig.beam.impedance_ohm(0, grid_hz), rtol=1e-4)
+
+
+def test_an_e4990a_without_the_speed_option_has_time_to_sweep(rig):
+    # It takes 0.8 s, where one with the option takes 0.1 s.
+    rig = rig("E4990A", Timing(reply_s=0.5), realtime=True, quirks=["no_speed_option"])
+    rig.bench.connect(0)
+    grid_hz = np.linspace(5e4, 6e4, 26)
+    measured_ohm = rig.analyzer.sweep(grid_hz, precision=1).impedance_ohm
+    np.testing.assert_allclose(measured_ohm, rig.beam.impedance_ohm(0, grid_hz))
+
+
+def leave_on(analyzer, commands):
+    with analyzer.session():
+        assert analyzer.link.query(f"{commands};:SYST:ERR?").startswith("+0,")
+
+
+@pytest.mark.parametrize(
+    ("commands", "query", "reply"),
+    [
+        (":TRIG:POIN ON", ":TRIG:POIN?", "0"),
+        (":SOUR1:ALC ON", ":SOUR1:ALC?", "0"),
+        (":SENS1:SWE:DIR DOWN", ":SENS1:SWE:DIR?", "UP"),
+        (":CALC1:PAR:COUN 1", ":CALC1:PAR:COUN?", "+2"),
+        (":CALC1:PAR1:SEL;:CALC1:MATH:FUNC DIV", ":CALC1:PAR1:SEL;:CALC1:MATH:FUNC?", "NORM"),
+        (":CALC1:PAR2:SEL;:CALC1:MATH:FUNC MULT", ":CALC1:PAR2:SEL;:CALC1:MATH:FUNC?", "NORM"),
+    ],
+)
+def test_what_the_last_user_left_on_an_e4990a_is_undone(rig, commands, query, reply):
+    rig = rig("E4990A")
+    rig.bench.connect(0)
+    leave_on(rig.analyzer, commands)
+    measured_ohm = rig.analyzer.sweep(PAPER_GRID_HZ[:9]).impedance_ohm
+    np.testing.assert_allclose(measured_ohm, rig.beam.impedance_ohm(0, PAPER_GRID_HZ[:9]))
+    assert rig.analyzer.link.query(query) == reply
+
+
+@pytest.mark.parametrize(
+    ("commands", "recorded"),
+    [
+        (":SENS1:CORR1:STAT ON", {"user_calibration": True, "port_extension_s": 0}),
+        (
+            ":SENS1:CORR2:EDEL:TIME 2.5E-9;:SENS1:CORR2:EDEL:STAT ON",
+            {"user_calibration": False, "port_extension_s": 2.5e-9},
+        ),
+    ],
+)
+def test_an_e4990as_calibration_is_recorded_and_may_not_change(rig, commands, recorded):
+    analyzer = rig("E4990A").analyzer
+    analyzer.spot(1e4)
+    leave_on(analyzer, commands)
+    assert recorded.items() <= analyzer.compensation().items()
+    with pytest.raises(InstrumentError, match="compensation has changed"):
+        analyzer.spot(1e4)
+
+
+def test_the_4192a_gets_four_decimals_at_most(rig, tmp_path):
+    rig = rig("4192A", transcript=tmp_path / "wire.log")
+    rig.analyzer.sweep(np.geomspace(55.5555, 12_345_678.9, 60))
+    decimals = re.findall(r"FR\d+\.(\d+)EN", (tmp_path / "wire.log").read_text())
+    assert max(map(len, decimals)) == 4
+
+
+class Coarse(Analyzer):
+    """Steps of 10 Hz, and of 100 Hz from 100 kHz. It reads its own frequency in ohms."""
+
+    model, frequency_range_hz, level_range_v = "Coarse", (20e3, 300e3), (0.1, 1.0)
+    sweep_duration_s = identify = None
+    session, read_compensation = staticmethod(nullcontext), staticmethod(dict)
+
+    @classmethod
+    def resolution_hz(cls, frequency_hz):
+        return np.where(frequency_hz < 1e5, 10.0, 100.0)
+
+    def measure(self, frequency_hz, level_v, precision):
+        yield Spectrum(frequency_hz, frequency_hz + 0j)
+
+
+@pytest.mark.parametrize(
+    ("wanted_hz", "nearest_hz"),
+    [(1e4, 20e3), (54_321, 54_320), (99_990, 99_990), (1e5, 1e5), (299_930, 299_900), (1e6, 300e3)],
+)
+def test_a_spot_reading_suits_any_range_and_resolution(wanted_hz, nearest_hz):
+    assert Coarse.nearest_frequency_hz(wanted_hz) == nearest_hz
+    assert Coarse("unused").spot(nearest_hz) == nearest_hz
+
+
+def test_a_spot_reading_out_of_range_is_refused():
+    with pytest.raises(ValueError, match="measures from 20,000 Hz"):
+        Coarse("unused").spot(1e4)
+
+
+@pytest.mark.parametrize(("model", "top_hz"), [("4294A", 110e6), ("4192A", 13e6)])
+def test_a_spot_reading_at_the_ends_of_the_range(rig, model, top_hz):
+    rig = rig(model)
+    rig.bench.connect(0)
+    for frequency_hz in (rig.analyzer.frequency_range_hz[0], 999_999.9, top_hz):
+        truth_ohm = rig.beam.impedance_ohm(0, frequency_hz)[0]
+        assert rig.analyzer.spot(frequency_hz) == pytest.approx(truth_ohm, rel=1e-3)

@@ -30,7 +30,7 @@ def test_a_fault_never_reaches_the_data(rig, model, prologix, fault):
     rig.bench.connect(4)
     truth_ohm = rig.beam.impedance_ohm(4, GRID_HZ)
     # While connecting, setting up, sweeping, reading the trace and reading back.
-    moments, noticed = (0, 12, 21, 22, 23, 24, 28), 0
+    moments, noticed = (0, 12, *((28, 29, 30, 31, 35) if model == "E4990A" else (21, 22, 23, 24, 28))), 0
     for moment in moments:
         rig.bench.inject(fault, after_messages=moment)
         spectrum, errors = until_it_works(lambda: rig.analyzer.sweep(GRID_HZ))
@@ -48,11 +48,12 @@ def test_a_fault_never_reaches_the_data(rig, model, prologix, fault):
 @pytest.mark.parametrize("prologix", [False, True])
 def test_a_selected_channel_is_the_only_one_closed(rig, prologix, fault):
     rig = rig(timing=IMPATIENT, prologix=prologix)
-    for moment in range(4):
+    for moment in range(10):
+        rig.switch.link.close()
         rig.bench.inject(fault, after_messages=moment, target="switch")
         until_it_works(lambda channel=101 + moment: (rig.switch.select(channel), rig.switch.confirm(channel)))
         assert rig.bench.closed_channels == {101 + moment}
-    assert rig.bench.struck == [fault] * 4
+    assert rig.bench.struck == [fault] * 10
 
 
 def test_the_4192a_repeats_only_the_spoiled_stretch(rig):

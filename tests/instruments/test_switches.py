@@ -89,3 +89,44 @@ def test_relays_are_left_to_settle_unless_told_otherwise(rig, monkeypatch):
         sleeps_s.clear()
         switch.select(101)
         assert sleeps_s == [0.1]
+
+
+@pytest.mark.parametrize("prologix", [False, True])
+def test_a_scan_on_another_card_goes_on(rig, prologix):
+    rig = rig(prologix=prologix, channels={101: 0, 201: 1})
+    mainframe = rig.bench._devices["switch"]
+    mainframe.execute("ROUT:SCAN (@205:208);:INIT")
+    with rig.switch:
+        rig.switch.select(101)
+        assert rig.bench.closed_channels == {101}
+    assert mainframe.is_scanning
+
+
+def test_a_scan_list_on_the_patches_card_is_named(rig):
+    rig = rig(channels={101: 0, 201: 1})
+    rig.bench._devices["switch"].execute("ROUT:SCAN (@119,205)")
+    with pytest.raises(InstrumentError, match="channel 119 is in its scan list"):
+        rig.switch.select(101)
+    assert rig.bench.closed_channels == set()
+
+
+def test_the_driver_waits_until_the_relays_have_moved(rig):
+    rig = rig(realtime=True)
+    rig.switch.select(101)
+    assert rig.switch.link.query("ROUT:DONE?") == "+1"
+
+
+@pytest.mark.parametrize(("card", "series_ohm"), [("34901A", 0), ("34902A", 200)])
+def test_a_card_that_adds_resistance_is_named(rig, card, series_ohm):
+    rig = rig(card=card, short_channel=111)
+    rig.switch.select(111)
+    assert rig.analyzer.spot(1e4) == pytest.approx(series_ohm, abs=1e-6)
+    assert [card in warning for warning in rig.switch.warnings] == [True] * bool(series_ohm)
+
+
+def test_the_upper_channels_need_their_common_joined(rig):
+    rig = rig(channels={110: 0, 111: 1}, joined_commons=False)
+    rig.switch.select(110)
+    assert abs(rig.analyzer.spot(1e4)) < 1e4
+    rig.switch.select(111)
+    assert abs(rig.analyzer.spot(1e4)) > 1e9

@@ -8,8 +8,17 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+import pyvisa
 
-from loadstep.instruments import INSTANT, Agilent4294A, InstrumentError, Switch34970A, Timing, analyzer_class
+from loadstep.instruments import (
+    INSTANT,
+    Agilent4294A,
+    InstrumentError,
+    KeysightE4990A,
+    Switch34970A,
+    Timing,
+    analyzer_class,
+)
 
 GRID_HZ = np.linspace(10e3, 20e3, 801)
 
@@ -111,6 +120,24 @@ def test_an_instr_resource_is_cleared_and_read(rig, vxi11_gateway, model):
             analyzer.link.query("EX" if model == "4192A" else "*IDN?")
 
 
+@pytest.mark.parametrize("count", [512, 1024, 1536])
+def test_a_reply_may_end_on_a_chunk_boundary(rig, vxi11_gateway, count):
+    rig, grid_hz = rig("E4990A"), np.linspace(1e4, 1e5, count)
+    rig.bench.connect(1)
+    with KeysightE4990A(vxi11_gateway(rig.bench._devices["analyzer"]), timing=INSTANT) as analyzer:
+        measured_ohm = analyzer.sweep(grid_hz).impedance_ohm
+        reply_bytes = len(analyzer.link.query(":CALC1:DATA:FDAT?")) + 1
+    assert reply_bytes % pyvisa.resources.MessageBasedResource.chunk_size == 0
+    np.testing.assert_allclose(measured_ohm, rig.beam.impedance_ohm(1, grid_hz), rtol=1e-5)
+
+
+def test_connecting_to_the_switch_does_not_stop_its_scan(rig, vxi11_gateway):
+    mainframe = rig(channels={101: 0, 201: 1}).bench._devices["switch"]
+    mainframe.execute("ROUT:SCAN (@205);:INIT")
+    with Switch34970A(vxi11_gateway(mainframe), channels=[101], timing=INSTANT):
+        assert mainframe.is_scanning
+
+
 @pytest.mark.parametrize("model", ["4294A", "4192A"])
 def test_a_usb_prologix_serves_analyzer_and_switch(rig, serial_port, model):
     rig = rig(model, prologix=True)
@@ -125,13 +152,33 @@ def test_a_usb_prologix_serves_analyzer_and_switch(rig, serial_port, model):
         )
 
 
-def test_a_switch_on_rs232(rig, serial_port):
+@pytest.mark.parametrize(
+    ("options", "baud_rate", "flow_flags"),
+    [
+        ({}, 9600, (True, False)),
+        ({"baud_rate": 57_600, "flow_control": "rts-cts"}, 57_600, (False, True)),
+        ({"flow_control": "none"}, 9600, (False, False)),
+    ],
+)
+def test_a_switch_on_rs232(rig, serial_port, options, baud_rate, flow_flags):
     bench = rig(quirks=["crlf_replies"]).bench
-    with Switch34970A(
-        f"ASRL{serial_port(bench.switch_resource)}::INSTR", channels=[107], timing=INSTANT
-    ) as switch:
+    device, termios = serial_port(bench.switch_resource), pytest.importorskip("termios")
+    with Switch34970A(f"ASRL{device}::INSTR", channels=[107], timing=INSTANT, **options) as switch:
         switch.select(107)
         assert bench.closed_channels == {107}
+        terminal = os.open(device, os.O_RDONLY | os.O_NOCTTY)
+        input_flags, _, control_flags, _, speed, *_ = termios.tcgetattr(terminal)
+        os.close(terminal)
+    assert speed == getattr(termios, f"B{baud_rate}")
+    assert (bool(input_flags & termios.IXON), bool(control_flags & termios.CRTSCTS)) == flow_flags
+
+
+def test_silence_on_rs232_names_the_settings_in_use(rig, serial_port):
+    bench = rig().bench
+    bench.inject("no_reply", target="switch")
+    switch = Switch34970A(f"ASRL{serial_port(bench.switch_resource)}::INSTR", [107], timing=Timing(0.05, 0))
+    with pytest.raises(InstrumentError, match="9600 baud, 8 bits, no parity and flow control xon-xoff"):
+        switch.open_all()
 
 
 @pytest.mark.parametrize("quirks", [[], ["patient_adapter"]])
@@ -195,8 +242,8 @@ def test_the_transcript_holds_both_instruments_and_the_failure(rig, tmp_path):
     with pytest.raises(InstrumentError):
         rig.analyzer.spot(1e4)
     text = (tmp_path / "wire.log").read_text("ascii")
-    assert "34970A > 'ROUT:CLOS (@101);*OPC?'" in text
-    assert "4294A > 'STAR 40;STOP 10001.000;STAR 10000.000;POIN 2;SWPT LIN;SING;*OPC?'" in text
+    assert "34970A > 'ROUT:CLOS (@101);:ROUT:DONE?'" in text
+    assert "4294A > 'SWPT LIN;STAR 40;STOP 10001.000;STAR 10000.000;POIN 2;SWPT LIN;SING;*OPC?'" in text
     assert "4294A ! 'the connection failed" in text.splitlines()[-1]
 
 

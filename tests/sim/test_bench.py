@@ -125,6 +125,17 @@ def test_the_adapter_abandons_a_slow_reply():
             assert replies.readline().startswith(b"Prologix")
 
 
+@pytest.mark.parametrize("prologix", [False, True])
+def test_the_bench_closes_while_a_client_is_connected(prologix):
+    with SimulatedBench(BEAM, prologix=prologix) as bench:
+        port = int(re.search(r"127\.0\.0\.1:+(\d+)", bench.prologix or bench.analyzer_resource)[1])
+        client = socket.create_connection(("127.0.0.1", port))
+        client.sendall(b"++ver\n" if prologix else b"*IDN?\n")
+        assert client.recv(100).endswith(b"\n")
+    with client:
+        assert client.recv(100) == b""
+
+
 WORDS = (
     "STAR |STOP |POIN |SING|*RST|*OPC?|OUTPDTRC?|MEAS CPD|ROUT:CLOS |ROUT:CLOS? |(@101:305)|:TRIG:SING|"
     ':CALC1:DATA:FDAT?|FR|OL|EN|EX|EX|A2|A4|B2|C3|R1|H1|F1|0|13000|.005|-1|1E99|;|;|;|?|"|\xff'
