@@ -5,6 +5,7 @@ from .plans import Plan, load_plan, plan_template
 from .quantities import QUANTITIES, QUANTITY_UNITS, Quantity, mean_spectrum, same_grid
 from .records import Activity, Entry, Omission, Recording, Sensor, Spectra, Step, Sweep
 from .running import ACTIONS, Choice, Field, Prompt, Request, RunnerLink, Status
+from .running.link import live_folder
 from .storage import Run, RunWriter, extend_run, open_run
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "Sweep",
     "events",
     "extend_run",
+    "live_folder",
     "load_plan",
     "mean_spectrum",
     "open_run",

@@ -32,6 +32,10 @@ class Sweep:
         return self.sensor, self.baseline_step
 
     @property
+    def sensors(self) -> tuple[str, ...]:
+        return (self.sensor,)
+
+    @property
     def is_baseline(self) -> bool:
         return self.step == self.baseline_step
 
@@ -67,6 +71,10 @@ class Recording:
     # As for sweeps: records taken under a held load are compared only with one another.
     baseline_step: str
     source: dict[str, Any] = field(repr=False)
+
+    @property
+    def sensors(self) -> tuple[str, ...]:
+        return self.channels
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,12 @@ from .autoencoders import Autoencoder as Autoencoder
 from .autoencoders import VariationalAutoencoder as VariationalAutoencoder
 from .autoencoders.sparse import SparseAutoencoder as SparseAutoencoder
 from .classify import StateClassifier as StateClassifier
+from .document import result_document as result_document
 from .report import write_report as write_report
 from .study import Study as Study
-from .study import cached_study as cached_study
-from .study import refit_study as refit_study
+from .study import judge_run as judge_run
 from .study import study_run as study_run
-from .tables import result_document as result_document
 from .tables import result_tables as result_tables
+from .verdicts import Focus as Focus
 from .verdicts import Judge as Judge
 from .verdicts import review_baseline as review_baseline
-from .vibration import study_vibration as study_vibration

@@ -6,103 +6,152 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..acquisition import Run, open_run
+from ..acquisition.events import StatusChanged
 from ..acquisition.running import Advice
 
+if TYPE_CHECKING:
+    from ..analysis.monitor import RunnerMonitor
+    from ..analysis.verdicts import Verdicts
+
+Result = TypeVar("Result")
+
 _LONGEST_WAIT_S = 30
+# Amendments and faults change verdicts too, and nobody announces them.
+_LOOK_EVERY_S = 0.1
+_LONGEST_REST_S = 5
 
 
 class Commentary:
     def __init__(self, path: Path, say: Callable[[str], None], every_sweep: bool = True) -> None:
         self._path, self._say, self._every_sweep = path, say, every_sweep
-        self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = queue.SimpleQueue()
-        self._run: Run | None = None
-        self._judge: Any = None
-        self._untold_sweeps: queue.SimpleQueue[tuple[str, str, int]] = queue.SimpleQueue()
+        self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = queue.SimpleQueue()
+        self._monitor: RunnerMonitor | None = None
+        self._untold_measurements: queue.SimpleQueue[tuple[str, str | None, int]] = queue.SimpleQueue()
         self._untold_steps: list[str] = []
-        self._has_sweeps, self._next_look_s = False, 0.0
-        threading.Thread(target=self._work, daemon=True).start()
+        self._status_changes: queue.SimpleQueue[tuple[StatusChanged, str]] = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._is_over = self._has_failed = False
 
-    def wake(self, step: str, sensor: str, repeat: int) -> None:
-        """This sweep was saved."""
-        self._has_sweeps = True
-        self._untold_sweeps.put((step, sensor, repeat))
-        # Sweeps that come faster than they are judged are judged in batches.
-        if time.monotonic() >= self._next_look_s:
-            self._next_look_s = float("inf")
-            self._submit(self._catch_up)
+    def start(self) -> None:
+        """Call it once the run exists on disk."""
+        if self._thread.ident is None:
+            self._thread.start()
+
+    def saved(self, step: str, sensor: str | None, repeat: int) -> None:
+        """A sweep, or with no sensor a recording, is on the disk."""
+        self.start()
+        self._untold_measurements.put((step, sensor, repeat))
+        self._jobs.put(None)
 
     def advise(self, step: str, is_baseline: bool) -> Advice | None:
-        return self._wait(
-            self._submit(lambda: self._review_baseline(step) if is_baseline else self._review_step(step))
-        )
+        return self._ask(lambda: self._review_baseline(step) if is_baseline else self._review_step(step))
 
-    def finish(self) -> None:
-        if self._has_sweeps:
-            self._wait(self._submit(lambda: self._say(self._catch_up(is_complete=True).finding)))
+    def status_changes(self, wait: bool) -> list[tuple[StatusChanged, str]]:
+        """With `wait`, the runner is about to end, so the verdicts are first brought up to date."""
+        if wait:
+            self._ask(self._conclude)
+        return [self._status_changes.get() for _ in range(self._status_changes.qsize())]
 
-    def _submit(self, job: Callable[[], Any]) -> Future[Any]:
-        future: Future[Any] = Future()
+    def finish(self, with_finding: bool) -> None:
+        if with_finding and self._thread.ident is not None:
+            self._ask(self._tell_finding)
+        self._is_over = True
+
+    def _ask(self, job: Callable[[], Result]) -> Result | None:
+        self.start()
+        future: Future[Result] = Future()
         self._jobs.put((job, future))
-        return future
-
-    def _wait(self, future: Future[Any]) -> Any:
         try:
             return future.result(_LONGEST_WAIT_S)
         except TimeoutError:
             return self._say("The verdicts are not ready yet. `loadstep analyze` gives them.")
 
     def _work(self) -> None:
-        while True:
-            job, future = self._jobs.get()
-            result, started_s = None, time.monotonic()
+        rested_at_s = 0.0
+        while not self._is_over:
             try:
-                result = job()
-            except Exception as error:  # noqa: BLE001
-                self._judge = None
-                self._say(f"No verdict ({type(error).__name__}: {error}). Measuring goes on.")
-            self._next_look_s = time.monotonic() + min(2 * (time.monotonic() - started_s), 5)
-            future.set_result(result)
+                asked = self._jobs.get(timeout=_LOOK_EVERY_S)
+            except queue.Empty:
+                asked = None
+            started_s = time.monotonic()
+            if asked:
+                asked[1].set_result(self._guarded(asked[0]))
+            elif started_s >= rested_at_s and not (self._has_failed and self._untold_measurements.empty()):
+                self._guarded(self._look)
+                # Measurements that come faster than they are judged are judged in batches.
+                rested_at_s = time.monotonic() + min(time.monotonic() - started_s, _LONGEST_REST_S)
 
-    def _refreshed(self) -> Run:
-        self._run = self._run or open_run(self._path)
-        self._run.refresh()
-        return self._run
+    def _guarded(self, job: Callable[[], Result]) -> Result | None:
+        try:
+            result, self._has_failed = job(), False
+        except Exception as error:  # noqa: BLE001 - whatever the analysis does, the test must go on
+            if self._monitor:
+                self._monitor.close()
+            self._monitor, self._has_failed = None, True
+            return self._say(f"No verdict ({type(error).__name__}: {error}). Measuring goes on.")
+        return result
 
-    def _catch_up(self, is_complete: bool = False) -> Any:
-        from ..analysis.verdicts import Judge
+    def _watching(self) -> "RunnerMonitor":
+        from ..analysis.monitor import RunnerMonitor
 
-        untold = {self._untold_sweeps.get() for _ in range(self._untold_sweeps.qsize())}
-        run = self._refreshed()
-        self._judge = self._judge or Judge()
-        verdicts = self._judge.update(run)
-        for sweep in run.sweeps:
-            if (sweep.step, sweep.sensor, sweep.repeat) in untold and not sweep.is_baseline:
-                if sweep.step not in self._untold_steps:
-                    self._tell_steps(verdicts)
-                    self._untold_steps.append(sweep.step)
-                if self._every_sweep:
-                    self._say(
-                        f"  {sweep.step}, sensor {sweep.sensor}: {verdicts.sweeps[sweep.sequence].summary}"
-                    )
-        if is_complete:
-            self._tell_steps(verdicts)
+        self._monitor = self._monitor or RunnerMonitor(self._path)
+        return self._monitor
+
+    def _look(self) -> "Verdicts":
+        untold = [self._untold_measurements.get() for _ in range(self._untold_measurements.qsize())]
+        monitor = self._watching()
+        verdicts = monitor.update()
+        if untold:
+            self._tell_measurements(verdicts, untold)
+        while self._untold_steps and not verdicts.steps[self._untold_steps[0]].is_under_way:
+            self._tell_step(verdicts, self._untold_steps.pop(0))
+        for change in monitor.status_changes():
+            self._status_changes.put(change)
         return verdicts
 
-    def _tell_steps(self, verdicts: Any) -> None:
-        for step in self._untold_steps:
-            self._say(f"Step {step}: {verdicts.steps[step].summary}")
-        self._untold_steps.clear()
+    def _tell_measurements(self, verdicts: "Verdicts", untold: list[tuple[str, str | None, int]]) -> None:
+        steps = {step for step, _, _ in untold}
+        found = {
+            (v.step, v.evidence.sensors[0], v.repeat): v for v in verdicts.sweeps.values() if v.step in steps
+        }
+        recorded = {(v.step, None, v.repeat): v for v in verdicts.recordings.values() if v.step in steps}
+        for step, sensor, repeat in untold:
+            verdict = found.get((step, sensor, repeat)) if sensor else recorded.get((step, None, repeat))
+            if verdict is None or verdict.evidence.is_baseline:
+                continue
+            while self._untold_steps and self._untold_steps[0] != step:
+                self._tell_step(verdicts, self._untold_steps.pop(0))
+            self._untold_steps = [step]
+            if self._every_sweep:
+                self._say(f"  {step}, {f'sensor {sensor}' if sensor else 'vibration'}: {verdict.summary}")
+
+    def _tell_step(self, verdicts: "Verdicts", name: str) -> None:
+        from ..analysis.verdicts import STATUS_LABELS
+
+        step = verdicts.steps[name]
+        self._say(f"Step {name}: {STATUS_LABELS[step.status]}. {step.summary}")
+
+    def _conclude(self) -> None:
+        self._look()
+        self._watching().store()
+
+    def _tell_finding(self) -> None:
+        from ..analysis.verdicts import STATUS_LABELS
+
+        verdicts = self._look()
+        if verdicts.steps:
+            self._say(f"Status: {STATUS_LABELS[verdicts.status]}. {verdicts.finding}")
 
     def _review_step(self, step: str) -> Advice | None:
-        verdict = self._catch_up(is_complete=True).steps.get(step)
+        verdict = self._look().steps.get(step)
         return verdict and Advice(verdict.summary, tuple((sensor, 0) for sensor in verdict.confirm))
 
     def _review_baseline(self, step: str) -> Advice:
         from ..analysis.verdicts import review_baseline
 
-        reviews = review_baseline(self._refreshed(), step)
+        self._look()
+        reviews = review_baseline(self._watching().run, step)
         outliers = tuple((review.sensor, repeat) for review in reviews for repeat in review.outliers)
         return Advice("\n".join(f"Sensor {review.sensor}: {review.summary}" for review in reviews), outliers)

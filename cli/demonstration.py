@@ -28,8 +28,7 @@ class _Narrator(Terminal):
         self.window: subprocess.Popen[bytes] | None = None
 
     def saved(self, step: str, sensor: str | None, repeat: int) -> None:
-        if sensor:
-            self._steps.wake(step, sensor, repeat)
+        self._steps.saved(step, sensor, repeat)
         if self._is_watched:
             self.window = self.window or open_window("view", self._path)
             if self.window.poll() is None:

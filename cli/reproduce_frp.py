@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .analyze import text_table
+from .tables import text_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 import typer
 
 from ..acquisition import ACTIONS, Choice, InputError, Prompt, Request, Status
+from ..acquisition.events import StatusChanged
 from ..acquisition.plans import spoken_duration
 from ..acquisition.running import Advice, Attendant
 from .commentary import Commentary
@@ -30,7 +31,7 @@ class Terminal(Attendant):
         self._is_typed = lines is None and sys.stdin is not None and sys.stdin.isatty()
         self._is_screen = sys.stdout is not None and sys.stdout.isatty()
         self._lines: queue.SimpleQueue[str | None] | None = None
-        self._has_ended = self._stop_wanted = False
+        self._has_ended = self._stop_wanted = self._is_interrupted = False
         self._printer = Printer()
         # A line answers only a question that is on the screen, and a new one waits for an open menu or form.
         self._waiting: Prompt | None = None
@@ -50,7 +51,7 @@ class Terminal(Attendant):
             if received:
                 raise KeyboardInterrupt
             received.append(number)
-            self._stop_wanted = True
+            self._stop_wanted = self._is_interrupted = True
 
         numbers = [
             getattr(signal, name) for name in ("SIGTERM", "SIGBREAK", "SIGHUP") if hasattr(signal, name)
@@ -63,8 +64,8 @@ class Terminal(Attendant):
         before = {number: signal.signal(number, stop) for number in numbers}
         try:
             yield
-            if self.commentary and not received:
-                self.commentary.finish()
+            if self.commentary:
+                self.commentary.finish(with_finding=not received)
         except KeyboardInterrupt:
             self.say("Stopped at once. Nothing saved is lost, and the same command continues the run.")
         finally:
@@ -84,8 +85,12 @@ class Terminal(Attendant):
                 if sensor
                 else f"recorded step={step} repeat={repeat}"
             )
-        if self.commentary and sensor:
-            self.commentary.wake(step, sensor, repeat)
+        if self.commentary:
+            self.commentary.saved(step, sensor, repeat)
+
+    def status_changes(self, wait: bool) -> list[tuple[StatusChanged, str]]:
+        # Whoever pressed Ctrl-C does not want to wait.
+        return self.commentary.status_changes(wait and not self._is_interrupted) if self.commentary else []
 
     def call(self) -> None:
         if self._is_screen:
@@ -98,6 +103,8 @@ class Terminal(Attendant):
         return self._has_window or not self._has_ended
 
     def show(self, status: Status) -> None:
+        if self.commentary:
+            self.commentary.start()
         if self.on_start:
             self.on_start()
             self.on_start = None

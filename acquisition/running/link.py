@@ -25,7 +25,7 @@ from .dialogue import Choice, Field, Prompt, Request, Status
 _STATUS_BYTES = 2**16
 
 
-def _folder(run_path: Path) -> Path:
+def live_folder(run_path: Path) -> Path:
     return run_path.with_name(run_path.name + ".live")
 
 
@@ -48,7 +48,7 @@ class RunnerLink:
 
     def __init__(self, run_path: str | PathLike[str]) -> None:
         self._run_path = Path(run_path).resolve()
-        self._folder = _folder(self._run_path)
+        self._folder = live_folder(self._run_path)
         self._status: Status | None = None
         self._sent_ns = 0
 
@@ -86,7 +86,7 @@ class LinkHost:
     """The runner's end. Failing to reach a window never stops a measurement."""
 
     def __init__(self, run_path: Path) -> None:
-        self._folder = _folder(run_path)
+        self._folder = live_folder(run_path)
         self._taken: set[Path] = set()
         # Requests that a dead runner left behind were not meant for this one.
         self.close()

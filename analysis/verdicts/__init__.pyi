@@ -1,26 +1,56 @@
 from .baseline import Baseline
+from .decide import SIGNS, URGENCY, Status, Trend
+from .evidence import Estimate, Evidence, Kind
+from .finding import finding_at
+from .impedance.details import Band, SweepDetails
 from .indices import ccd, rmsd_percent
 from .judge import Judge
-from .results import Band, BaselineReview, SensorRank, StepVerdict, SweepVerdict, Verdicts
-from .review import review_baseline
+from .limits import Limits
+from .results import (
+    Finding,
+    Gap,
+    KindVerdict,
+    MeasurementVerdict,
+    Place,
+    SensorVerdict,
+    StepVerdict,
+    Verdicts,
+)
+from .review import BaselineReview, review_baseline
 from .scoring import Score, Scorer
 from .screening import ThinBaselineError
-from .wording import band_text
+from .weighing import Focus
+from .wording import STATUS_LABELS
 
 __all__ = [
+    "SIGNS",
+    "STATUS_LABELS",
+    "URGENCY",
     "Band",
     "Baseline",
     "BaselineReview",
+    "Estimate",
+    "Evidence",
+    "Finding",
+    "Focus",
+    "Gap",
     "Judge",
+    "Kind",
+    "KindVerdict",
+    "Limits",
+    "MeasurementVerdict",
+    "Place",
     "Score",
     "Scorer",
-    "SensorRank",
+    "SensorVerdict",
+    "Status",
     "StepVerdict",
-    "SweepVerdict",
+    "SweepDetails",
     "ThinBaselineError",
+    "Trend",
     "Verdicts",
-    "band_text",
     "ccd",
+    "finding_at",
     "review_baseline",
     "rmsd_percent",
 ]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .curves import Reals
-from .results import Band
+from .impedance.details import Band
 
 _SLICES = 24
 _MOST_BANDS = 3

@@ -7,9 +7,9 @@ import numpy as np
 
 from .bands import changed_bands
 from .curves import FEWEST_BINS, Curve, Reals, Values, power, signature, usable_points
+from .impedance.details import Band
 from .indices import mean_spectrum
 from .response import Response
-from .results import Band
 from .scatter import USUAL_SHIFT, Scatter
 from .screening import first_template, has_resonances, require_enough, sift
 from .template import Overlay, Template

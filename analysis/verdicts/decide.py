@@ -8,6 +8,16 @@ from .evidence import Evidence
 Status = Literal["baseline", "unchanged", "partial", "unconfirmed", "changed", "no_verdict"]
 Trend = Literal["stable", "growing", "jumped", "receding"]
 
+# What lets one sensor speak for many.
+URGENCY: dict[Status, int] = {
+    "baseline": 0,
+    "no_verdict": 1,
+    "unchanged": 2,
+    "partial": 3,
+    "unconfirmed": 4,
+    "changed": 5,
+}
+SIGNS: tuple[Status, ...] = ("unconfirmed", "changed")
 _TRENDS_BY_URGENCY: tuple[Trend, ...] = ("jumped", "growing", "receding", "stable")
 
 
@@ -20,7 +30,7 @@ def confirms(evidence: Evidence[Any]) -> bool:
 
 
 def decide(evidence: Evidence[Any], confirmed: Evidence[Any] | None = None) -> Status:
-    """`confirmed` is the last evidence that confirmed a change of this series, unless that change has gone."""
+    """`confirmed` is the last evidence that confirmed a change in this series, unless it has gone."""
     if evidence.score is None:
         return "baseline" if evidence.is_baseline and evidence.flaw is None else "no_verdict"
     if confirms(evidence) or (confirmed and not _has_gone(confirmed, evidence)):
@@ -41,7 +51,7 @@ def _has_gone(confirmed: Evidence[Any], now: Evidence[Any]) -> bool:
 def decide_trend(evidence: Evidence[Any], status: Status) -> Trend | None:
     if evidence.score is None or not evidence.is_calibrated:
         return None
-    if status not in ("changed", "unconfirmed"):
+    if status not in SIGNS:
         return "stable"
     growth = evidence.growth_percent_per_step
     if exceeds(evidence.jump_score):
@@ -65,3 +75,12 @@ def combine(statuses: Collection[Status], has_gaps: bool = False) -> Status:
 
 def combine_trends(trends: Collection[Trend | None]) -> Trend | None:
     return next((trend for trend in _TRENDS_BY_URGENCY if trend in trends), None)
+
+
+def alarm_of(status: Status) -> bool | None:
+    """None where nothing was judged."""
+    return None if status in ("baseline", "no_verdict") else status == "changed"
+
+
+def alarm_of_score(score: float | None) -> bool | None:
+    return None if score is None else exceeds(score)

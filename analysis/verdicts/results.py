@@ -1,108 +1,199 @@
-"""What the judge says. Plain values only: `dataclasses.asdict` of any of these is valid JSON, with no NaN."""
+"""What the judge says of each measurement, sensor and step, and of the whole test."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-# "unknown" where the sweeps hold no reactance, or the baseline is missing.
-PatchHealth = Literal["sound", "broken", "debonded", "unknown"]
+from .decide import Status, Trend, alarm_of, alarm_of_score
+from .evidence import Estimate, Evidence, Kind
 
-
-@dataclass(frozen=True)
-class Band:
-    """A stretch of the spectrum that changed, and its share (0 to 1) of the whole change."""
-
-    low_hz: float
-    high_hz: float
-    share: float
+# "late_baseline" and "held_load" last only until a sensor is compared with a baseline from before them.
+GapCause = Literal["pending", "omitted", "flaw", "blind_spot", "uncalibrated", "late_baseline", "held_load"]
 
 
 @dataclass(frozen=True)
-class SweepVerdict:
-    """One sweep against its baseline, from what had been saved up to that sweep."""
+class Gap:
+    """Something that was not judged. `sensor` and `kind` are None for a whole step."""
+
+    cause: GapCause
+    kind: Kind | None
+    sensor: str | None
+    step: str
+    reason: str = ""
+
+    @property
+    def is_lasting(self) -> bool:
+        return self.cause not in ("pending", "late_baseline", "held_load")
+
+
+@dataclass(frozen=True)
+class MeasurementVerdict:
+    """One sweep or recording against its own baseline, as known at the end of its step."""
 
     sequence: int
-    sensor: str
     step: str
     repeat: int
-    # Textbook indices, uncompensated, against the mean of the whole baseline. None where they are undefined.
-    rmsd_percent: float | None
-    ccd: float | None
-    # One or two plain sentences.
+    status: Status
+    trend: Trend | None
     summary: str
-    # 1 is the alarm threshold. Both are None where no verdict is possible, and `no_verdict` then says why.
-    score: float | None = None
-    alarm: bool | None = None
-    no_verdict: str | None = None
-    # What is left after temperature and noise are taken out, as the shift of resonances that would be as
-    # large. Unlike the score it does not depend on how quiet a baseline was, so it ranks sensors.
-    change_percent: float | None = None
-    # How unevenly the resonances would have had to move for this sweep to alarm.
-    smallest_change_percent: float | None = None
-    # Score, alarm and change against this sensor's last sweep of the step before.
-    previous_step: str | None = None
-    score_since_previous: float | None = None
-    alarm_since_previous: bool | None = None
-    change_since_previous_percent: float | None = None
-    # The common shift of all resonances (negative: down) and the change in the patch's capacitance.
-    shift_percent: float | None = None
-    capacitance_change_percent: float | None = None
-    patch: PatchHealth = "unknown"
-    # Largest first; only for a sweep that alarms.
-    bands: tuple[Band, ...] = ()
+    # The most urgent first. A recording has several where its channels have different baselines.
+    all_evidence: tuple[Evidence[Any], ...] = field(repr=False)
+
+    @property
+    def evidence(self) -> Evidence[Any]:
+        return self.all_evidence[0]
+
+    @property
+    def details(self) -> Any:
+        return self.evidence.details
+
+    @property
+    def score(self) -> float | None:
+        """1 is the limit of what weather and chance explain. None without a calibrated baseline."""
+        return self.evidence.score if self.evidence.is_calibrated else None
+
+    @property
+    def alarm(self) -> bool | None:
+        return None if self.score is None and self.status != "changed" else alarm_of(self.status)
 
 
 @dataclass(frozen=True)
-class SensorRank:
-    """One sensor at one step. `score` and `alarm` are those of its sweeps."""
+class SensorVerdict:
+    """One patch or accelerometer at one step, with what was found before a new baseline carried forward."""
 
+    kind: Kind
     sensor: str
     position_m: float | None
-    change_percent: float
-    score: float
-    alarm: bool
-    patch: PatchHealth
+    status: Status
+    # The last evidence that could be weighed, and the step that it is compared with. Where the sensor was not
+    # judged at this step, it is from an earlier one or None.
+    evidence: Evidence[Any] | None = field(default=None, repr=False)
+    is_judged: bool = False
+    trend: Trend | None = None
+    change_percent: Estimate | None = None
+    # The step of a confirmed change from before this sensor's present baseline, or before it fell silent.
+    carried_from: str | None = None
+
+    @property
+    def alarm(self) -> bool | None:
+        return alarm_of(self.status)
+
+    @property
+    def score(self) -> float | None:
+        evidence = self.evidence
+        return evidence.score if evidence and self.is_judged and evidence.is_calibrated else None
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where along the specimen a change lies: its centre, the stretch that holds it, the nearest patch."""
+
+    position_m: float
+    range_m: tuple[float, float]
+    sensor: str
+
+
+@dataclass(frozen=True)
+class KindVerdict:
+    """What all the patches, or all the accelerometers, say at one step."""
+
+    status: Status
+    trend: Trend | None
+    # The most changed first.
+    sensors: tuple[SensorVerdict, ...]
+    # Above 1 a change is confirmed, and above 1 it has changed since the step before.
+    score: float | None = None
+    score_since_previous: float | None = None
+    place: Place | None = None
+    between: tuple[str, str] | None = None
+    summary: str = ""
+
+    @property
+    def alarm(self) -> bool | None:
+        return alarm_of(self.status)
 
 
 @dataclass(frozen=True)
 class StepVerdict:
-    """A step's sweeps so far, against a threshold that allows for the number of sweeps in a whole test."""
+    """One step, from both kinds of sensor, as known at its end."""
 
     step: str
-    summary: str
-    # 1 is the step's threshold. Both are None for a baseline and where no sweep has a verdict.
-    score: float | None = None
-    alarm: bool | None = None
-    alarm_since_previous: bool | None = None
-    # Alarming sensors first, then by size of change.
-    ranking: tuple[SensorRank, ...] = ()
-    # The centre of the change along the specimen, and the stretch that holds it. Only with an alarm.
-    position_m: float | None = None
-    position_range_m: tuple[float, float] | None = None
-    # Sensors whose one alarming sweep a second sweep would confirm or dismiss.
+    # As reached, or else as planned.
+    load_kn: float | None
+    status: Status
+    # Of the whole test up to this step.
+    test_status: Status
+    trend: Trend | None
+    kinds: dict[Kind, KindVerdict]
+    gaps: tuple[Gap, ...] = ()
+    notes: tuple[str, ...] = ()
+    # Patches whose one sign of change a second sweep would confirm or dismiss.
     confirm: tuple[str, ...] = ()
+    summary: str = ""
+
+    @property
+    def alarm(self) -> bool | None:
+        return alarm_of(self.status)
+
+    @property
+    def score(self) -> float | None:
+        return max((kind.score for kind in self.kinds.values() if kind.score is not None), default=None)
+
+    @property
+    def alarm_since_previous(self) -> bool | None:
+        scores = [kind.score_since_previous for kind in self.kinds.values()]
+        return alarm_of_score(max((score for score in scores if score is not None), default=None))
+
+    @property
+    def ranking(self) -> tuple[SensorVerdict, ...]:
+        """The patches that have a verdict, the most changed first."""
+        patches = self.kinds["impedance"].sensors if "impedance" in self.kinds else ()
+        return tuple(patch for patch in patches if patch.alarm is not None)
+
+    @property
+    def place(self) -> Place | None:
+        return self.kinds["impedance"].place if "impedance" in self.kinds else None
+
+    @property
+    def between(self) -> tuple[str, str] | None:
+        return self.kinds["vibration"].between if "vibration" in self.kinds else None
+
+    @property
+    def is_under_way(self) -> bool:
+        return any(gap.cause == "pending" for gap in self.gaps)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The whole test up to some step: its status, that in a few words, and the story in sentences."""
+
+    status: Status
+    headline: str
+    text: str
+    # The same story for each kind of sensor alone.
+    by_kind: dict[Kind, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Verdicts:
-    """`sweeps` is keyed by `Sweep.sequence`; `steps` by name, for the steps that have sweeps."""
+    """`sweeps` and `recordings` are keyed by sequence, and `steps` by name in the run's order."""
 
-    sweeps: dict[int, SweepVerdict]
+    sweeps: dict[int, MeasurementVerdict]
+    recordings: dict[int, MeasurementVerdict]
     steps: dict[str, StepVerdict]
-    # The whole test in a few plain sentences.
-    finding: str
-    # Whether any step has alarmed; None while no step has a verdict.
-    alarm: bool | None = None
-    first_alarm_step: str | None = None
+    latest: Finding
 
+    @property
+    def status(self) -> Status:
+        return self.latest.status
 
-@dataclass(frozen=True)
-class BaselineReview:
-    """How well one sensor's baseline sweeps agree with one another."""
+    @property
+    def finding(self) -> str:
+        return self.latest.text
 
-    sensor: str
-    sweep_count: int
-    # The median RMSD of a sweep from the mean of the others, uncompensated. None for a single sweep.
-    scatter_percent: float | None
-    # Repeats that differ from the rest by more than temperature and noise explain, and are worth retaking.
-    outliers: tuple[int, ...]
-    summary: str
+    @property
+    def alarm(self) -> bool | None:
+        return alarm_of(self.status)
+
+    @property
+    def first_alarm_step(self) -> str | None:
+        return next((name for name, step in self.steps.items() if step.alarm), None)

@@ -1,18 +1,31 @@
 """A look at the baseline while it can still be retaken."""
 
+from dataclasses import dataclass
 from statistics import median
 
 import numpy as np
 
 from ...acquisition import Run, Sweep
 from .indices import mean_spectrum, rmsd_percent
-from .results import BaselineReview
 from .screening import FEWEST_SWEEPS
 from .series import Series
 from .wording import counted
 
 # Above this limit of detection, a quieter baseline is worth the time.
 _COARSE_LIMIT = 2e-3
+
+
+@dataclass(frozen=True)
+class BaselineReview:
+    """How well one sensor's baseline sweeps agree with one another."""
+
+    sensor: str
+    sweep_count: int
+    # The median RMSD of a sweep from the mean of the others, uncompensated. None for a single sweep.
+    scatter_percent: float | None
+    # Repeats that differ from the rest by more than temperature and noise explain, and are worth retaking.
+    outliers: tuple[int, ...]
+    summary: str
 
 
 def review_baseline(run: Run, step: str) -> list[BaselineReview]:

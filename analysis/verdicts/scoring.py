@@ -11,7 +11,7 @@ import numpy as np
 from .baseline import Baseline, Comparison
 from .curves import Values
 from .experience import Experience
-from .results import PatchHealth
+from .impedance.details import PatchHealth
 from .witnesses import RATIO_DOUBT, Expectation, Range, Witness, clamp, student_margin
 
 # Shift of resonances per fractional change of capacitance, and per kelvin: from plastics to steel.

@@ -1,140 +1,266 @@
-"""The verdicts in plain words, written once for the terminal, the window and the report."""
+"""Measurements' and steps' verdicts in plain words, written once for every output."""
 
-from collections.abc import Sequence
-from itertools import takewhile
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from .results import Band, SensorRank, StepVerdict
-from .scoring import Score
-from .screening import FEWEST_SWEEPS
+from ...acquisition import Omission
+from .decide import SIGNS, Status, Trend, confirms
+from .evidence import Estimate, Evidence, Kind
+from .results import Gap, KindVerdict, SensorVerdict, StepVerdict
 
-IS_BASELINE = "This sweep is part of the baseline, which later sweeps are judged against."
-BASELINE_STEP = "Baseline: later steps are judged against these sweeps."
-TOO_FEW_POINTS = "No verdict: too few of this sweep's points are valid. Check the leads and sweep again."
-TOO_NOISY = "No verdict: this sweep is far noisier than the baseline. Check the leads and sweep again."
-_CAUSES = {
-    "uneven": "resonances moved by unequal amounts, which temperature does not explain",
-    "shift": "all resonances shifted by an amount that the temperature does not bear out",
-    "shape": "the resonances changed in height or width more than temperature explains",
-    "patch": "the patch's capacitance changed more than temperature explains",
+STATUS_LABELS: dict[Status, str] = {
+    "baseline": "Baseline",
+    "unchanged": "Unchanged",
+    "partial": "Partial",
+    "unconfirmed": "Unconfirmed",
+    "changed": "Changed",
+    "no_verdict": "No verdict",
 }
-
-
-def thin_baseline(count: int) -> str:
-    if count >= FEWEST_SWEEPS:
-        problem = f"fewer than {FEWEST_SWEEPS} of this sensor's {count} baseline sweeps are valid and agree"
-    else:
-        problem = f"this sensor has {counted(count, 'baseline sweep')} and needs {FEWEST_SWEEPS}"
-    return (
-        f"No verdict is possible: {problem}. Measure at least {FEWEST_SWEEPS}, better 10, before any load "
-        "and if possible at different temperatures."
-    )
+SENSOR_NOUNS: dict[Kind | None, str] = {"impedance": "sensor", "vibration": "accelerometer"}
+MEASUREMENT_NOUNS: dict[Kind | None, str] = {"impedance": "sweep", "vibration": "recording"}
+_OMISSIONS = {
+    "fault": "a fault is waiting",
+    "skipped": "skipped",
+    "set_aside": "set aside as doubtful",
+    "retired": "retired",
+    "missing": "not measured",
+}
+_MOST_NAMES = 12
+_MOST_GAP_SENTENCES = 6
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def sweep_summary(
-    score: Score,
-    bands: Sequence[Band],
-    since: Score | None,
-    previous_step: str | None,
-    alarm_step: str | None,
+def listed(noun: str, names: Sequence[str]) -> str:
+    """Such as "sensor 4" or "sensors 1, 2 and 5"."""
+    if len(names) == 1:
+        return f"{noun} {names[0]}"
+    if len(names) > _MOST_NAMES:
+        names = [*names[: _MOST_NAMES - 1], f"{len(names) - _MOST_NAMES + 1} more"]
+    return f"{noun}s {', '.join(names[:-1])} and {names[-1]}"
+
+
+def sentences(parts: Iterable[str | None]) -> str:
+    return " ".join(part[0].upper() + part[1:] for part in parts if part)
+
+
+def percent(value: float) -> str:
+    return f"{float(f'{value:.2g}'):g} %" if abs(value) >= 1e-3 else "0 %"
+
+
+def interval(size: Estimate) -> str:
+    return f"{percent(size.value)} ({percent(size.low).removesuffix(' %')} to {percent(size.high)})"
+
+
+def omission_reason(omission: Omission) -> str:
+    reason = _OMISSIONS.get(omission.cause, "")
+    return f"some repeats: {reason}" if omission.is_partial else reason
+
+
+def baseline_notes(evidence: Evidence[Any], repeat: int) -> list[str]:
+    noun = MEASUREMENT_NOUNS[evidence.kind]
+    owner = f" of sensor {evidence.sensors[0]}" if evidence.kind == "impedance" else ""
+    if evidence.flaw:
+        return [f"Baseline {noun} {repeat}{owner} at step {evidence.step} is left out: {evidence.flaw}."]
+    return [f"In the baseline{owner}, {reason}." for reason in evidence.blind_spots]
+
+
+def measurement_summary(
+    evidence: Evidence[Any], status: Status, trend: Trend | None, is_rebased: bool, carried_from: str | None
 ) -> str:
-    """`alarm_step` is the last earlier step in which this sensor alarmed."""
-    if not score.alarm:
-        text = f"No change beyond temperature and scatter (score {score.value:.2f})."
-        text += f" An uneven shift of resonances by {100 * score.smallest_change:.1g} % would have shown."
-        if alarm_step is not None:
-            text += f" This sensor alarmed at step {alarm_step}; another temperature can hide a small change."
-        if not score.witnessed and abs(score.shift) > 1e-3:
-            text += (
-                f" All resonances shifted by {100 * score.shift:+.2f} %. That was taken for temperature, "
-                "with no capacitance or thermometer to check it."
-            )
-        return text
-    text = f"Changed since the baseline (score {score.value:.1f}): {_CAUSES[score.cause]}"
-    if bands and score.cause == "uneven":
-        text += f", most of all at {band_text(bands[0])}"
-    text += "."
-    if since:
-        text += (
-            f" {'Changed again' if since.alarm else 'No further change shows'} since step {previous_step}."
-        )
-    if score.patch in ("broken", "debonded") and score.capacitance is not None:
-        text += (
-            f" The patch looks {score.patch} (capacitance {100 * score.capacitance:+.0f} %): inspect it, "
-            "and the structure beneath it."
-        )
-    return text
-
-
-def band_text(band: Band) -> str:
-    digits = 3 if band.high_hz > 1.05 * band.low_hz else 5
-    low_khz, high_khz = (float(f"{hz / 1000:.{digits}g}") for hz in (band.low_hz, band.high_hz))
-    return f"{low_khz:g} to {high_khz:g} kHz"
-
-
-def step_summary(step: StepVerdict, unjudged: Sequence[str]) -> str:
-    if step.alarm:
-        alarmed = [rank for rank in step.ranking if rank.alarm]
-        text = f"The structure {'or a patch ' if all(map(_is_suspect, alarmed)) else ''}has changed"
-        if len(step.ranking) > 1:
-            text += f" at {len(alarmed)} of {len(step.ranking)} sensors"
-        text += f"{',' if len(step.ranking) > 1 else ''} {_place(step)}."
-        if step.alarm_since_previous is not None:
-            since = "There is new change" if step.alarm_since_previous else "No further change shows"
-            text += f" {since} since the step before."
-        text += "".join(f" Patch {rank.sensor} looks {rank.patch}." for rank in alarmed if _is_suspect(rank))
-    elif step.confirm:
-        text = "A change is possible, but not yet confirmed."
+    """`is_rebased` says that its baseline is not the test's first step."""
+    noun = MEASUREMENT_NOUNS[evidence.kind]
+    since = f"since step {evidence.baseline_step}" if is_rebased else "since the baseline"
+    if evidence.flaw:
+        opening = f"{'Left out of the baseline' if evidence.is_baseline else 'No verdict'}: {evidence.flaw}."
+    elif evidence.is_baseline:
+        opening = f"This {noun} is part of the baseline, which later {noun}s are judged against."
+    elif not evidence.is_calibrated:
+        opening = _uncalibrated(evidence, status, since)
     else:
-        text = f"No change at {counted(len(step.ranking), 'sensor')}."
+        opening = _judged(evidence, status, since)
+    return sentences(
+        [
+            opening,
+            growth_sentence(evidence, trend) if status == "changed" else None,
+            _fault_sentence(evidence) if status in SIGNS else None,
+            *(f"not judged: {reason}." for reason in evidence.blind_spots),
+            carried_from and f"The change found at step {carried_from}, against an earlier baseline, stays.",
+            *evidence.notes,
+        ]
+    )
+
+
+def _size_and_cause(evidence: Evidence[Any]) -> str:
+    size = f", by {interval(evidence.change_percent)}" if evidence.change_percent else ""
+    return size + (f": {evidence.cause}." if evidence.cause else ".")
+
+
+def _judged(evidence: Evidence[Any], status: Status, since: str) -> str:
+    if status == "changed" and not confirms(evidence):
+        return f"The change confirmed {since} stays: this measurement does not rule it out."
+    if status == "changed":
+        return f"Changed {since}{_size_and_cause(evidence)}"
+    if status == "unconfirmed":
+        doubt = evidence.doubt or "weather or chance could still explain it"
+        return f"A sign of change {since}{_size_and_cause(evidence)} It is unconfirmed: {doubt}."
+    smallest = evidence.smallest_change_percent
+    visible = f" A change of {percent(smallest)} would have shown." if smallest else ""
+    return f"No change {since} beyond weather and scatter (score {evidence.score:.2f}).{visible}"
+
+
+def _uncalibrated(evidence: Evidence[Any], status: Status, since: str) -> str:
+    found = f"a sign of change {since}{_size_and_cause(evidence)}"
+    quiet = f"no change {since} beyond typical weather and scatter."
+    needed = f"A verdict needs at least 3 good baseline {MEASUREMENT_NOUNS[evidence.kind]}s."
+    return f"Uncalibrated: {found if status in SIGNS else quiet} {needed}"
+
+
+def growth_sentence(evidence: Evidence[Any], trend: Trend | None) -> str | None:
+    growth = evidence.growth_percent_per_step
+    if trend == "jumped":
+        return f"It jumped since step {evidence.previous_step}."
+    if growth is None:
+        return None
+    if trend == "growing":
+        return f"It is growing by {interval(growth)} a step."
+    if trend == "receding":
+        return f"It is receding by {interval(Estimate(-growth.value, -growth.high, -growth.low))} a step."
+    return f"Any growth is below {percent(max(growth.high, 1e-3))} a step."
+
+
+def _fault_sentence(evidence: Evidence[Any] | None) -> str | None:
+    if not (evidence and evidence.sensor_fault):
+        return None
+    name = listed(SENSOR_NOUNS[evidence.kind], evidence.sensors)
+    return f"{name} looks {evidence.sensor_fault}: inspect it, and the structure beneath it."
+
+
+def where(verdict: KindVerdict) -> str:
+    """Such as "most at sensor 4 (centred at 0.52 m, within 0.32 to 0.64 m)"."""
+    leader = verdict.sensors[0]
+    if leader.kind == "vibration":
+        return "between {} and {}".format(*verdict.between) if verdict.between else "not placed"
+    if len(verdict.sensors) == 1:
+        return f"at sensor {leader.sensor}"
+    place = verdict.place
+    span = place and " (centred at {:.2f} m, within {:.2f} to {:.2f} m)".format(
+        place.position_m, *place.range_m
+    )
+    return f"most at sensor {leader.sensor}{span or ''}"
+
+
+def state_of_change(verdict: KindVerdict) -> list[str | None]:
+    """How large a confirmed change is, and what it is doing."""
+    leader = verdict.sensors[0]
+    moving = next((s for s in verdict.sensors if s.trend == verdict.trend and s.status in SIGNS), leader)
+    growth = moving.evidence and moving.is_judged and growth_sentence(moving.evidence, moving.trend)
+    if growth and moving is not leader and leader.kind == "impedance":
+        growth = f"At sensor {moving.sensor}, {growth[0].lower()}{growth[1:]}"
+    cause = leader.evidence.cause if leader.evidence and leader.kind == "vibration" else None
+    size = leader.change_percent and f"Its size is {interval(leader.change_percent)}"
+    return [
+        size and f"{size}{f': {cause}' if cause else ''}.",
+        growth or None,
+        *dict.fromkeys(_fault_sentence(s.evidence) for s in verdict.sensors if s.status in SIGNS),
+    ]
+
+
+def comparisons(sensors: Sequence[SensorVerdict]) -> list[str]:
+    """Says what is compared with what, wherever a change is carried forward or the baselines differ."""
+    groups: dict[str, list[str]] = {}
+    baselines = {s.evidence.baseline_step for s in sensors if s.is_judged and s.evidence}
+    for sensor in sensors:
+        parts = []
+        if sensor.is_judged and sensor.evidence and (len(baselines) > 1 or sensor.carried_from):
+            parts.append(f"compared with step {sensor.evidence.baseline_step}")
+        if sensor.carried_from:
+            parts.append(f"the change found at step {sensor.carried_from} is carried forward")
+        if parts:
+            groups.setdefault("; ".join(parts), []).append(sensor.sensor)
+    noun = SENSOR_NOUNS[sensors[0].kind] if sensors else ""
+    return [f"{listed(noun, names)}: {text}." for text, names in groups.items()]
+
+
+def sign_sentence(verdict: KindVerdict) -> str:
+    signs = [sensor for sensor in verdict.sensors if sensor.status == "unconfirmed"]
+    evidence, kind = signs[0].evidence, signs[0].kind
+    at = f"at {listed('sensor', [s.sensor for s in signs])}" if kind == "impedance" else "in the vibration"
+    cause = f": {evidence.cause}" if evidence and evidence.cause and kind == "vibration" else ""
+    if evidence and not evidence.is_calibrated:
+        return f"There is an uncalibrated sign of change {at}{cause}."
+    doubt = (evidence and evidence.doubt) or "weather or chance could still explain it"
+    return f"There is a sign of change {at}{cause}. It is unconfirmed: {doubt}."
+
+
+def _kind_sentences(kind: Kind, verdict: KindVerdict) -> list[str | None]:
+    sensors, is_patches = verdict.sensors, kind == "impedance"
+    if verdict.status == "changed":
+        changed = [sensor for sensor in sensors if sensor.status == "changed"]
+        subject = "The structure" if is_patches else "The vibration"
+        subject += " or a sensor" * all(s.evidence and s.evidence.sensor_fault is not None for s in changed)
+        share = f" at {len(changed)} of {len(sensors)} sensors" if is_patches and len(sensors) > 1 else ""
+        opening = [f"{subject} has changed{share}, {where(verdict)}.", *state_of_change(verdict)]
+    elif verdict.status == "unconfirmed":
+        opening = [sign_sentence(verdict)]
+    elif verdict.alarm is not None:
+        judged = counted(sum(sensor.is_judged for sensor in sensors), "sensor")
+        opening = [f"No change at {judged}." if is_patches else "No change in the vibration."]
+    elif verdict.status == "baseline":
+        opening = [f"Baseline: later steps are judged against these {MEASUREMENT_NOUNS[kind]}s."]
+    else:
+        opening = []
+    return [*opening, *comparisons(sensors)]
+
+
+def kind_summary(kind: Kind, verdict: KindVerdict, step: str, gaps: Sequence[Gap]) -> str:
+    return sentences([*_kind_sentences(kind, verdict), *gap_sentences(gaps, step)]) or "No verdict."
+
+
+def step_summary(step: StepVerdict) -> str:
+    parts = [text for kind, verdict in step.kinds.items() for text in _kind_sentences(kind, verdict)]
     if step.confirm:
-        text += f" Another sweep of {_sensors(step.confirm)} would confirm or dismiss the alarm there."
-    if unjudged:
-        text += f" No verdict for {_sensors(unjudged)}."
-    return text
+        parts.append(f"Another sweep of {listed('sensor', step.confirm)} would confirm or dismiss it.")
+    return sentences([*parts, *gap_sentences(step.gaps, step.step), *step.notes]) or "Nothing was measured."
 
 
-def finding(steps: Sequence[StepVerdict], unjudged: Sequence[str]) -> str:
-    judged = [step for step in steps if step.alarm is not None]
-    if not judged:
-        reasons = [step.summary for step in steps if step.summary != BASELINE_STEP]
-        return reasons[-1] if reasons else "No verdict yet: no sweep has been measured after the baseline."
-    alarmed, last = [step for step in judged if step.alarm], judged[-1]
-    if not alarmed:
-        text = f"No change was found in {counted(len(judged), 'step')} after the baseline."
-        if last.confirm:
-            text += f" The alarm of {_sensors(last.confirm)} at step {last.step} is unconfirmed."
-    else:
-        text = f"A change was first found at step {alarmed[0].step}, {_place(alarmed[0])}."
-        lasting = list(takewhile(lambda step: step.alarm, reversed(judged)))
-        if len(lasting) > 1 and lasting[-1] is not alarmed[0]:
-            text += f" It came and went, and has stayed since step {lasting[-1].step}."
-        if not last.alarm:
-            text += f" The latest step with a verdict, {last.step}, does not show it."
-        elif last is not alarmed[0]:
-            text += f" At step {last.step} it is {_place(last, 'largest')}."
-        suspects = [rank for rank in last.ranking if _is_suspect(rank)]
-        text += "".join(f" Patch {rank.sensor} looks {rank.patch}." for rank in suspects)
-    if steps[-1].alarm is None and steps[-1].summary != BASELINE_STEP:
-        text += f" The latest step, {steps[-1].step}, has no verdict."
-    return text + (f" There is no verdict for {_sensors(unjudged)}." if unjudged else "")
+def gap_sentences(gaps: Iterable[Gap], within_step: str | None = None) -> list[str]:
+    """One for each reason, naming the sensors and, unless all are `within_step`, the steps."""
+    steps_of: dict[Gap, dict[str, None]] = {}
+    for gap in gaps:
+        steps_of.setdefault(Gap(gap.cause, gap.kind, gap.sensor, "", gap.reason), {})[gap.step] = None
+    groups: dict[tuple[Gap, tuple[str, ...]], list[str]] = {}
+    for gap, steps in steps_of.items():
+        names = groups.setdefault((Gap(gap.cause, gap.kind, None, "", gap.reason), tuple(steps)), [])
+        names += [gap.sensor] if gap.sensor else []
+    said = [_gap_sentence(gap, names, steps, within_step) for (gap, steps), names in groups.items()]
+    said = list(dict.fromkeys(said))
+    if len(said) <= _MOST_GAP_SENTENCES:
+        return said
+    rest = list(groups.items())[_MOST_GAP_SENTENCES - 1 :]
+    others = list(dict.fromkeys(name for _, names in rest for name in names))
+    more = f"There are {len(rest)} more gaps" + (f", at {listed('sensor', others)}" if others else "")
+    return [*said[: _MOST_GAP_SENTENCES - 1], f"{more}."]
 
 
-def _is_suspect(rank: SensorRank) -> bool:
-    return rank.patch in ("broken", "debonded")
-
-
-def _place(step: StepVerdict, most: str = "most") -> str:
-    leader, *others = step.ranking
-    text = f"{most + ' ' if others else ''}at sensor {leader.sensor}"
-    if step.position_range_m and others:
-        start_m, end_m = step.position_range_m
-        text += f" (near {step.position_m:.2f} m, within {start_m:.2f} to {end_m:.2f} m)"
-    return text
-
-
-def _sensors(names: Sequence[str]) -> str:
-    return f"sensor {names[0]}" if len(names) == 1 else f"sensors {', '.join(names[:-1])} and {names[-1]}"
+def _gap_sentence(gap: Gap, names: Sequence[str], steps: Sequence[str], within_step: str | None) -> str:
+    who = listed(SENSOR_NOUNS.get(gap.kind, "sensor"), names) if names else "the vibration"
+    span = listed("step", steps) if len(steps) < 4 else f"{len(steps)} steps from {steps[0]} to {steps[-1]}"
+    when = "" if tuple(steps) == (within_step,) else f" at {span}"
+    match gap.cause:
+        case "pending":
+            return f"Yet to be judged{when}: {who}."
+        case "held_load":
+            return (
+                f"What the loading did at {span} was not judged: a held load is compared only with itself. "
+                "Measure an unloaded step."
+            )
+        case "late_baseline":
+            return f"What happened before {span} was not judged at {who}, whose baseline that step is."
+        case "uncalibrated":
+            return f"Uncalibrated, with fewer than 3 good baseline {MEASUREMENT_NOUNS[gap.kind]}s: {who}."
+        case "blind_spot":
+            return f"Not fully judged{when}: {who} ({gap.reason})."
+    return f"Not judged{when}: {who} ({gap.reason})."

@@ -1,0 +1,144 @@
+"""The one live judge. The runner's monitor weighs each measurement, and a window's follows it."""
+
+from os import PathLike
+
+from ..acquisition import Run, open_run
+from ..acquisition.events import StatusChanged
+from .examination import WeatherModels, store_examination, stored_examination
+from .relay import RelayReader, RelayWriter
+from .verdicts import STATUS_LABELS, Focus, Judge, StepVerdict, Verdicts
+from .verdicts.finding import finding_of
+from .verdicts.weighing import EvidenceTable, Weigher
+
+
+class RunnerMonitor:
+    """For the process that measures. Call `update` whenever something may have been saved."""
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.run = open_run(path)
+        self._source = _RelayedDetectors(self.run)
+        self._judge = Judge(self._source)
+        self._verdicts: Verdicts | None = None
+        self._judged: object = None
+        logged = (entry.event for entry in reversed(self.run.log) if isinstance(entry.event, StatusChanged))
+        self._logged = next(logged, None)
+
+    def update(self) -> Verdicts:
+        self.run.refresh()
+        state = self.run.fingerprint, self.run.activity
+        if self._verdicts is None or state != self._judged:
+            self._verdicts, self._judged = self._judge.update(self.run), state
+        return self._verdicts
+
+    def status_changes(self) -> list[tuple[StatusChanged, str]]:
+        """Each turn of the test's status that the log does not have yet, with its words."""
+        steps = list(self._verdicts.steps.values()) if self._verdicts else []
+        logged_step = self._logged and self._logged.step
+        start = next((index for index, step in enumerate(steps) if step.step == logged_step), 0)
+        changes = []
+        for index in range(start, len(steps)):
+            step, previous = steps[index], self._logged and self._logged.status
+            if step.test_status != previous and _is_worth_logging(step):
+                self._logged = StatusChanged(step=step.step, status=step.test_status, previous=previous)
+                label, finding = STATUS_LABELS[step.test_status], finding_of(steps[: index + 1])
+                changes.append((self._logged, f"Status at step {step.step}: {label}. {finding.text}"))
+        return changes
+
+    def store(self) -> None:
+        """Leaves what it found in the cache, for windows that stay open and for later analyses."""
+        self.update()
+        store_examination(self.run, Focus(), self._source.weigher, self._judge.evidence)
+
+    def close(self) -> None:
+        self._source.relay.close()
+
+
+class WindowMonitor:
+    """For a process that only looks. It weighs measurements itself only where no runner has."""
+
+    def __init__(self, path: str | PathLike[str]) -> None:
+        self.run = open_run(path)
+        self._source = _FollowedEvidence(self.run)
+        self._judge = Judge(self._source)
+        self._verdicts: Verdicts | None = None
+        self._judged: object = None
+
+    def update(self) -> Verdicts:
+        """The same object for as long as nothing has changed, so it is cheap to poll."""
+        # In this order, so that the run holds all that the evidence speaks of.
+        has_news = self._source.listen()
+        self.run.refresh()
+        state = self.run.fingerprint, self.run.activity
+        if self._verdicts is None or has_news or state != self._judged:
+            self._verdicts, self._judged = self._judge.update(self.run), state
+        return self._verdicts
+
+    def weather(self) -> WeatherModels:
+        return self._source.weather(self.run)
+
+
+def _is_worth_logging(step: StepVerdict) -> bool:
+    """Every step is partial while it is being measured, and that alone is no news."""
+    return not step.is_under_way or step.status == "changed" or any(gap.is_lasting for gap in step.gaps)
+
+
+class _RelayedDetectors:
+    def __init__(self, run: Run) -> None:
+        self.weigher, self.relay = Weigher(), RelayWriter(run.path)
+        self._sent: EvidenceTable = {}
+
+    def update(self, run: Run) -> EvidenceTable:
+        evidence = self.weigher.update(run)
+        if evidence:
+            # A window fits its maps when a step is complete.
+            if not any(omission.cause == "pending" for omission in run.omissions):
+                self.relay.send_weather(self.weigher.weather(run))
+            self.relay.send({n: found for n, found in evidence.items() if not self._was_sent(n, found)})
+            self._sent = evidence
+        return evidence
+
+    def _was_sent(self, sequence: int, found: tuple[object, ...]) -> bool:
+        """A step comes again with each new measurement, and mostly with the same evidence."""
+        sent = self._sent.get(sequence, ())
+        return len(sent) == len(found) and all(map(_is_same, sent, found))
+
+
+def _is_same(first: object, second: object) -> bool:
+    # Evidence on a recording holds arrays, which do not compare to one truth value.
+    return first is second or (getattr(first, "kind", None) == "impedance" and first == second)
+
+
+class _FollowedEvidence:
+    """From the runner's relay; without one, from the cache; and failing that, from detectors of its own."""
+
+    def __init__(self, run: Run) -> None:
+        self._relay = RelayReader(run.path)
+        self._run = run
+        self._received: EvidenceTable = {}
+        self._is_relayed = self._owes_a_look = False
+        self._stored_weather: WeatherModels = {}
+        self._weigher: Weigher | None = None
+
+    def listen(self) -> bool:
+        """Says whether `update` has something to give, even if the run is as it was."""
+        received = self._relay.receive() if self._run.activity == "live" else None
+        was_relayed, self._is_relayed = self._is_relayed, received is not None
+        self._received |= received or {}
+        # A runner's death must show at once, so the long look at what it left waits for the next call.
+        owed, self._owes_a_look = self._owes_a_look, was_relayed and not self._is_relayed
+        return bool(received) or owed
+
+    def update(self, run: Run) -> EvidenceTable:
+        if self._is_relayed or self._owes_a_look:
+            received, self._received, self._weigher = self._received, {}, None
+            return received
+        if self._weigher is None and (examination := stored_examination(run, Focus())):
+            self._stored_weather = examination.weather
+            return examination.evidence
+        self._weigher = self._weigher or Weigher()
+        return self._weigher.update(run)
+
+    def weather(self, run: Run) -> WeatherModels:
+        if self._is_relayed:
+            return self._relay.weather()
+        return self._weigher.weather(run) if self._weigher else self._stored_weather

@@ -1,0 +1,123 @@
+"""Feeds each kind of measurement to its detector, step by step, and keeps up as the run grows."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ...acquisition import Recording, Run, Sweep
+from .evidence import Detector, Estimate, Evidence, Kind
+from .patches import SweepDetector
+from .recordings import RecordingDetector
+
+Measurement = Sweep | Recording
+# By the measurement's sequence.
+EvidenceTable = dict[int, tuple[Evidence[Any], ...]]
+
+MEASUREMENTS: dict[Kind, Callable[[Run], Sequence[Measurement]]] = {
+    "impedance": lambda run: run.sweeps,
+    "vibration": lambda run: run.recordings,
+}
+
+
+@dataclass(frozen=True)
+class Focus:
+    """What the user chose to look at. Bands are (low, high); without one, the whole spectrum counts."""
+
+    sweep_band_hz: tuple[float, float] | None = None
+    vibration_band_hz: tuple[float, float] | None = None
+    dropped_modes_hz: tuple[float, ...] = ()
+
+
+class StepGroups:
+    """One kind's measurements by step. A step's tuple stays the same object for as long as it is true."""
+
+    def __init__(self) -> None:
+        self._seen: list[Measurement] = []
+        self.by_step: dict[str, tuple[Measurement, ...]] = {}
+
+    def update(self, measurements: Sequence[Measurement]) -> None:
+        if list(measurements[: len(self._seen)]) != self._seen:
+            self._seen, self.by_step = [], {}
+        added: dict[str, list[Measurement]] = {}
+        for measurement in measurements[len(self._seen) :]:
+            added.setdefault(measurement.step, []).append(measurement)
+        self.by_step.update({step: (*self.by_step.get(step, ()), *new) for step, new in added.items()})
+        self._seen = list(measurements)
+
+
+def shared_start(first: Sequence[object], second: Sequence[object]) -> int:
+    """How many items two sequences have in common before they differ."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((at for at, (a, b) in pairs if a is not b and a != b), min(len(first), len(second)))
+
+
+class _Feed:
+    """One detector, and the steps that it has had."""
+
+    def __init__(self, detector: Detector) -> None:
+        self.detector = detector
+        self._groups = StepGroups()
+        self._fed: list[tuple[Measurement, ...]] = []
+
+    def restart(self) -> None:
+        self.detector.restart()
+        self._fed = []
+
+    def advance(self, run: Run, measurements: Sequence[Measurement]) -> EvidenceTable:
+        self._groups.update(measurements)
+        by_step = self._groups.by_step
+        steps = [by_step[step.name] for step in run.steps if step.name in by_step]
+        start, newest = shared_start(steps, self._fed), len(self._fed) - 1
+        is_newest_again = start == newest < len(steps) and steps[start][0].step == self._fed[start][0].step
+        if start <= newest and not is_newest_again:
+            self.restart()
+            start = 0
+        table: EvidenceTable = {}
+        for of_step in steps[start:]:
+            for evidence in self.detector.weigh(run, of_step):
+                table[evidence.sequence] = (*table.get(evidence.sequence, ()), evidence)
+        self._fed = steps
+        return table
+
+
+class Weigher:
+    """All the detectors of one run. Steps are weighed in the run's order, whenever they were saved."""
+
+    def __init__(self, focus: Focus | None = None) -> None:
+        self._focus = focus or Focus()
+        self._begin("")
+
+    def _begin(self, run_id: str) -> None:
+        self._run_id = run_id
+        self._positions_m: dict[str, object] = {}
+        self._sweeps = SweepDetector(band_hz=self._focus.sweep_band_hz)
+        recordings = RecordingDetector(self._focus.vibration_band_hz, self._focus.dropped_modes_hz)
+        self._feeds: dict[Kind, _Feed] = {"impedance": _Feed(self._sweeps), "vibration": _Feed(recordings)}
+
+    def update(self, run: Run) -> EvidenceTable:
+        """The evidence that is new, or may have changed, since the last call."""
+        if run.run_id != self._run_id:
+            self._begin(run.run_id)
+        positions_m: dict[str, object] = {s.name: s.position_m for s in (*run.sensors, *run.accelerometers)}
+        if any(positions_m.get(name, was_m) != was_m for name, was_m in self._positions_m.items()):
+            for feed in self._feeds.values():
+                feed.restart()
+        self._positions_m = positions_m
+        table: EvidenceTable = {}
+        try:
+            for kind, feed in self._feeds.items():
+                table |= feed.advance(run, MEASUREMENTS[kind](run))
+        except BaseException:
+            # A detector that failed half way through a step is in no known state.
+            self._begin("")
+            raise
+        return table
+
+    def hindsight(self) -> dict[int, Estimate]:
+        """Each measurement's change as now known, by sequence."""
+        return {n: size for feed in self._feeds.values() for n, size in feed.detector.hindsight().items()}
+
+    def weather(self, run: Run) -> Mapping[tuple[str, str], Any]:
+        """By `Sweep.series`: what has been learnt of each patch's response to the weather."""
+        models = {series: self._sweeps.weather(series) for series in {sweep.series for sweep in run.sweeps}}
+        return {series: model for series, model in models.items() if model is not None}
