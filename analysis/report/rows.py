@@ -8,8 +8,8 @@ from typing import Generic, TypeVar
 
 from ...acquisition import Entry, Run, Step, events
 from ..study import Study, sweeps_by_series
-from ..verdicts import StepVerdict, SweepVerdict
-from ..vibration import ModeTrack, RecordingResult, StepResult
+from ..verdicts import MeasurementVerdict, StepVerdict
+from ..vibration.findings import ModeTrack, RecordingResult
 
 Item = TypeVar("Item")
 
@@ -32,9 +32,10 @@ class Row(Generic[Item]):
 class SensorRow:
     """A sensor's latest sweep against one of its baselines."""
 
+    sensor: str
     baseline_step: str
     baseline_count: int
-    latest: SweepVerdict
+    latest: MeasurementVerdict
     first_alarm_step: str | None
 
 
@@ -71,9 +72,9 @@ def log_rows(run: Run) -> list[Row[Entry]]:
     return abridge(run.log, MOST_ENTRIES, importance)
 
 
-def verdict_rows(verdicts: Sequence[StepVerdict | StepResult]) -> list[Row[StepVerdict | StepResult]]:
+def verdict_rows(verdicts: Sequence[StepVerdict]) -> list[Row[StepVerdict]]:
     """A long run keeps the steps at which the verdict turned."""
-    turns = {after.step for before, after in pairwise(verdicts) if after.alarm != before.alarm}
+    turns = {after.step for before, after in pairwise(verdicts) if after.status != before.status}
     first_alarm = next((verdict.step for verdict in verdicts if verdict.alarm), None)
     return abridge(
         verdicts, MOST_STEPS, lambda verdict: (verdict.step in turns) + (verdict.step == first_alarm)
@@ -91,6 +92,7 @@ def sensor_rows(run: Run, study: Study) -> list[SensorRow]:
     for (sensor, baseline_step), sweeps in sweeps_by_series(run).items():
         found.append(
             SensorRow(
+                sensor,
                 baseline_step,
                 sum(sweep.is_baseline for sweep in sweeps),
                 study.verdicts.sweeps[sweeps[-1].sequence],

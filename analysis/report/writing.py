@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from ...acquisition import InputError, Run
 from ..study import Study, study_run
+from ..verdicts import STATUS_LABELS
 from . import figures, rows, setup
 
 
@@ -45,6 +46,7 @@ def _render(run: Run, study: Study) -> str:
         undefined=jinja2.StrictUndefined,
     )
     environment.filters.update(number=rows.number, moment=rows.moment, uri=partial(_data_uri, run.simulated))
+    environment.globals.update(labels=STATUS_LABELS)
     environment.globals.update(run=run, study=study, plan=run.plan, draw=figures, rows=rows, setup=setup)
     return environment.get_template("report.jinja").render(
         version=version("loadstep"), written_utc=datetime.now(UTC).isoformat()

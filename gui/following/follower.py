@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from ...acquisition import InputError, Run, RunnerLink, Status, open_run
+from ...acquisition import InputError, Run, RunnerLink, Status
 from ...analysis.latent import Placement
-from ...analysis.study import Study, cached_study
-from ...analysis.verdicts import Judge, Verdicts
+from ...analysis.monitor import WindowMonitor
+from ...analysis.study import Models, vibration_of
+from ...analysis.verdicts import Verdicts
 from .refitter import Refitter
 from .scene import Scene, compose
 
@@ -30,16 +31,15 @@ class Follower:
         self.status: Status | None = None
         self.partial: PartialSweep | None = None
         self._failures: dict[Callable[[], None], str] = {}
-        self._run: Run | None = None
-        self._judge = Judge()
+        self._monitor: WindowMonitor | None = None
         self._verdicts: Verdicts | None = None
-        self._study: Study | None = None
+        self._study: Models | None = None
         self._placed: dict[int, Placement | None] = {}
         self._placed_series: dict[int, tuple[str, str]] = {}
         self._is_placing = False
         self._refitter = Refitter(path)
-        # The run's fingerprint when it was last judged, and when it was last sent to be fitted.
-        self._judged = self._fitted = ""
+        # The run's fingerprint when it was last sent to be fitted.
+        self._fitted = ""
         self._fitted_steps = 0
         self._closing = threading.Event()
         # Judging multiplies small matrices, and further threads would only spin on the core that draws.
@@ -83,43 +83,32 @@ class Follower:
             self.partial = partial
 
     def _watch_run(self) -> None:
-        run = self._run = self._run or self._open()
-        study = self._refitter.collect()
-        # After collecting, so that the run holds all that the study speaks of.
-        run.refresh()
+        monitor = self._monitor = self._monitor or self._open()
+        run, study = monitor.run, self._refitter.collect()
         if study:
             self._study, self._placed_series = study, {}
+        before = self._verdicts
+        try:
+            # After collecting, so that the run holds all that the models speak of.
+            verdicts = self._verdicts = monitor.update()
+        except Exception:
+            # The new sweeps are shown without a verdict, never with an old one.
+            self._verdicts, self.scene = None, compose(run, None, self._study, self._placed)
+            raise
+        is_news = bool(study) or verdicts is not before
+        if is_news or self._is_placing:
+            self._place_new_sweeps(run)
+            # One drawing for all that waited, since a new sweep would wait behind each.
+            if is_news or not self._is_placing:
+                self.scene = compose(run, verdicts, self._study, self._placed)
         if self._is_refit_due(run):
             self._fitted, self._fitted_steps = run.fingerprint, len(run.steps)
-            self._refitter.start()
-        if study or run.fingerprint != self._judged:
-            self._catch_up(run)
-        elif self._is_placing:
-            self._place_new_sweeps(run)
-            # One drawing for them all, since a new sweep would wait behind each.
-            if not self._is_placing:
-                self._catch_up(run)
-        elif (status := self.status) and status.state != "measuring":
-            self._judge.prepare(run)
+            self._refitter.start(monitor.weather(), vibration_of(verdicts))
 
-    def _open(self) -> Run:
-        run = open_run(self.path)
-        if study := cached_study(run):
-            self._study, self._verdicts = study, study.verdicts
-            self._judged = self._fitted = run.fingerprint
-        self.scene = compose(run, self._verdicts, self._study, {})
-        return run
-
-    def _catch_up(self, run: Run) -> None:
-        try:
-            if run.fingerprint != self._judged:
-                # Should judging fail, the new sweeps are shown without a verdict, never with an old one.
-                self._verdicts = None
-                self._verdicts = self._judge.update(run)
-                self._judged = run.fingerprint
-            self._place_new_sweeps(run)
-        finally:
-            self.scene = compose(run, self._verdicts, self._study, self._placed)
+    def _open(self) -> WindowMonitor:
+        monitor = WindowMonitor(self.path)
+        self.scene = compose(monitor.run, None, None, {})
+        return monitor
 
     def _place_new_sweeps(self, run: Run) -> None:
         maps = self._study.maps if self._study else {}

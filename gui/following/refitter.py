@@ -15,8 +15,10 @@ from typing import Any
 
 import psutil
 
-from ...analysis.study import Study, refit_study
-from ...analysis.verdicts import Verdicts
+from ...acquisition import open_run
+from ...analysis.examination import WeatherModels
+from ...analysis.study import Models, fit_models
+from ...analysis.vibration.findings import VibrationStudy
 
 _LONG_FIT_S = 30
 
@@ -27,7 +29,7 @@ class Refitter:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._worker: tuple[BaseProcess, Any] | None = None
-        self._answer: Study | str | None = None
+        self._answer: Models | str | None = None
         # Held while the process is being started or ended.
         self._lock, self._is_closed = threading.Lock(), False
         self.is_busy = False
@@ -35,12 +37,12 @@ class Refitter:
         self.rested_at_s = 0.0
         self.problem = ""
 
-    def start(self) -> None:
+    def start(self, weather: WeatherModels, vibration: VibrationStudy) -> None:
         self.is_busy = True
-        threading.Thread(target=self._fit, daemon=True).start()
+        threading.Thread(target=self._fit, args=(weather, vibration), daemon=True).start()
 
-    def collect(self) -> Study | None:
-        """The study that was asked for, once it is ready."""
+    def collect(self) -> Models | None:
+        """The models that were asked for, once they are ready."""
         answer = self._answer
         if answer is None:
             return None
@@ -52,14 +54,14 @@ class Refitter:
         self._is_closed = True
         self._end_process()
 
-    def _fit(self) -> None:
+    def _fit(self, weather: WeatherModels, vibration: VibrationStudy) -> None:
         started_s = time.monotonic()
         try:
             with self._lock:
                 if self._is_closed:
                     return
                 _, connection = self._worker = self._worker or self._start_process()
-            connection.send(None)
+            connection.send((weather, vibration))
             answer = _receive(connection)
         except (EOFError, OSError):
             self._end_process()
@@ -84,19 +86,19 @@ class Refitter:
                 worker[0].join()
 
 
-def _send(connection: Connection, study: Study | str) -> None:
-    """Map by map and without the verdicts, of which the window has newer: unpickling holds up its drawing."""
-    if isinstance(study, Study):
-        connection.send((replace(study, maps={}, verdicts=Verdicts({}, {}, "")), list(study.maps)))
-        for found in study.maps.values():
+def _send(connection: Connection, answer: Models | str) -> None:
+    """Map by map, since unpickling holds up the window's drawing."""
+    if isinstance(answer, Models):
+        connection.send((replace(answer, maps={}), list(answer.maps)))
+        for found in answer.maps.values():
             connection.send(found)
     else:
-        connection.send((study, []))
+        connection.send((answer, []))
 
 
 def _receive(connection: Connection) -> Any:
-    study, keys = connection.recv()
-    return replace(study, maps={key: connection.recv() for key in keys}) if keys else study
+    answer, keys = connection.recv()
+    return replace(answer, maps={key: connection.recv() for key in keys}) if keys else answer
 
 
 def _end_with_window() -> None:
@@ -113,9 +115,9 @@ def _serve(connection: Connection, path: Path) -> None:
     threading.Thread(target=_end_with_window, daemon=True).start()
     with contextlib.suppress(EOFError, OSError):
         while True:
-            connection.recv()
+            weather, vibration = connection.recv()
             try:
-                answer = refit_study(path)
+                answer = fit_models(open_run(path), 0, weather, vibration)
             except Exception as error:  # noqa: BLE001 - shown in the window
                 answer = str(error) or repr(error)
             _send(connection, answer)

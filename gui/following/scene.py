@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from ...acquisition import Entry, Recording, Run, Sensor, Step, Sweep, events
 from ...analysis.latent import Placement, SeriesMap
-from ...analysis.study import Study
-from ...analysis.verdicts import StepVerdict, SweepVerdict, Verdicts
-from ...analysis.vibration import StepResult, VibrationStudy
+from ...analysis.study import Models, vibration_of
+from ...analysis.verdicts import MeasurementVerdict, StepVerdict, Verdicts
+from ...analysis.vibration.findings import VibrationStudy
 
 Floats = NDArray[np.floating]
 Integers = NDArray[np.int64]
@@ -26,8 +26,9 @@ class Mark(IntEnum):
     BASELINE = 1
     NO_VERDICT = 2
     UNCHANGED = 3
-    UNCONFIRMED = 4
-    CHANGED = 5
+    PARTIAL = 4
+    UNCONFIRMED = 5
+    CHANGED = 6
 
 
 @dataclass(frozen=True)
@@ -77,19 +78,15 @@ class Scene:
     last_step: int
     # Each is None until it has been worked out.
     verdicts: Verdicts | None
-    study: Study | None
+    study: Models | None
     grid: Grid
     trails: list[Trail]
-    vibration_steps: dict[int, StepResult]
-
-    @property
-    def vibration(self) -> VibrationStudy:
-        return self.study.vibration if self.study else VibrationStudy()
+    vibration: VibrationStudy
 
     def step_verdict(self, step: int) -> StepVerdict | None:
         return self.verdicts.steps.get(self.steps[step].name) if self.verdicts and step >= 0 else None
 
-    def sweep_verdict(self, sensor: str | None, step: int) -> SweepVerdict | None:
+    def sweep_verdict(self, sensor: str | None, step: int) -> MeasurementVerdict | None:
         """Of the sensor's last sweep in that step."""
         sweeps = self.sweeps.get((sensor or "", step))
         return self.verdicts.sweeps.get(sweeps[-1].sequence) if self.verdicts and sweeps else None
@@ -100,7 +97,7 @@ class Scene:
 
 
 def compose(
-    run: Run, verdicts: Verdicts | None, study: Study | None, placed: Mapping[int, Placement | None]
+    run: Run, verdicts: Verdicts | None, study: Models | None, placed: Mapping[int, Placement | None]
 ) -> Scene:
     """`placed` has, by sequence, the sweeps that came after the study's maps were fitted."""
     step_index = {step.name: index for index, step in enumerate(run.steps)}
@@ -138,9 +135,7 @@ def compose(
         study=study,
         grid=_grid(run, sweeps, verdicts, step_index),
         trails=[trail for trail in trails if trail],
-        vibration_steps={step_index[result.step]: result for result in study.vibration.steps}
-        if study
-        else {},
+        vibration=vibration_of(verdicts) if verdicts else VibrationStudy(),
     )
 
 
@@ -182,12 +177,11 @@ def _grid(
         cell, sweep = (rows[sensor], step), repeats[-1]
         grid.marks[cell] = Mark.BASELINE if sweep.is_baseline else Mark.NO_VERDICT
         if verdicts and (verdict := verdicts.sweeps.get(sweep.sequence)):
-            grid.rmsd_percent[cell] = verdict.rmsd_percent
+            grid.rmsd_percent[cell] = verdict.details.rmsd_percent
     for name, step_verdict in verdicts.steps.items() if verdicts else ():
-        for rank in step_verdict.ranking:
-            cell = (rows[rank.sensor], step_index[name])
-            grid.score[cell], grid.change_percent[cell] = rank.score, rank.change_percent
-            # One sweep's alarm is not yet the step's, whose threshold allows for the number of sweeps.
-            doubt = Mark.UNCONFIRMED if rank.alarm or rank.sensor in step_verdict.confirm else Mark.UNCHANGED
-            grid.marks[cell] = Mark.CHANGED if rank.alarm and step_verdict.alarm else doubt
+        for patch in step_verdict.kinds["impedance"].sensors if "impedance" in step_verdict.kinds else ():
+            cell = (rows[patch.sensor], step_index[name])
+            grid.score[cell] = patch.score
+            grid.change_percent[cell] = patch.change_percent and patch.change_percent.value
+            grid.marks[cell] = Mark[patch.status.upper()]
     return grid

@@ -59,7 +59,7 @@ class Frame:
     def stretch_m(self) -> tuple[float, float] | None:
         """Where the change lies, which the first few sensors of a step cannot say."""
         verdict = self.scene.step_verdict(self.step)
-        return verdict.position_range_m if verdict and not self.is_under_way else None
+        return verdict.place.range_m if verdict and verdict.place and not self.is_under_way else None
 
     @property
     def no_map(self) -> str:

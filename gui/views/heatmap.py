@@ -186,15 +186,14 @@ def _colours(table: _Table, theme: Theme) -> tuple[str, ...]:
 def _table(scene: Scene, until: int) -> _Table:
     grid, shown = scene.grid, slice(scene.last_step + 1)
     names, marks = [sensor.name for sensor in scene.sensors], grid.marks[:, shown]
-    is_judged = bool((marks >= Mark.UNCHANGED).any())
+    is_judged = bool(np.isfinite(grid.change_percent).any())
     values = (grid.change_percent if is_judged else grid.rmsd_percent)[:, shown]
     values = np.where(marks == (Mark.CHANGED if is_judged else Mark.NO_VERDICT), values, np.nan)
     if scene.recordings:
         extra = np.zeros(marks.shape[1], int)
-        for step, recordings in scene.recordings.items():
-            alarm = scene.vibration_steps[step].alarm if step in scene.vibration_steps else None
-            unjudged = Mark.BASELINE if recordings[0].step == recordings[0].baseline_step else Mark.NO_VERDICT
-            extra[step] = {True: Mark.CHANGED, False: Mark.UNCHANGED, None: unjudged}[alarm]
+        for step in scene.recordings:
+            kind = (verdict := scene.step_verdict(step)) and verdict.kinds.get("vibration")
+            extra[step] = Mark[kind.status.upper()] if kind else Mark.NO_VERDICT
         names, marks, values = (
             [*names, "vibr."],
             np.vstack([marks, extra]),

@@ -12,6 +12,7 @@ from .panel import swatch
 _KEY = {
     Mark.CHANGED: ("▲", "changed"),
     Mark.UNCONFIRMED: ("◆", "to confirm"),
+    Mark.PARTIAL: ("◐", "partial"),
     Mark.UNCHANGED: ("✓", "no change"),
     Mark.NO_VERDICT: ("–", "no verdict"),
     Mark.BASELINE: ("●", "baseline"),
@@ -29,7 +30,7 @@ def word(mark: Mark) -> str:
 
 def colour_of(mark: Mark, theme: Theme) -> str:
     colours = {Mark.CHANGED: theme.alarm, Mark.UNCONFIRMED: theme.warning, Mark.UNCHANGED: theme.good}
-    return colours.get(mark, theme.muted)
+    return (colours | {Mark.PARTIAL: theme.accent}).get(mark, theme.muted)
 
 
 def key_of(marks: Iterable[int], theme: Theme) -> list[str]:

@@ -66,8 +66,7 @@ def _log(_: Selection) -> Page:
 
 def _whole_finding(frame: Frame) -> str:
     scene = frame.scene
-    finding = scene.verdicts.finding if scene.verdicts and scene.sensors else ""
-    return f"{finding} {scene.vibration.summary}".strip()
+    return scene.verdicts.finding if scene.verdicts else ""
 
 
 def _has_patches(scene: Scene) -> bool:

@@ -166,11 +166,11 @@ class SpectrumDetail(Spectrum):
         verdicts = frame.scene.verdicts
         verdict = verdicts.sweeps.get(sweep.sequence) if verdicts and sweep and not frame.partial else None
         text = verdict.summary if verdict else ""
-        if verdict and verdict.rmsd_percent is not None and verdict.ccd is not None:
-            text += f" RMSD {verdict.rmsd_percent:.3g} %, CCD {verdict.ccd:.3g}."
-        if verdict and verdict.bands:
+        if verdict and verdict.details.rmsd_percent is not None and verdict.details.ccd is not None:
+            text += f" RMSD {verdict.details.rmsd_percent:.3g} %, CCD {verdict.details.ccd:.3g}."
+        if verdict and verdict.details.bands:
             text += " The bands that moved most are shaded."
-            for band in verdict.bands:
+            for band in verdict.details.bands:
                 self.difference.band(
                     band.low_hz / 1e3, band.high_hz / 1e3, see_through(frame.theme.alarm, 0.2)
                 )

@@ -4,7 +4,7 @@ import numpy as np
 from PyQt6.QtWidgets import QComboBox
 
 from ...acquisition import Recording
-from ...analysis.vibration import RecordingResult
+from ...analysis.vibration.findings import RecordingResult
 from ..following.scene import Mark, trail_through
 from ..widgets import offer
 from .frame import Frame, Selection, step_colours
@@ -89,7 +89,7 @@ class Frequencies(Trend):
         with self.plot.drawing(theme, "Step", "Change (%)", step_names(frame)):
             for mode, colour in zip(modes, theme.series, strict=False):
                 steps = np.array([frame.scene.step_index[name] for name in mode.steps], int)
-                self.draw_series(frame, None, steps, np.array(mode.change_percent), colour)
+                self.draw_series(frame, None, steps, np.array(mode.change_percent, float), colour)
                 key.append(swatch("━", colour, f"{mode.baseline_hz:.4g} Hz"))
             if not modes:
                 self.plot.note = "No natural frequency was found." if result else _no_result(frame)
@@ -99,9 +99,9 @@ class Frequencies(Trend):
 class VibrationScore(Trend):
     def draw(self, frame: Frame) -> None:
         theme, key = frame.theme, []
-        scored = {
-            step: found for step, found in frame.scene.vibration_steps.items() if found.score is not None
-        }
+        verdicts = ((step, frame.scene.step_verdict(step)) for step in sorted(frame.scene.recordings))
+        kinds = ((step, verdict and verdict.kinds.get("vibration")) for step, verdict in verdicts)
+        scored = {step: kind for step, kind in kinds if kind and kind.score is not None}
         with self.plot.drawing(theme, "Step", "Score", step_names(frame), log_y=True):
             if scored:
                 steps, scores = np.array(list(scored)), np.array([found.score for found in scored.values()])
@@ -120,7 +120,7 @@ class VibrationMap(Space):
         result, key = _result(frame), []
         rows = [
             (frame.scene.step_index[other.step], *other.latent, np.nan)
-            for other in frame.scene.vibration.recordings
+            for other in (frame.scene.study.vibration.recordings if frame.scene.study else ())
             if result and other.series == result.series and other.latent
         ]
         with self.plot.drawing(frame.theme, *self.axis_labels(" (no unit)")):

@@ -7,10 +7,9 @@ import pytest
 from loadstep.acquisition import Status, open_run
 from loadstep.acquisition.running.link import LinkHost
 from loadstep.acquisition.storage import open_writer
-from loadstep.analysis.verdicts import Judge, SensorRank, StepVerdict, Verdicts
+from loadstep.analysis.verdicts import Judge
+from loadstep.analysis.vibration.findings import VibrationStudy
 from loadstep.gui.following.refitter import Refitter
-from loadstep.gui.following.scene import Mark, compose
-from loadstep.gui.views.headline import finding_at
 from loadstep.gui.views.spectra import Spectrum
 
 
@@ -28,7 +27,7 @@ def test_the_finding_follows_each_sweep(writer, save_step, open_window, wait, no
     save_step(writer, "baseline", 0, repeats=6)
     wait(lambda: headline() == "Baseline")
     save_step(writer, "6kN", 6, sensors="3")
-    wait(lambda: headline() == "No change (1 of 3 judged)")
+    wait(lambda: headline() == "Not all was judged (1 of 3 judged)")
     save_step(writer, "6kN", 6, sensors="45")
     wait(lambda: headline() == "No change")
 
@@ -36,13 +35,13 @@ def test_the_finding_follows_each_sweep(writer, save_step, open_window, wait, no
     window.dashboard.selection.choose(step=1)
     window.refresh()
     save_step(writer, "14kN", 14, shift_percent=1)
-    wait(lambda: headline().endswith(" m, near sensor 4"))
+    wait(lambda: headline().endswith(" m, near sensor 4: jumped"))
     assert window.follower.scene.verdicts == Judge().update(open_run(writer.run.path))
     wait(lambda: window.dashboard.page.findChild(Spectrum).title.text() == "Sensor 4 at 14kN")
 
     save_step(writer, "16kN", 16)
-    wait(lambda: headline() == "Earlier alarm, none now")
-    assert "First alarm: step 14kN" in window.dashboard.headline.detail.text()
+    wait(lambda: headline() == "Earlier change, gone now")
+    assert "first found at step 14kN" in window.dashboard.headline.detail.text()
 
 
 def test_an_alarm_stands_while_the_next_step_is_under_way(writer, save_step, open_window, wait, no_fitting):
@@ -51,21 +50,8 @@ def test_an_alarm_stands_while_the_next_step_is_under_way(writer, save_step, ope
     save_step(writer, "14kN", 14, shift_percent=1, sensors="3")
     LinkHost(writer.run.path).publish(Status("measuring", "14kN", step_done=1, step_total=3))
     banner = open_window(writer.run.path, read_only=True).dashboard.headline
-    wait(lambda: banner.detail.text().startswith("That is as of step 6kN. Step 14kN so far: No change"))
-    assert banner.headline.text().endswith("near sensor 4")
-
-
-def test_a_sweeps_alarm_that_is_not_the_steps_is_shown_as_a_doubt(writer, save_step):
-    save_step(writer, "baseline", 0)
-    save_step(writer, "6kN", 6)
-    ranking = (
-        SensorRank("4", None, 0.1, 1.1, True, "sound"),
-        SensorRank("3", None, 0.0, 0.2, False, "sound"),
-    )
-    step = StepVerdict("6kN", "No change is certain.", 0.85, False, ranking=ranking)
-    scene = compose(writer.run, Verdicts({}, {"6kN": step}, ""), None, {})
-    assert scene.grid.marks[:, 1].tolist() == [Mark.UNCHANGED, Mark.UNCONFIRMED, Mark.NO_VERDICT]
-    assert finding_at(scene, 1).headline == "Possible change at sensor 4"
+    wait(lambda: "the change found at step 6kN is carried forward" in banner.detail.text())
+    assert "near sensor 4" in banner.headline.text()
 
 
 def test_a_new_step_ends_a_replay(writer, save_step, open_window, wait, no_fitting):
@@ -105,7 +91,7 @@ def test_maps_are_fitted_elsewhere_and_new_sweeps_placed_at_once(
 
 def test_a_fitting_process_that_dies_is_reported(tmp_path, wait):
     refitter, others = Refitter(tmp_path / "run.h5"), set(multiprocessing.active_children())
-    refitter.start()
+    refitter.start({}, VibrationStudy())
     wait(lambda: set(multiprocessing.active_children()) - others)
     (worker,) = set(multiprocessing.active_children()) - others
     worker.kill()

@@ -47,6 +47,8 @@ def view(open_window, wait):
     def open_dashboard(path):
         window = open_window(path, read_only=True)
         wait(lambda: window.dashboard.frame and window.dashboard.frame.scene.verdicts)
+        window.follower._refitter._answer = study_run(open_run(path))
+        wait(lambda: window.dashboard.frame.scene.study)
         window.grab()
         return window.dashboard
 
@@ -189,7 +191,7 @@ def test_an_imported_run_with_conductance_only_and_odd_names(tmp_path, view, tur
             values = np.where(frequency_hz > 1.9e3, np.nan, 2e-3 + 1e-3 * np.sin(frequency_hz / 50 + number))
             writer.add_sweep(name, step, 0, frequency_hz, {"conductance_s": values})
     dashboard = view(tmp_path / "run.h5")
-    assert dashboard.headline.headline.text() == "No verdict"
+    assert dashboard.headline.headline.text() == "No verdict (0 of 1 judged)"
     assert not dashboard.headline.badge.isVisible()
     assert "RMSD" in dashboard.page.findChild(HeatMap).key.text()
     for page in ("Latent", "Indicators", "Log", "Spectra"):

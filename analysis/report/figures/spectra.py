@@ -42,7 +42,7 @@ def spectra_figure(run: Run, study: Study) -> Figure | None:
             panel.plot(*envelope(frequency_khz, latest), **LATEST_LINE)
             entries["latest sweep"] = key(**LATEST_LINE)
         panel.plot(*envelope(frequency_khz, baseline), **BASELINE_LINE)
-        for band in study.verdicts.sweeps[sweeps[-1].sequence].bands:
+        for band in study.verdicts.sweeps[sweeps[-1].sequence].details.bands:
             panel.axvspan(band.low_hz / 1000, band.high_hz / 1000, **_BAND, zorder=0)
             entries["bands that changed most"] = Patch(**_BAND)
         panel.set(ylabel=label, xmargin=0)
@@ -58,7 +58,7 @@ def band_figure(run: Run, study: Study, step: StepVerdict) -> Figure | None:
     own = [
         sweep for sweep in run.sweeps if sweep.step == step.step and sweep.sensor == step.ranking[0].sensor
     ]
-    bands = study.verdicts.sweeps[own[-1].sequence].bands
+    bands = study.verdicts.sweeps[own[-1].sequence].details.bands if own else ()
     if not bands:
         return None
     one_a_step = list({sweep.step: sweep for sweep in sweeps_by_series(run)[own[-1].series]}.values())

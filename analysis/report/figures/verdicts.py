@@ -10,7 +10,7 @@ from matplotlib.patches import Patch, Rectangle
 
 from ....acquisition import Run
 from ...study import Study
-from ...verdicts import StepVerdict
+from ...verdicts import SensorVerdict, StepVerdict
 from .canvas import (
     CHANGED,
     INK,
@@ -40,9 +40,13 @@ def specimen_figure(run: Run, step: StepVerdict) -> Figure | None:
     if not ranks:
         return None
     figure, (axes,) = panels(1, 1.2, top_in=0.22, bottom_in=0.38)
-    ends_m = [*positions_m.values(), *((0, length_m) if length_m else ()), *(step.position_range_m or ())]
+    ends_m = [
+        *positions_m.values(),
+        *((0, length_m) if length_m else ()),
+        *(step.place.range_m if step.place else ()),
+    ]
     start_m, span_m = min(ends_m), (max(ends_m) - min(ends_m)) or 1
-    highest = max(0.05, *(rank.change_percent for rank in ranks.values()))
+    highest = max(0.05, *(_size(rank) for rank in ranks.values()))
     depth = 0.3 * highest
     margin_m = 0 if length_m else 0.05 * span_m
     beam = Rectangle(
@@ -50,11 +54,11 @@ def specimen_figure(run: Run, step: StepVerdict) -> Figure | None:
     )
     axes.add_patch(beam).set_linewidth(0.6)
     entries = verdict_keys([True, False] + [None] * (len(ranks) < len(positions_m)))
-    if step.position_range_m:
-        low_m, high_m = step.position_range_m
+    if step.place:
+        low_m, high_m = step.place.range_m
         axes.add_patch(Rectangle((low_m, -depth), high_m - low_m, depth, **_STRETCH, alpha=0.6))
         entries["likely place"] = Patch(**_STRETCH, alpha=0.6)
-    tops = {sensor: ranks[sensor].change_percent if sensor in ranks else 0 for sensor in positions_m}
+    tops = {sensor: _size(ranks[sensor]) if sensor in ranks else 0 for sensor in positions_m}
     for sensor, position_m in positions_m.items():
         alarm = ranks[sensor].alarm if sensor in ranks else None
         axes.vlines(position_m, 0, tops[sensor], color=CHANGED if alarm else UNCHANGED)
@@ -68,6 +72,10 @@ def specimen_figure(run: Run, step: StepVerdict) -> Figure | None:
     axes.locator_params("x", nbins=8)
     legend(figure, entries)
     return figure
+
+
+def _size(patch: SensorVerdict) -> float:
+    return patch.change_percent.value if patch.change_percent else 0.0
 
 
 def _name_sensors(axes: Axes, positions_m: dict[str, float], tops: dict[str, float], m_per_in: float) -> None:
@@ -105,8 +113,8 @@ def change_figure(run: Run, study: Study) -> Figure:
         for rank in step.ranking:
             cell = rows[rank.sensor], place // per_column
             changes[cell], alarms[cell] = (
-                np.fmax(changes[cell], rank.change_percent),
-                np.fmax(alarms[cell], rank.alarm),
+                np.fmax(changes[cell], _size(rank)),
+                np.fmax(alarms[cell], bool(rank.alarm)),
             )
 
     names = [short(sensor) for sensor in sensors]
@@ -154,7 +162,7 @@ def index_figure(study: Study) -> Figure | None:
     figure, axes = panels(2, 1.6, top_in=legend_in(names), bottom_in=steps.bottom_in, gap_in=(0.7, 0))
     styles = [series_style(index) | {"markersize": 3, "linewidth": 0.8} for index in range(len(maps))]
     for found, style in zip(maps, styles, strict=True):
-        sweeps = [study.verdicts.sweeps[sequence] for sequence in found.sequences]
+        sweeps = [study.verdicts.sweeps[sequence].details for sequence in found.sequences]
         means = found.step_means(np.array([(sweep.rmsd_percent, sweep.ccd) for sweep in sweeps], float))
         for panel, values in zip(axes, means.T, strict=True):
             draw_trend(panel, steps.places(found.steps), values, **style)

@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ....acquisition import Run
-from ...vibration import ModeTrack, RecordingResult, VibrationStudy
+from ...study import Study
+from ...vibration.findings import ModeTrack, RecordingResult
 from .canvas import INK, UNCHANGED, key, legend, legend_in, panels, series_style, styled
 from .labels import short
 from .scales import StepScale, draw_scores, draw_trend, envelope, log_ticks
@@ -17,16 +18,21 @@ TRACE_SAMPLES = 200_000
 
 
 @styled()
-def novelty_figure(vibration: VibrationStudy) -> Figure | None:
+def novelty_figure(study: Study) -> Figure | None:
     """Each step's score and drift."""
-    results, steps = vibration.steps, StepScale(result.step for result in vibration.steps)
-    is_judged = any(result.score is not None for result in results)
-    if not is_judged and sum(result.drift_db is not None for result in results) < 2:
+    results = {
+        name: step.kinds["vibration"]
+        for name, step in study.verdicts.steps.items()
+        if "vibration" in step.kinds
+    }
+    steps, last_drifts_db = StepScale(results), {r.step: r.drift_db for r in study.vibration.recordings}
+    drifts_db = np.array([last_drifts_db.get(name) for name in results], float)
+    is_judged = any(result.score is not None for result in results.values())
+    if not is_judged and np.isfinite(drifts_db).sum() < 2:
         return None
     figure, axes = panels(1 + is_judged, 1.4, top_in=0.3, bottom_in=steps.bottom_in, gap_in=(0.7, 0))
     if is_judged:
-        legend(figure, draw_scores(axes[0], range(len(steps)), [result.score for result in results]))
-    drifts_db = np.array([result.drift_db for result in results], float)
+        legend(figure, draw_scores(axes[0], range(len(steps)), [result.score for result in results.values()]))
     draw_trend(axes[-1], range(len(steps)), drifts_db, color=UNCHANGED, marker="s")
     axes[-1].set(ylabel="Drift (dB)", ylim=(0, 1.05 * axes[-1].get_ylim()[1]))
     axes[-1].grid(axis="y")
@@ -40,11 +46,11 @@ def mode_figure(recordings: Sequence[RecordingResult], modes: Sequence[ModeTrack
     """The natural frequencies from step to step, beside the recordings' latent map."""
     placed = [recording for recording in recordings if recording.latent]
     steps = StepScale(dict.fromkeys(recording.step for recording in recordings))
-    if len(steps) < 2 or not placed:
+    if len(steps) < 2 or not (placed or modes):
         return None
     names = [f"{mode.baseline_hz:.2f} Hz" for mode in modes]
     figure, axes = panels(
-        1 + bool(modes),
+        bool(placed) + bool(modes),
         1.6,
         right_in=steps.label_in + 0.5,
         top_in=0.15 + legend_in(names),
@@ -60,6 +66,8 @@ def mode_figure(recordings: Sequence[RecordingResult], modes: Sequence[ModeTrack
         axes[0].grid(axis="y")
         steps.mark(axes[0], 9)
         legend(figure, list(zip(names, axes[0].lines, strict=True)))
+    if not placed:
+        return figure
     points, colours = (
         np.array([found.latent for found in placed]),
         steps.colours(found.step for found in placed),

@@ -62,7 +62,7 @@ def test_long_names_are_neither_cut_off_nor_covered(studied, faults):
         figures.change_figure(run, study),
         figures.spectra_figure(run, study),
         figures.band_figure(run, study, step),
-        figures.novelty_figure(study.vibration),
+        figures.novelty_figure(study),
         figures.mode_figure(series.recordings, series.modes),
         figures.record_figure(run, series.recordings),
     ]

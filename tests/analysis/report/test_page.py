@@ -11,6 +11,7 @@ from loadstep.acquisition.exchange import import_files
 from loadstep.acquisition.storage import open_writer
 from loadstep.analysis import study_run
 from loadstep.analysis.report import rows, setup
+from loadstep.analysis.verdicts import STATUS_LABELS
 from tests.lab import SMALL_PLAN, VIBRATION, Operator
 
 
@@ -37,8 +38,8 @@ def test_opens_with_the_finding_and_has_every_part(measured):
     study = study_run(run)
     assert page.sections == ["finding", "setup", "steps", "log", "verdicts", "latent", "vibration", "method"]
     assert study.verdicts.alarm
-    assert f"▲ Changed {study.verdicts.finding}" in page.text("finding")
-    assert study.vibration.summary in page.text("finding")
+    assert f"Changed {study.verdicts.finding}" in page.text("finding")
+    assert study.verdicts.latest.by_kind["vibration"] in page.text("finding")
     assert "failed at 89.5 kN" in page.text("finding")
     assert {"All sensors in one latent space", "Overlap between steps", "Spectra"} <= set(page.figures)
 
@@ -48,20 +49,20 @@ def test_verdicts_are_the_studys_in_words(measured):
     shown = {row[0]: row[1:] for row in page.rows("verdicts")}
     assert shown["baseline"][:2] == ["Baseline", "–"]
     for step in list(study_run(run).verdicts.steps.values())[1:]:
-        words = "▲ Changed" if step.alarm else "○ No change"
+        words = STATUS_LABELS[step.status]
         assert shown[step.step] == [words, f"{step.score:.2f}", step.summary]
 
 
 def test_an_unconfirmed_alarm_is_not_headed_no_change(measured, report_of, monkeypatch):
     run, _ = measured
     study = study_run(run)
-    steps = {name: replace(step, alarm=step.alarm and False) for name, step in study.verdicts.steps.items()}
-    steps["88kN"] = replace(steps["88kN"], confirm=("2",))
-    doubtful = replace(study, verdicts=replace(study.verdicts, alarm=False, steps=steps), maps={})
+    steps = study.verdicts.steps | {"88kN": replace(study.verdicts.steps["88kN"], status="unconfirmed")}
+    latest = replace(study.verdicts.latest, status="unconfirmed")
+    doubtful = replace(study, verdicts=replace(study.verdicts, latest=latest, steps=steps), maps={})
     monkeypatch.setattr("loadstep.analysis.report.writing.study_run", lambda *_: doubtful)
     page = report_of(run.path)
-    assert "Impedance ? Unconfirmed" in page.text("finding")
-    assert ["88kN", "? Unconfirmed"] in [row[:2] for row in page.rows("verdicts")]
+    assert "Unconfirmed" in page.text("finding")
+    assert ["88kN", "Unconfirmed"] in [row[:2] for row in page.rows("verdicts")]
 
 
 def test_a_planned_load_never_passes_for_a_reached_one(measured):
@@ -115,7 +116,7 @@ def test_an_unfinished_damaged_and_empty_run_says_all_three(tmp_path, report_of)
     (problem,) = open_run(tmp_path / "run.h5").problems
     assert "Incomplete." in page.text("top")
     assert f"Damaged data. {problem}" in page.text("top")
-    assert "No verdict The run holds no sweeps or recordings." in page.text("finding")
+    assert "No verdict Nothing was measured." in page.text("finding")
     assert "SIMULATED" not in page.source.upper()
 
 
@@ -141,7 +142,7 @@ def test_vibration_alone(tmp_path, report_of, specimen):
             deck.record("mid", step, mode_hz, repeats)
     page = report_of(tmp_path / "run.h5")
     assert page.sections == ["finding", "setup", "steps", "log", "vibration", "method"]
-    assert "Vibration ▲ Changed" in page.text("finding")
+    assert "Changed The vibration first changed" in page.text("finding")
     assert float(page.rows("vibration")[-1][2]) == pytest.approx(36, abs=0.5)
 
 
@@ -157,7 +158,7 @@ def test_a_long_run_keeps_its_notes_and_its_first_alarm(tmp_path, report_of, spe
     assert ["67 steps left out here"] in page.rows("steps")
     assert "Storm" in page.text("steps")
     assert "Storm" in page.text("log")
-    assert ["watch-200", "▲ Changed"] in [row[:2] for row in page.rows("verdicts")]
+    assert ["watch-200", "Changed"] in [row[:2] for row in page.rows("verdicts")]
     assert len(page.source) < 1_500_000
 
 
@@ -191,7 +192,7 @@ def test_real_sweeps(real_data, tmp_path, report_of):
     import_files(real_data / "impedance/vanderbilt-damage/manifest-short-baseline.csv", tmp_path / "run.h5")
     page = report_of(tmp_path / "run.h5")
     assert [row[:2] for row in page.rows("verdicts")[2:4]] == [
-        ["healthy", "○ No change"],
-        ["damaged", "▲ Changed"],
+        ["healthy", "Unchanged"],
+        ["damaged", "Changed"],
     ]
     assert "SIMULATED" not in page.source
