@@ -12,6 +12,7 @@ from .classify import classify
 from .demo import demo
 from .files import export, import_files
 from .init import init
+from .options import expanding_paths
 from .report import report
 from .reproduce_beam import beam
 from .reproduce_frp import frp
@@ -32,24 +33,24 @@ def _group(text: str) -> typer.Typer:
 
 app = _group("Load a structure step by step, lose no measurement, and see whether and where it changed.")
 for command in (demo, init, check, run, amend, gui, view, analyze, classify, report, export):
-    app.command()(command)
-app.command("import")(import_files)
+    app.command()(expanding_paths(command))
+app.command("import")(expanding_paths(import_files))
 app.add_typer(
     reproduce := _group("The papers' experiments, beside their published figures."), name="reproduce"
 )
-reproduce.command()(beam)
-reproduce.command()(frp)
+reproduce.command()(expanding_paths(beam))
+reproduce.command()(expanding_paths(frp))
 app.add_typer(sim := _group("Simulated instruments."), name="sim")
 sim.command()(serve)
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
-        # On Windows a pipe takes a narrow code page, and one odd letter in a name must not end a test.
+        # On Windows a file or pipe would get a narrow code page. No odd letter in a name may end a test.
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
-        app(prog_name="loadstep")
+        app(prog_name="loadstep", windows_expand_args=False)
     except Exception as error:
         from ..acquisition import InputError
         from ..instruments import InstrumentError
