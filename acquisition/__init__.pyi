@@ -1,6 +1,7 @@
 from . import events
 from .errors import InputError, StorageError
 from .exchange import read_impedance, read_vibration
+from .names import checked_name, name_key
 from .plans import Plan, load_plan, plan_template
 from .quantities import QUANTITIES, QUANTITY_UNITS, Quantity, mean_spectrum, same_grid
 from .records import Activity, Entry, Omission, Recording, Sensor, Spectra, Step, Sweep
@@ -32,11 +33,13 @@ __all__ = [
     "Step",
     "StorageError",
     "Sweep",
+    "checked_name",
     "events",
     "extend_run",
     "live_folder",
     "load_plan",
     "mean_spectrum",
+    "name_key",
     "open_run",
     "plan_template",
     "read_impedance",

@@ -70,6 +70,7 @@ class PlanStored(Event, action="plan"):
     title: str
     toml: str
     plan: dict[str, Any]
+    plan_version: int = 1
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """The plan: what to measure, with what, at which loads."""
 
 from .changes import compare_plans
-from .model import Plan, PlannedStep
-from .reading import accelerometers_of, load_plan, parse_plan, read_plan_text
+from .model import Connection, Plan, PlannedStep
+from .reading import accelerometers_of, check_against_instruments, load_plan, parse_plan, read_plan_text
 from .schedule import (
     Stage,
     expected_durations,
@@ -12,15 +12,17 @@ from .schedule import (
     unjudged_loading,
     unplanned_stages,
 )
-from .stored import read_stored_plan
+from .stored import read_stored_plan, stored_keys
 from .template import EXAMPLES, plan_template
 
 __all__ = [
     "EXAMPLES",
+    "Connection",
     "Plan",
     "PlannedStep",
     "Stage",
     "accelerometers_of",
+    "check_against_instruments",
     "compare_plans",
     "expected_durations",
     "load_plan",
@@ -31,6 +33,7 @@ __all__ = [
     "sentence_of_durations",
     "spoken_duration",
     "stages_of",
+    "stored_keys",
     "unjudged_loading",
     "unplanned_stages",
 ]

@@ -1,6 +1,5 @@
 """The keys of a plan and the values that each may take."""
 
-import re
 from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
@@ -8,13 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from ...instruments import FlowControl
+from ..names import MAX_NAME_LENGTH, NOT_ON_ONE_LINE, checked_name, name_key
+
 MAX_POINTS = 200_000
 MAX_STEPS = 100_000
 MAX_SENSORS = 120
 
 
 def _one_line(text: str) -> str:
-    if re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", text):
+    if NOT_ON_ONE_LINE.search(text):
         raise ValueError(
             r"has a line break or control character. Put a Windows path in single quotes: 'D:\backup'"
         )
@@ -27,8 +29,16 @@ def _not_a_switch(value: Any) -> Any:
     return value
 
 
+def _module_number(module: str) -> str:
+    """NI-9234 is 9234."""
+    number = module.upper().strip("NI- ")
+    return number if number.isdecimal() else module
+
+
 Text = Annotated[str, AfterValidator(_one_line)]
-Name = Annotated[Text, Field(min_length=1, max_length=64)]
+Name = Annotated[Text, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
+SensorName = Annotated[Text, AfterValidator(lambda text: checked_name(text, "sensor"))]
+StepName = Annotated[Text, AfterValidator(lambda text: checked_name(text, "step"))]
 Number = Annotated[float, BeforeValidator(_not_a_switch)]
 Positive = Annotated[Number, Field(gt=0)]
 NotNegative = Annotated[Number, Field(ge=0)]
@@ -58,9 +68,12 @@ class Connection(Section):
     model: Name
     resource: Annotated[Text, Field(min_length=1)]
     prologix: Text | None = None
+    timeout_s: Positive | None = None
+    baud_rate: Annotated[int, Field(gt=1)] | None = None
+    flow_control: Annotated[FlowControl, _AnyCase] | None = None
 
 
-class Switch(Connection):
+class SwitchSettings(Connection):
     open_channel: int | None = None
     short_channel: int | None = None
 
@@ -106,16 +119,14 @@ class SweepSettings(Section):
 
 
 class Patch(Section):
-    name: Name
+    name: SensorName
     position_m: Number | None = None
     channel: int | None = None
     capacitance_nf: Positive | None = None
 
 
-class Daq(Section):
-    module: Annotated[
-        Literal["9215", "9234"], BeforeValidator(lambda value: str(value).upper().strip("NI- "))
-    ]
+class DaqSettings(Section):
+    module: Annotated[Name, AfterValidator(_module_number)]
     sample_rate_hz: Positive
     duration_s: Annotated[Positive, Field(le=86_400)]
     excitation: Annotated[Literal["ambient", "shaker", "hammer"], _AnyCase] = "ambient"
@@ -131,7 +142,7 @@ class Daq(Section):
 
 
 class AccelerometerChannel(Section):
-    name: Name
+    name: SensorName
     channel: Name
     sensitivity_mv_per_g: Positive
     gain: Positive = 1.0
@@ -139,7 +150,7 @@ class AccelerometerChannel(Section):
 
 
 class PlannedStep(Section):
-    name: Name
+    name: StepName
     load_kn: Number | None = None
     cycles: Annotated[int, Field(ge=1)] = 3
     unload: bool = True
@@ -172,6 +183,7 @@ class Simulation(Section):
     failure_load_kn: Positive = 94.0
     noise: NotNegative = 1.0
     temperature_swing_k: NotNegative = 3.0
+    concrete_age_days: Positive | None = None
     realtime: bool = False
     faults: dict[str, Annotated[Number, Field(ge=0, le=1)]] = {}
 
@@ -181,10 +193,10 @@ class Plan(Section):
     specimen_length_m: Positive | None = None
     mirror: Text | None = None
     analyzer: Connection | None = None
-    switch: Switch | None = None
+    switch: SwitchSettings | None = None
     sweep: SweepSettings | None = None
     sensors: Annotated[tuple[Patch, ...], Field(max_length=MAX_SENSORS)] = ()
-    daq: Daq | None = None
+    daq: DaqSettings | None = None
     accelerometers: Annotated[tuple[AccelerometerChannel, ...], Field(max_length=MAX_SENSORS)] = ()
     steps: tuple[PlannedStep, ...]
     simulation: Simulation = Field(default_factory=Simulation)
@@ -197,6 +209,10 @@ class Plan(Section):
                 raise ValueError(f"{missing[0]}: is missing; {', '.join(keys)} go together")
         if not (self.sensors or self.accelerometers):
             raise ValueError("sensors: the plan has neither sensors nor accelerometers")
+        return self
+
+    @model_validator(mode="after")
+    def _steps_can_be_measured(self) -> Self:
         if not 0 < sum(step.count or 1 for step in self.steps) <= MAX_STEPS:
             raise ValueError(f"steps: a plan has from 1 to {MAX_STEPS} steps, timed ones included")
         for number, step in enumerate(self.steps, 1):
@@ -208,6 +224,10 @@ class Plan(Section):
                 raise ValueError(f"steps[{number}].every_min: timed steps cannot wait for a hammer")
         _refuse_twins("steps: the name", [step.name for step in self.steps])
         _refuse_twins("steps: the name", [name for step in self.steps for name in step.stage_names])
+        return self
+
+    @model_validator(mode="after")
+    def _sensors_can_be_told_apart(self) -> Self:
         _refuse_twins("sensors: the name", [sensor.name for sensor in (*self.sensors, *self.accelerometers)])
         _refuse_twins("accelerometers: the channel", [sensor.channel for sensor in self.accelerometers])
         _refuse_twins("sensors: the channel", [str(channel) for channel in self.switch_channels])
@@ -220,13 +240,19 @@ class Plan(Section):
         return self
 
     @property
+    def analyzer_settings(self) -> Connection:
+        if self.analyzer is None:
+            raise ValueError("the plan has no [analyzer]")
+        return self.analyzer
+
+    @property
     def sweep_settings(self) -> SweepSettings:
         if self.sweep is None:
             raise ValueError("the plan has no [sweep]")
         return self.sweep
 
     @property
-    def daq_settings(self) -> Daq:
+    def daq_settings(self) -> DaqSettings:
         if self.daq is None:
             raise ValueError("the plan has no [daq]")
         return self.daq
@@ -244,7 +270,8 @@ class Plan(Section):
 
 
 def _refuse_twins(what: str, names: list[str]) -> None:
-    counts = Counter(name.casefold() for name in names)
-    for name in names:
-        if counts[name.casefold()] > 1:
+    keys = [name_key(name) for name in names]
+    counts = Counter(keys)
+    for name, key in zip(names, keys, strict=True):
+        if counts[key] > 1:
             raise ValueError(f"{what} {name!r} is used twice")

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import reprlib
 import tomllib
 from collections.abc import Callable
 from os import PathLike
@@ -10,8 +11,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ...instruments import analyzer_class, switch_class
-from ...instruments.daq import Accelerometer, NiDaq
+from ...instruments import analyzer_class, daq_class, switch_class
+from ...instruments.daq import Accelerometer
 from ..errors import InputError
 from ..exchange.text import read_text
 from .model import Plan, Section
@@ -44,13 +45,19 @@ def parse_plan(text: str, origin: str = "the plan") -> Plan:
         number = int(found[1]) - 1 if found else -1
         hint = _SPACE_HINT if "\N{NO-BREAK SPACE}" in lines[number] else _TOML_HINT
         raise InputError(f"{origin}: {error}:\n  {lines[number].strip()[:200]}\n{hint}") from None
+    except RecursionError:
+        raise InputError(f"{origin}: its brackets or keys are nested too deeply for a plan.") from None
     except ValidationError as error:
-        mistakes = [_describe(mistake) for mistake in error.errors()[:20]]
-    else:
-        mistakes = _beyond_the_instruments(plan)
-        if not mistakes:
-            return plan
-    raise InputError("\n  ".join([f"Please correct {origin}:", *mistakes]))
+        raise _to_correct(origin, [_describe(mistake) for mistake in error.errors()[:20]]) from None
+    except ValueError:
+        # Python refuses to read an integer of thousands of digits.
+        raise InputError(f"{origin}: it has a number with far too many digits.") from None
+    check_against_instruments(plan, origin)
+    return plan
+
+
+def _to_correct(origin: str, mistakes: list[str]) -> InputError:
+    return InputError("\n  ".join([f"Please correct {origin}:", *mistakes]))
 
 
 def accelerometers_of(plan: Plan) -> list[Accelerometer]:
@@ -72,14 +79,18 @@ def _describe(mistake: Any) -> str:
         case "value_error":
             return f"{key}: {mistake['ctx']['error']}".removeprefix(": ")
         case _:
-            return f"{key}: {mistake['msg'].removeprefix('Input ')}, not {str(mistake['input'])[:60]!r}"
+            return f"{key}: {mistake['msg'].removeprefix('Input ')}, not {_shown(mistake['input'])}"
+
+
+def _shown(value: Any) -> str:
+    return reprlib.repr(value) if isinstance(value, list | dict) else repr(str(value)[:60])
 
 
 def _keys_below(section: type[Section]) -> set[str]:
     return set(section.model_fields).union(*map(_keys_below, section.__subclasses__()))
 
 
-def _beyond_the_instruments(plan: Plan) -> list[str]:
+def check_against_instruments(plan: Plan, origin: str) -> None:
     mistakes = []
 
     def attempt(key: str, check: Callable[..., Any], *arguments: Any) -> Any:
@@ -98,8 +109,7 @@ def _beyond_the_instruments(plan: Plan) -> list[str]:
         )
     if plan.switch and (switch := attempt("switch.model", switch_class, plan.switch.model)):
         attempt("sensors.channel", switch.check_channels, plan.switch_channels)
-    if plan.daq:
-        attempt(
-            "daq", NiDaq.check_settings, plan.daq.module, accelerometers_of(plan), plan.daq.sample_rate_hz
-        )
-    return mistakes
+    if plan.daq and (daq := attempt("daq.module", daq_class, plan.daq.module)):
+        attempt("daq", daq.check_settings, plan.daq.module, accelerometers_of(plan), plan.daq.sample_rate_hz)
+    if mistakes:
+        raise _to_correct(origin, mistakes)

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...instruments import analyzer_class
-from ...instruments.daq import NiDaq
+from ...instruments import analyzer_class, daq_class
 from ..events import BaselineRequested
 from ..loads import LoadStates
-from .model import Daq, Plan, PlannedStep, SweepSettings
+from .model import DaqSettings, Plan, PlannedStep, SweepSettings
 
 
 @dataclass(frozen=True)
@@ -53,6 +52,9 @@ class Stage:
     @property
     def recording_repeats(self) -> int:
         return self.recordings.expected
+
+    def duration_s(self, measuring_s: float) -> float:
+        return max(measuring_s, self.every_s or 0) if self.follows else measuring_s
 
 
 def stages_of(plan: Plan) -> list[Stage]:
@@ -105,7 +107,9 @@ def _stage(plan: Plan, step: PlannedStep, starts_sweeps: bool, starts_recordings
     )
 
 
-def _counts(settings: SweepSettings | Daq | None, asked: int | None, expects_baseline: bool) -> RepeatCounts:
+def _counts(
+    settings: SweepSettings | DaqSettings | None, asked: int | None, expects_baseline: bool
+) -> RepeatCounts:
     if settings is None:
         return RepeatCounts()
     return RepeatCounts(asked or settings.baseline_repeats, asked or settings.repeats, expects_baseline)
@@ -138,7 +142,7 @@ class Durations:
             stage.sweep_repeats * self.sensor_count * self.sweep_s
             + stage.recording_repeats * self.recording_s
         )
-        return max(measuring_s, stage.every_s or 0) if stage.follows else measuring_s
+        return stage.duration_s(measuring_s)
 
 
 def expected_durations(plan: Plan) -> Durations:
@@ -148,7 +152,7 @@ def expected_durations(plan: Plan) -> Durations:
             plan.sweep.frequency_hz, plan.sweep.precision
         )
     if plan.daq:
-        recording_s = plan.daq.duration_s + NiDaq.settling_s(plan.daq.module)
+        recording_s = plan.daq.duration_s + daq_class(plan.daq.module).settling_s(plan.daq.module)
     return Durations(sweep_s, recording_s, len(plan.sensors))
 
 

@@ -1,18 +1,19 @@
 from .amendments import amend_run
 from .bench import Site
-from .checkup import Finding, check_bench
-from .desk import Advice, Attendant
+from .checkup import check_bench
 from .dialogue import ACTIONS, Choice, Field, Prompt, Request, Status
+from .interaction import Advice, Attendant
 from .link import RunnerLink
 from .runner import run_plan
+from .sources import CheckResult
 
 __all__ = [
     "ACTIONS",
     "Advice",
     "Attendant",
+    "CheckResult",
     "Choice",
     "Field",
-    "Finding",
     "Prompt",
     "Request",
     "RunnerLink",

@@ -1,14 +1,14 @@
 """The operator's acts that change the course or the labels of a run. Each is one entry in its log."""
 
 import time
+from collections.abc import Collection
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from .. import events
 from ..errors import InputError
+from ..names import checked_name, name_key
 from ..plans import PlannedStep
 from ..storage import Mirror, RunWriter, describe_step, open_run, open_writer
 from .dialogue import ACTIONS, RENAME, Request, Status
@@ -52,7 +52,7 @@ class Amendments:
         tasks = [
             (task.sensor, task.repeat)
             for task in self._progress.tasks()
-            if task.kind != "fixture" and wanted in (None, task.sensor) and repeat in (None, task.repeat)
+            if not task.is_fixture and wanted in (None, task.sensor) and repeat in (None, task.repeat)
         ]
         what = (f"sensor {name}" if name else "all sensors") + (
             "" if repeat is None else f", repeat {repeat:g}"
@@ -71,10 +71,7 @@ class Amendments:
         answer = (hold or "no").lower()
         if answer not in ("y", "yes", "n", "no"):
             raise InputError(f"Hold the load: type yes or no, not {hold!r}.")
-        try:
-            step = PlannedStep(name=name, load_kn=load_kn, unload=answer[0] == "n")
-        except ValidationError:
-            raise InputError("A step's name is one line of at most 64 characters.") from None
+        step = PlannedStep(name=checked_name(name, "step"), load_kn=load_kn, unload=answer[0] == "n")
         text = describe_step(f"Unplanned step {name} added", {"planned_load_kn": load_kn})
         self._writer.log(events.StepAdded(step.model_dump(exclude_defaults=True)), text)
 
@@ -91,11 +88,9 @@ class Amendments:
         self._writer.log(events.SensorRetired(name), f"Sensor {name} was retired. Its data so far is kept.")
 
     def _restore(self, name: str) -> None:
-        progress = self._progress
-        name = _named(
-            name, dict.fromkeys(sorted(progress.retired | progress.dropped)), "retired sensor or skipped step"
-        )
-        if name in progress.retired:
+        names = sorted(self._ledger.retired | self._ledger.course.dropped)
+        name = _named(name, names, "retired sensor or skipped step")
+        if name in self._ledger.retired:
             self._writer.log(
                 events.SensorRestored(name), f"Sensor {name} is measured again, against its old baseline."
             )
@@ -103,7 +98,7 @@ class Amendments:
             self._writer.log(events.StepsRestored((name,)), f"Step {name} is back in the plan.")
 
     def _baseline(self, sensor: str) -> None:
-        plan, retired = self._progress.plan, self._progress.retired
+        plan, retired = self._progress.plan, self._ledger.retired
         patches = [item.name for item in plan.sensors if item.name not in retired]
         accelerometers = [item.name for item in plan.accelerometers if item.name not in retired]
         groups = {"patches": patches, "accelerometers": accelerometers, "all": patches + accelerometers}
@@ -123,7 +118,7 @@ class Amendments:
         if set(names) & set(accelerometers):
             # Accelerometers are recorded together, so they share one baseline.
             names = names + [
-                name for name in accelerometers if name not in names and name not in progress.retired
+                name for name in accelerometers if name not in names and name not in self._ledger.retired
             ]
         name = next(name for number in count(2) if not progress.has_stage(name := f"baseline-{number}"))
         held = bool(progress.stage and progress.stage.held)
@@ -152,8 +147,10 @@ class Amendments:
 
     def _rename(self, sensor: str, name: str) -> None:
         old = _named(sensor, self._ledger.sensors, "patch")
-        if not name.isprintable() or name in self._ledger.sensors or name in self._ledger.accelerometers:
-            raise InputError(f"{name!r} is taken, or is not one line of text.")
+        name = checked_name(name, "sensor")
+        others = {*self._ledger.sensors, *self._ledger.accelerometers} - {old}
+        if taken := [other for other in others if name_key(other) == name_key(name)] or [old] * (name == old):
+            raise InputError(f"The name {name!r} is taken: the run has a sensor {taken[0]!r}.")
         self._writer.log(events.Renamed(old, name), f"Sensor {old} was renamed {name}.")
 
     def _accept(self, sensor: str, step: str | None) -> None:
@@ -180,8 +177,8 @@ class Amendments:
         return _named(typed, self._ledger.steps, "step")
 
 
-def _named(typed: str, known: dict[str, Any], what: str) -> str:
-    matches = [typed] if typed in known else [name for name in known if name.casefold() == typed.casefold()]
+def _named(typed: str, known: Collection[str], what: str) -> str:
+    matches = [typed] if typed in known else [name for name in known if name_key(name) == name_key(typed)]
     if len(matches) != 1:
         raise InputError(
             f"The run has no {what} named {typed!r}. It has: {', '.join(list(known)[-30:]) or 'none'}."
@@ -198,7 +195,7 @@ def amend_run(path: Path, request: Request | None) -> str:
         return _ask_runner(link, request)
     with open_writer(path, simulated=None) as writer:
         plan = writer.run.plan
-        lines = [Amendments(writer, plan and Progress(writer, plan)).apply(request)] if request else []
+        lines = [Amendments(writer, plan and Progress(writer.ledger, plan)).apply(request)] if request else []
         try:
             writer.merge(drop_damaged=request is None)
             if plan and plan.mirror:

@@ -1,19 +1,16 @@
 """A plan's instruments, each opened when it is first needed."""
 
 import contextlib
-import re
-import tempfile
-import zlib
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
-import filelock
-
-from ...instruments import HARDWARE, INSTANT, Analyzer, InstrumentError, Switch, analyzer_class, switch_class
-from ...instruments.daq import NiDaq
-from ..plans import Plan, accelerometers_of
+from ...instruments import HARDWARE, INSTANT, Driver, claim
+from ..plans import Connection, Plan
 from ..storage import Run, now_utc
+
+_Driver = TypeVar("_Driver", bound=Driver)
 
 
 class Site:
@@ -43,8 +40,8 @@ class Site:
     def fault_attended(self) -> None: ...
 
 
-# Told of each instrument as it opens: its role, identity, and whether it is simulated.
-OnConnect = Callable[[str, str, bool], None]
+# Told of each instrument as it opens: its role and its driver.
+OnConnect = Callable[[str, Driver], None]
 
 
 class Bench:
@@ -53,7 +50,7 @@ class Bench:
     ) -> None:
         self._plan = plan
         self._run = run
-        self._site = site
+        self.site = site
         self._on_connect = on_connect
         self._transcript = transcript
         self._exits = contextlib.ExitStack()
@@ -61,18 +58,9 @@ class Bench:
 
     def __enter__(self) -> Self:
         # A check, or a run into another file, would flip relays in the middle of a sweep.
-        if (wanted := self._plan.switch or self._plan.analyzer) and not self._site.simulated:
-            key = zlib.crc32(f"{wanted.resource} {wanted.prologix}".upper().encode())
-            lock = filelock.FileLock(
-                Path(tempfile.gettempdir()) / f"loadstep-bench-{key:08x}.lock", mode=0o666
-            )
-            try:
-                self._exits.enter_context(lock.acquire(timeout=0))
-            except filelock.Timeout:
-                raise InstrumentError(
-                    f"Another Loadstep is using {wanted.resource}. Stop that one first."
-                ) from None
-        self._exits.enter_context(self._site.open(self._plan, self._run))
+        if (wanted := self._plan.switch or self._plan.analyzer) and not self.site.simulated:
+            self._exits.enter_context(claim(wanted.resource, wanted.prologix))
+        self._exits.enter_context(self.site.open(self._plan, self._run))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -84,60 +72,36 @@ class Bench:
         if role in self._open:
             self._open.pop(role)[1].close()
 
-    @property
-    def _options(self) -> dict[str, Any]:
-        return {"transcript": self._transcript, "timing": INSTANT if self._site.instant else HARDWARE}
+    def opened(self, role: str) -> Any:
+        """The role's driver if it is open, and otherwise None."""
+        return self._open[role][0] if role in self._open else None
 
-    def is_open(self, role: str) -> bool:
-        return role in self._open
+    def open(self, role: str, make: Callable[[], _Driver]) -> _Driver:
+        """The role's driver, which is made and opened unless it is open already."""
+        if role not in self._open:
+            with contextlib.ExitStack() as stack:
+                driver = make()
+                stack.enter_context(driver)
+                self._on_connect(role, driver)
+                self._open[role] = (driver, stack.pop_all())
+        return self._open[role][0]
 
-    @property
-    def analyzer(self) -> Analyzer:
-        if "analyzer" not in self._open and (wanted := self._plan.analyzer):
-            resource, prologix = self._site.address("analyzer", wanted.resource, wanted.prologix)
-            self._enter(
-                "analyzer", analyzer_class(wanted.model)(resource, prologix=prologix, **self._options)
+    def connect(
+        self, role: str, class_of: Callable[[str], Callable[..., _Driver]], wanted: Connection, **options: Any
+    ) -> _Driver:
+        """As `open`, for an instrument at a VISA address."""
+
+        def make() -> _Driver:
+            resource, prologix = self.site.address(role, wanted.resource, wanted.prologix)
+            timing = replace(HARDWARE, reply_s=wanted.timeout_s or HARDWARE.reply_s)
+            serial_line = wanted.model_dump(include={"baud_rate", "flow_control"}, exclude_none=True)
+            return class_of(wanted.model)(
+                resource,
+                prologix=prologix,
+                transcript=self._transcript,
+                timing=INSTANT if self.site.instant else timing,
+                **serial_line,
+                **options,
             )
-        return self._open["analyzer"][0]
 
-    @property
-    def switch(self) -> Switch | None:
-        """Opening it opens all of its channels."""
-        wanted = self._plan.switch
-        if wanted is None:
-            return None
-        if "switch" not in self._open:
-            resource, prologix = self._site.address("switch", wanted.resource, wanted.prologix)
-            driver = switch_class(wanted.model)
-            self._enter(
-                "switch",
-                driver(resource, channels=self._plan.switch_channels, prologix=prologix, **self._options),
-            )
-        return self._open["switch"][0]
-
-    def daq(self, names: list[str]) -> NiDaq:
-        wanted = [item for item in accelerometers_of(self._plan) if item.name in names]
-        if "daq" in self._open and list(self._open["daq"][0].accelerometers) != wanted:
-            self.close("daq")
-        if "daq" not in self._open and (daq := self._plan.daq):
-            self._enter(
-                "daq", NiDaq(module=daq.module, accelerometers=wanted, sample_rate_hz=daq.sample_rate_hz)
-            )
-        return self._open["daq"][0]
-
-    def _enter(self, role: str, driver: Any) -> None:
-        with contextlib.ExitStack() as stack:
-            stack.enter_context(driver)
-            if role == "daq":
-                settings = driver.settings
-                identity = ", ".join(f"{d['product_type']} {d['serial_number']}" for d in settings["devices"])
-                self._on_connect(role, identity, settings["simulated"])
-            else:
-                wanted = getattr(self._plan, role)
-                # A 4192A has no identity to say so in, and no real one lives on this computer's own address.
-                has_serial_number = driver.identity.count(",") >= 3
-                is_local = bool(re.search(r"127\.0\.0\.1|localhost", f"{wanted.resource} {wanted.prologix}"))
-                self._on_connect(
-                    role, driver.identity, "SIMULATED" in driver.identity if has_serial_number else is_local
-                )
-            self._open[role] = (driver, stack.pop_all())
+        return self.open(role, make)

@@ -1,11 +1,30 @@
 """Fits a plan to the run that it starts or continues, before any instrument is touched."""
 
+import contextlib
+from pathlib import Path
+
 from .. import events
 from ..errors import InputError
-from ..plans import Plan, compare_plans
-from ..storage import RunWriter
+from ..names import name_key
+from ..plans import Plan, check_against_instruments, compare_plans, parse_plan, stored_keys
+from ..storage import RunWriter, open_run, plan_version
 from .amendments import Amendments
 from .progress import Progress
+
+
+def plan_for(run_path: Path, plan_text: str, origin: str) -> Plan:
+    """A run can go on with the very plan that it holds, even if the rules have changed since."""
+    try:
+        return parse_plan(plan_text, origin)
+    except InputError:
+        plan = None
+        with contextlib.suppress(InputError):
+            run = open_run(run_path)
+            plan = run.plan if run.plan_text == plan_text else None
+        if plan is None:
+            raise
+    check_against_instruments(plan, origin)
+    return plan
 
 
 def adopt_plan(writer: RunWriter, plan: Plan, plan_text: str) -> Progress:
@@ -16,46 +35,44 @@ def adopt_plan(writer: RunWriter, plan: Plan, plan_text: str) -> Progress:
         raise InputError(
             f"{writer.run.path} holds imported data, so a plan cannot be run into it. Use another file."
         )
+    if stored == plan:
+        return Progress(ledger, plan)
     text, newcomers = "The plan was stored.", []
     if stored is not None:
-        progress = Progress(writer, stored)
-        measurements = [(sweep.step, sweep.sensor) for sweep in writer.run.sweeps]
-        measurements += [(record.step, name) for record in writer.run.recordings for name in record.channels]
-        stage = progress.stage
-        renewing = (
-            set(stage.renews) - {name for step, name in measurements if step == stage.name}
-            if stage
-            else set()
-        )
-        measured = {name for _, name in measurements}
-        changes = compare_plans(
-            stored,
-            plan,
-            measured=measured,
-            released=progress.retired | progress.awaiting_baseline | renewing,
-            begun=progress.begun_steps if measured else set(),
-        )
-        planned = {name for step in stored.steps for name in step.stage_names}
-        changes.refused += [
-            f"steps.{name}: the run already has an unplanned step of this name"
-            for step in plan.steps
-            for name in step.stage_names
-            if name not in planned and progress.has_stage(name)
-        ]
-        if changes.refused:
-            heading = f"The plan differs from the one that {writer.run.path.name} was measured by:"
-            raise InputError("\n  ".join([heading, *changes.refused]))
-        if stored == plan:
-            return progress
-        text = f"The plan changed: {'; '.join(changes.accepted) or 'the order of its entries'}."
-        known = {sensor.name for sensor in (*stored.sensors, *stored.accelerometers)}
-        newcomers = [
-            s.name
-            for s in (*plan.sensors, *plan.accelerometers)
-            if s.name not in known and len(ledger.steps) > 1
-        ]
-    writer.log(events.PlanStored(plan.title, plan_text, plan.model_dump(mode="json")), text)
-    progress = Progress(writer, plan)
+        changes = _accepted_changes(writer, stored, plan)
+        text = f"The plan changed: {'; '.join(changes) or 'the order of its entries'}."
+        if len(ledger.steps) > 1:
+            known = {sensor.name for sensor in (*stored.sensors, *stored.accelerometers)}
+            newcomers = [s.name for s in (*plan.sensors, *plan.accelerometers) if s.name not in known]
+    writer.log(events.PlanStored(plan.title, plan_text, stored_keys(plan), plan_version()), text)
+    progress = Progress(ledger, plan)
     if newcomers:
         Amendments(writer, progress).request_baseline(newcomers)
     return progress
+
+
+def _accepted_changes(writer: RunWriter, stored: Plan, plan: Plan) -> list[str]:
+    progress, intent = Progress(writer.ledger, stored), writer.ledger.intent
+    measurements = [(sweep.step, sweep.sensor) for sweep in writer.run.sweeps]
+    measurements += [(record.step, name) for record in writer.run.recordings for name in record.channels]
+    measured, renewing = {name for _, name in measurements}, set()
+    if stage := progress.stage:
+        renewing = set(stage.renews) - {name for step, name in measurements if step == stage.name}
+    changes = compare_plans(
+        stored,
+        plan,
+        measured=measured,
+        released=intent.retired | intent.awaiting | renewing,
+        begun=progress.begun_steps if measured else set(),
+    )
+    unplanned = progress.unplanned_keys
+    changes.refused += [
+        f"steps.{name}: the run already has an unplanned step of this name"
+        for step in plan.steps
+        for name in dict.fromkeys([step.name, *step.stage_names])
+        if name_key(name) in unplanned
+    ]
+    if changes.refused:
+        heading = f"The plan differs from the one that {writer.run.path.name} was measured by:"
+        raise InputError("\n  ".join([heading, *changes.refused]))
+    return changes.accepted

@@ -2,25 +2,27 @@
 
 import contextlib
 import time
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
 
-from ...instruments import InstrumentError
+from ...instruments import Driver, InstrumentError
 from .. import events
 from ..errors import InputError, StorageError
-from ..plans import Stage, parse_plan, read_plan_text, unjudged_loading
+from ..plans import Stage, read_plan_text, unjudged_loading
 from ..records import RunState
 from ..storage import RunWriter, open_writer, versions
 from .bench import Bench, Site
-from .desk import Attendant, Desk, Redirected, StopRequested
 from .dialogue import ACTIONS, NOTES, Choice, Prompt
 from .instructions import step_prompt
-from .keeping import Keeper
+from .interaction import Attendant, Interaction, Redirected, StopRequested
 from .measuring import Measurer
-from .opening import adopt_plan
-from .progress import Progress, Task
+from .opening import adopt_plan, plan_for
+from .progress import Progress
+from .sources import Source, Task
+from .upkeep import DiskUpkeep
 
 
 def run_plan(
@@ -34,56 +36,64 @@ def run_plan(
 ) -> RunState:
     """Starts or continues the run at `out`, until its plan is done or the operator stops it."""
     plan_text = read_plan_text(Path(plan_path))
-    plan, site = parse_plan(plan_text, str(plan_path)), site or Site()
+    plan, site = plan_for(Path(out), plan_text, str(plan_path)), site or Site()
     with open_writer(out, title=plan.title, simulated=site.simulated or None) as writer:
         if not site.simulated and not writer.ledger.about.get("served"):
             writer.claim_origin(False)
         progress = adopt_plan(writer, plan, plan_text)
-        desk = Desk(writer, progress, attendant or Attendant(), assume_yes)
-        with contextlib.closing(desk.link):
-            _Runner(writer, progress, desk, site, transcript).run(Path(plan_path).resolve())
+        interaction = Interaction(writer, progress, attendant or Attendant(), assume_yes)
+        with contextlib.closing(interaction.link):
+            _Runner(writer, progress, interaction, site, transcript).run(Path(plan_path).resolve())
         return writer.run.state
 
 
 class _Runner:
     def __init__(
-        self, writer: RunWriter, progress: Progress, desk: Desk, site: Site, transcript: Path | None
+        self,
+        writer: RunWriter,
+        progress: Progress,
+        interaction: Interaction,
+        site: Site,
+        transcript: Path | None,
     ) -> None:
-        self._writer, self._progress, self._desk, self._site = writer, progress, desk, site
-        self._keeper = Keeper(writer, progress, desk)
+        self._writer, self._progress, self._interaction, self._site = writer, progress, interaction, site
+        self._upkeep = DiskUpkeep(writer, progress, interaction)
         self._bench = Bench(progress.plan, writer.run, site, self._connected, transcript)
-        self._measurer = Measurer(writer, progress, desk, self._bench, site)
-        desk.on_pause = self._measurer.rest
+        self._measurer = Measurer(writer, progress.sources, interaction, self._bench)
+        interaction.on_pause = self._measurer.rest
         # True whenever the specimen may have been loaded since its last measurement.
-        self._state_in_doubt = True
+        self._may_have_changed = True
         self._stage_began_s: float | None = None
         self._identities: dict[str, str] = {}
 
     def run(self, plan_path: Path) -> None:
         writer, progress = self._writer, self._progress
         for problem in writer.run.problems:
-            self._desk.warn(problem)
+            self._interaction.warn(problem)
         if not writer.ledger.finished or progress.upcoming or progress.pending():
             try:
                 self._open(plan_path)
-                with self._bench, contextlib.nullcontext() if self._site.instant else _awake(self._desk):
+                with (
+                    self._bench,
+                    contextlib.nullcontext() if self._site.instant else _awake(self._interaction),
+                ):
                     self._work()
             except StopRequested:
-                self._desk.log_status_changes(wait=True)
-                self._desk.log(
+                self._interaction.log_status_changes(wait=True)
+                self._interaction.log(
                     events.Stopped(), "Stopped by the operator. The same command continues the run."
                 )
-                self._keeper.at_stop()
+                self._upkeep.at_stop()
                 return
             except (InstrumentError, InputError) as error:
                 with contextlib.suppress(StorageError):
-                    self._desk.log_status_changes()
+                    self._interaction.log_status_changes()
                     writer.log(events.Stopped(), f"Stopped: {error}")
-                    self._keeper.at_stop()
+                    self._upkeep.at_stop()
                 raise
-            self._desk.log_status_changes(wait=True)
-            self._desk.log(events.Finished(), "The run is finished.")
-        self._keeper.at_end()
+            self._interaction.log_status_changes(wait=True)
+            self._interaction.log(events.Finished(), "The run is finished.")
+        self._upkeep.at_end()
 
     def _open(self, plan_path: Path) -> None:
         writer = self._writer
@@ -93,24 +103,24 @@ class _Runner:
             event, text = events.Reopened, "The finished run is being extended."
         elif writer.ledger.steps:
             event, text = events.Resumed, "The run was resumed."
-        self._desk.log(event(versions(), str(plan_path)), text)
+        self._interaction.log(event(versions(), str(plan_path)), text)
         if warning := unjudged_loading(self._progress.plan):
-            self._desk.warn(warning)
+            self._interaction.warn(warning)
         # The run file must exist from the start, and must stop saying that it is complete.
-        self._keeper.tidy(merge=was_finished or not writer.run.path.exists())
+        self._upkeep.tidy(merge=was_finished or not writer.run.path.exists())
 
     def _work(self) -> None:
         progress = self._progress
         is_resuming, is_connected = True, False
         while True:
             try:
-                self._desk.checkpoint()
+                self._interaction.checkpoint()
                 stage, pending = progress.stage, progress.pending()
                 if not is_connected and (pending or progress.upcoming):
                     # Before anyone is asked to load the specimen.
                     self._measurer.connect()
                     is_connected = True
-                if stage and self._state_in_doubt and (pending or is_resuming):
+                if stage and self._may_have_changed and (pending or is_resuming):
                     self._ask_if_unchanged(stage, len(pending))
                 elif stage and pending:
                     self._measure(stage, pending)
@@ -124,12 +134,13 @@ class _Runner:
             except Redirected:
                 self._measurer.reconsider()
 
-    def _connected(self, role: str, identity: str, is_simulated: bool) -> None:
+    def _connected(self, role: str, driver: Driver) -> None:
+        identity = driver.identity
         if not self._site.simulated:
-            self._writer.claim_origin(is_simulated, served=is_simulated)
+            self._writer.claim_origin(driver.is_simulated, served=driver.is_simulated)
         if self._identities.get(role) != identity:
             self._identities[role] = identity
-            self._desk.log(events.Connected(role, identity), f"Connected to the {role}: {identity}")
+            self._interaction.log(events.Connected(role, identity), f"Connected to the {role}: {identity}")
 
     def _ask_if_unchanged(self, stage: Stage, missing: int) -> None:
         load = "its load still held" if stage.held else "no load applied since"
@@ -145,40 +156,37 @@ class _Runner:
         # To go on with a load step is to confirm its load, which --yes may not do on a real specimen.
         is_first = len(self._writer.ledger.steps) == 1 and stage.name not in self._progress.reviewed
         assumable = self._site.simulated or not missing or bool(stage.every_s) or is_first
-        answer, values = self._desk.ask(prompt, assumable=assumable)
+        answer, values = self._interaction.ask(prompt, assumable=assumable)
         if answer == "same":
-            how = "taken by --yes to be" if assumable and self._desk.assume_yes else "still"
+            how = "taken by --yes to be" if assumable and self._interaction.assume_yes else "still"
             self._writer.log(
                 events.StateConfirmed(), f"The specimen is {how} in the state of step {stage.name}."
             )
         else:
             text = f"The specimen has changed since step {stage.name}, which lacks {missing} measurements."
-            self._desk.log(events.StateChanged(stage.name), f"{text} {values['notes'] or ''}".strip())
+            self._interaction.log(events.StateChanged(stage.name), f"{text} {values['notes'] or ''}".strip())
             self._progress.reload()
-        self._state_in_doubt = False
+        self._may_have_changed = False
 
     def _measure(self, stage: Stage, pending: list[Task]) -> None:
         total = len(self._progress.tasks())
-        recordings = sum(task.kind == "recording" for task in pending)
+        left = Counter(task.source for task in pending)
         try:
-            for number, task in enumerate(pending):
-                self._desk.checkpoint()
-                left = len(pending) - number
-                self._show_place(stage, total - left, total, max(left - recordings, 0), min(left, recordings))
+            for task in pending:
+                self._interaction.checkpoint()
+                self._show_place(stage, total, left)
+                left[task.source] -= 1
                 self._measurer.measure(task, stage)
         except Redirected:
             self._measurer.rest()
             raise
         self._measurer.rest()
-        self._show_place(stage, total, total, 0, 0)
+        self._show_place(stage, total, left)
 
-    def _show_place(
-        self, stage: Stage, done: int, total: int, sweeps_left: int, recordings_left: int
-    ) -> None:
-        durations, begun = self._measurer.durations, len(self._writer.ledger.steps)
-        step_left_s = sweeps_left * durations.sweep_s + recordings_left * durations.recording_s
-        later_s = sum(durations.of(kind) * count for kind, count in self._progress.upcoming_kinds.items())
-        self._desk.show(
+    def _show_place(self, stage: Stage, total: int, left: Counter[Source]) -> None:
+        begun, done = len(self._writer.ledger.steps), total - left.total()
+        step_left_s = sum(count * source.task_s for source, count in left.items())
+        self._interaction.show(
             step=stage.name,
             sensor=None,
             repeat=None,
@@ -187,25 +195,30 @@ class _Runner:
             steps_done=begun - (done < total),
             steps_total=begun + len(self._progress.upcoming),
             step_left_s=step_left_s,
-            test_left_s=step_left_s + later_s,
+            test_left_s=step_left_s + self._progress.upcoming_s,
         )
 
     def _review(self, stage: Stage) -> None:
-        self._keeper.after_step()
-        is_watched, is_baseline = not (stage.every_s or self._desk.assume_yes), self._progress.is_baseline
-        advice = self._desk.attendant.advise(stage.name, is_baseline) if is_watched or is_baseline else None
+        self._upkeep.after_step()
+        is_watched, is_baseline = (
+            not (stage.every_s or self._interaction.assume_yes),
+            self._progress.is_baseline,
+        )
+        advice = (
+            self._interaction.attendant.advise(stage.name, is_baseline) if is_watched or is_baseline else None
+        )
         sweeps = advice.sweeps if advice else ()
         if not is_watched:
             if advice:
-                self._desk.attendant.say(advice.text)
+                self._interaction.attendant.say(advice.text)
         elif is_baseline:
             choices = [Choice("good", "Accept the baseline"), ACTIONS["retake"], ACTIONS["stop"]]
             if sweeps:
                 choices.insert(0, Choice("outliers", f"Retake the outliers ({len(sweeps)})"))
             text = f"{advice.text if advice else ''}\nOnce the specimen is loaded, this cannot be retaken."
-            if self._desk.ask(Prompt("baseline", text.strip(), tuple(choices)))[0] == "outliers":
+            if self._interaction.ask(Prompt("baseline", text.strip(), tuple(choices)))[0] == "outliers":
                 listed = ", ".join(f"sensor {sensor} repeat {repeat}" for sensor, repeat in sweeps)
-                self._desk.log(
+                self._interaction.log(
                     events.RetakeRequested(stage.name, sweeps), f"Retake in step {stage.name}: {listed}."
                 )
                 return self._progress.reload()
@@ -216,9 +229,9 @@ class _Runner:
                 Choice("confirm", f"Sweep {', '.join(sensors)} again to confirm"),
                 Choice("next", "Go on without"),
             ]
-            if self._desk.ask(Prompt("alarm", advice.text, tuple(choices)))[0] == "confirm":
+            if self._interaction.ask(Prompt("alarm", advice.text, tuple(choices)))[0] == "confirm":
                 text = f"Confirming sweep in step {stage.name}: sensor {', '.join(sensors)}."
-                self._desk.log(events.ConfirmationRequested(stage.name, tuple(sensors)), text)
+                self._interaction.log(events.ConfirmationRequested(stage.name, tuple(sensors)), text)
                 return self._progress.reload()
             self._writer.log(
                 events.Reviewed(stage.name), f"Step {stage.name} was left without a confirming sweep."
@@ -231,11 +244,13 @@ class _Runner:
         if stage.follows and present and present.planned_step == stage.planned_step:
             self._wait_for_turn(stage)
         else:
-            self._state_in_doubt = True
+            self._may_have_changed = True
             prompt = step_prompt(stage, present, self._progress.plan, is_first=not self._writer.ledger.steps)
-            answer, values = self._desk.ask(prompt, assumable=self._site.simulated or prompt.kind == "start")
+            answer, values = self._interaction.ask(
+                prompt, assumable=self._site.simulated or prompt.kind == "start"
+            )
             if answer == "skip_step":
-                self._desk.log(
+                self._interaction.log(
                     events.StepsSkipped((stage.planned_step,)), f"Step {stage.planned_step} was skipped."
                 )
                 return self._progress.reload()
@@ -250,17 +265,16 @@ class _Runner:
             **{key: value for key, value in values.items() if value is not None},
         )
         self._progress.began()
-        self._state_in_doubt = False
-        if stage.renews:
-            # The analyzer may have been replaced or compensated anew.
-            self._bench.close("analyzer")
+        self._may_have_changed = False
+        for source in self._progress.sources:
+            source.step_began(stage, self._bench)
         return None
 
     def _wait_for_turn(self, stage: Stage) -> None:
         """Keeps time by the monotonic clock, and asks the calendar only across a restart."""
         every_s = stage.every_s or 0
         if self._site.instant:
-            self._desk.checkpoint()
+            self._interaction.checkpoint()
             self._site.pass_time(every_s)
             return
         if self._stage_began_s is None:
@@ -270,21 +284,23 @@ class _Runner:
                 ago_s = (now - datetime.fromisoformat(began_utc)).total_seconds()
             self._stage_began_s = time.monotonic() - max(ago_s, 0)
         due_s = max(self._stage_began_s + every_s, time.monotonic())
-        self._desk.checkpoint(due_s - time.monotonic())
+        self._interaction.checkpoint(due_s - time.monotonic())
         self._stage_began_s = due_s if time.monotonic() - due_s < 1 else time.monotonic()
 
     def _ask_to_finish(self, stage: Stage | None) -> None:
         if not (stage and stage.every_s):
             choices = (Choice("finish", "Finish the run"), ACTIONS["add"], ACTIONS["retake"], ACTIONS["stop"])
-            self._desk.ask(Prompt("finish", "No step is left to measure.", choices), assumable=True)
+            self._interaction.ask(Prompt("finish", "No step is left to measure.", choices), assumable=True)
 
 
 @contextlib.contextmanager
-def _awake(desk: Desk) -> Iterator[None]:
+def _awake(interaction: Interaction) -> Iterator[None]:
     # A computer that sleeps drops its USB-GPIB adapter.
     from wakepy import keep
 
     with keep.running(
-        on_fail=lambda _: desk.warn("This computer could not be kept awake. Switch its sleep mode off.")
+        on_fail=lambda _: interaction.warn(
+            "This computer could not be kept awake. Switch its sleep mode off."
+        )
     ):
         yield

@@ -9,6 +9,7 @@ from ..loads import LoadStates
 from ..records import Entry, Recording, Sensor, Step, Sweep
 from .course import Course
 from .parts import Header
+from .plan_versions import migrated_plan
 
 
 @dataclass(frozen=True)
@@ -144,7 +145,7 @@ class Ledger:
 
     def _take_of_run(self, event: events.Event) -> None:
         match event:
-            case events.Created() | events.OriginChanged() | events.PlanStored():
+            case events.Created() | events.OriginChanged():
                 self.about.update(event.stored())
             case events.StepBegan():
                 self._begin_step(event)
@@ -161,8 +162,10 @@ class Ledger:
     def _take_of_sensors(self, event: events.Event) -> None:
         match event:
             case events.PlanStored():
+                plan = migrated_plan(event.plan, event.plan_version)
+                self.about.update(title=event.title, toml=event.toml, plan=plan)
                 for key, group in (("sensors", self.sensors), ("accelerometers", self.accelerometers)):
-                    for sensor in event.plan[key]:
+                    for sensor in plan[key]:
                         self._describe(group, sensor["name"], position_m=sensor["position_m"])
             case events.SensorDescribed():
                 group = self.accelerometers if event.accelerometer else self.sensors

@@ -112,6 +112,10 @@ class Run:
         return read_stored_plan(stored) if stored else None
 
     @property
+    def plan_text(self) -> str | None:
+        return self._ledger.about.get("toml")
+
+    @property
     def specimen_length_m(self) -> float | None:
         return self._ledger.about.get("plan", {}).get("specimen_length_m")
 

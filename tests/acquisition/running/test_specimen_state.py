@@ -44,7 +44,7 @@ def test_a_sweep_under_way_is_cut_short_by_an_act_that_spoils_it(tmp_path, monke
             if (status.step, status.sensor) == ("20kN", "2") and not self.advice.get("done"):
                 self.advice["done"] = self.outbox.append(act) or True
 
-    monkeypatch.setattr("loadstep.acquisition.running.desk._POLL_S", 0)
+    monkeypatch.setattr("loadstep.acquisition.running.interaction._POLL_S", 0)
     operator = Interrupting()
     operator.run(tmp_path, sweep={"points": 1601})
     run = open_run(tmp_path / "run.h5")

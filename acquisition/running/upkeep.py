@@ -8,8 +8,8 @@ from pathlib import Path
 from .. import events
 from ..errors import InputError, StorageError
 from ..storage import Mirror, RunWriter
-from .desk import Desk, StopRequested
 from .dialogue import ACTIONS, Choice, Prompt
+from .interaction import Interaction, StopRequested
 from .progress import Progress
 
 # Each merge rewrites the whole file, so merging after every step would be quadratic.
@@ -20,9 +20,9 @@ _LONGEST_MERGE_AT_A_STOP_S = 30
 _RETRY_EVERY_S = 10
 
 
-class Keeper:
-    def __init__(self, writer: RunWriter, progress: Progress, desk: Desk) -> None:
-        self._writer, self._progress, self._desk = writer, progress, desk
+class DiskUpkeep:
+    def __init__(self, writer: RunWriter, progress: Progress, interaction: Interaction) -> None:
+        self._writer, self._progress, self._interaction = writer, progress, interaction
         self._started_s = time.monotonic()
         self._merging_s = 0.0
         self._s_per_byte = _FIRST_GUESS_S_PER_BYTE
@@ -81,13 +81,13 @@ class Keeper:
         return None
 
     def _merge(self) -> None:
-        self._desk.show(state="writing", activity="Writing the run file")
+        self._interaction.show(state="writing", activity="Writing the run file")
         started_s = time.monotonic()
         try:
             known = len(self._writer.run.problems)
             self._writer.merge(drop_damaged=True)
             for problem in self._writer.run.problems[known:]:
-                self._desk.warn(problem)
+                self._interaction.warn(problem)
         finally:
             spent_s = time.monotonic() - started_s
             self._merging_s += spent_s
@@ -96,7 +96,7 @@ class Keeper:
     def _carry_on(self, job: str, text: str) -> None:
         if job not in self._failing:
             self._failing.add(job)
-            self._desk.warn(text)
+            self._interaction.warn(text)
             if not self._writer.ledger.finished:
                 self._writer.log(events.DiskFailed(), text)
 
@@ -107,7 +107,9 @@ class Keeper:
             return True
         stage = self._progress.stage
         is_unattended = bool(stage and stage.every_s and attempt * _RETRY_EVERY_S < 3 * stage.every_s)
-        if not is_unattended and (self._desk.assume_yes or not self._desk.attendant.can_answer()):
+        if not is_unattended and (
+            self._interaction.assume_yes or not self._interaction.attendant.can_answer()
+        ):
             return False
         prompt = Prompt(
             "fault",
@@ -116,7 +118,8 @@ class Keeper:
         )
         try:
             return (
-                self._desk.ask(prompt, assumable=False, timeout_s=_RETRY_EVERY_S, can_log=False)[0] == "retry"
+                self._interaction.ask(prompt, assumable=False, timeout_s=_RETRY_EVERY_S, can_log=False)[0]
+                == "retry"
             )
         except StopRequested:
             return False

@@ -13,7 +13,8 @@ from ..storage import RunWriter
 from .amendments import Amendments
 from .dialogue import ACTIONS, Prompt, Request, Status
 from .link import LinkHost
-from .progress import Progress, Task
+from .progress import Progress
+from .sources import Task
 
 _POLL_S = 0.05
 _CALL_EVERY_S = 30
@@ -63,7 +64,7 @@ class Attendant:
         return []
 
 
-class Desk:
+class Interaction:
     def __init__(self, writer: RunWriter, progress: Progress, attendant: Attendant, assume_yes: bool) -> None:
         self._writer = writer
         self._progress = progress
@@ -98,16 +99,11 @@ class Desk:
             self._writer.log(event, text)
 
     def skip(self, step: str, task: Task, repeat: int | None = None) -> None:
-        is_fixture = task.kind == "fixture"
-        what = (
-            f"The {task.sensor} channel"
-            if is_fixture
-            else f"Sensor {task.sensor}"
-            if task.sensor
-            else "Vibration"
-        )
+        what = task.subject[0].upper() + task.subject[1:]
         what += "" if repeat is None else f", repeat {repeat},"
-        self.log(events.Skipped(step, task.sensor, repeat, is_fixture), f"{what} was skipped in step {step}.")
+        self.log(
+            events.Skipped(step, task.sensor, repeat, task.is_fixture), f"{what} was skipped in step {step}."
+        )
         self._progress.reload()
 
     def amend(self, request: Request) -> None:

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...instruments import Analyzer, InstrumentError, Switch
-from ..plans import Plan
-from ..records import Sweep
-from ..storage import Run
+from ....instruments import Analyzer, InstrumentError, Switch
+from ...plans import Plan
+from ...records import Sweep
+from ...storage import Run
 
-# Every analyzer reaches this, and it lies below a patch's own resonances.
+# It lies below a patch's own resonances.
 _SPOT_HZ = 10_000.0
 _SHORT_OHM = 3.0
 _MAX_LEAD_OHM = 30.0
@@ -28,10 +28,12 @@ _SHAPE_BINS = 900
 @dataclass(frozen=True)
 class Spot:
     impedance_ohm: complex
+    frequency_hz: float = _SPOT_HZ
 
     @classmethod
     def read(cls, analyzer: Analyzer, level_v: float) -> "Spot":
-        return cls(analyzer.spot(_SPOT_HZ, level_v))
+        frequency_hz = analyzer.nearest_frequency_hz(_SPOT_HZ)
+        return cls(analyzer.spot(frequency_hz, level_v), frequency_hz)
 
     @property
     def is_short(self) -> bool:
@@ -42,7 +44,7 @@ class Spot:
         """Zero for an overflow, which is what an open circuit gives on some analyzers."""
         if math.isnan(abs(self.impedance_ohm)) or self.impedance_ohm == 0:
             return 0.0
-        return (1 / self.impedance_ohm).imag / (2 * math.pi * _SPOT_HZ) * 1e9
+        return (1 / self.impedance_ohm).imag / (2 * math.pi * self.frequency_hz) * 1e9
 
 
 def verify_open_circuit(analyzer: Analyzer, switch: Switch, plan: Plan) -> float:
@@ -59,7 +61,7 @@ def verify_open_circuit(analyzer: Analyzer, switch: Switch, plan: Plan) -> float
 
 
 def verify_fixture(analyzer: Analyzer, switch: Switch, plan: Plan, kind: str) -> int:
-    """Selects the spare "open" or "short" channel, proves that it is one, and returns its number."""
+    """Selects the unused "open" or "short" channel, proves that it is one, and returns its number."""
     channel, settings = getattr(plan.switch, f"{kind}_channel"), plan.sweep_settings
     verify_open_circuit(analyzer, switch, plan)
     switch.select(channel)
@@ -70,7 +72,7 @@ def verify_fixture(analyzer: Analyzer, switch: Switch, plan: Plan, kind: str) ->
     return channel
 
 
-def capacitance_doubt(
+def capacitance_problem(
     spot: Spot, expected_nf: float | None, stray_nf: float, others_nf: dict[str, float]
 ) -> str | None:
     """What is wrong with a patch that reads like this, to follow the words "Sensor N"."""
@@ -123,25 +125,27 @@ class PatchMemory:
         self._first.pop(sensor, None)
         self._latest.pop(sensor, None)
 
-    def doubt_before(self, sensor: str, spot: Spot, stray_nf: float, analyzer: Analyzer) -> str | None:
+    def problem_before(self, sensor: str, spot: Spot, stray_nf: float, analyzer: Analyzer) -> str | None:
         known_nf = {name: seen.source["capacitance_nf"] for name, seen in self._latest.items()}
         known_nf = {
             name: value for name, value in (self._planned_nf | known_nf).items() if value and value > 0
         }
         expected_nf = known_nf.pop(sensor, None)
-        if doubt := capacitance_doubt(spot, expected_nf, stray_nf, known_nf):
-            return doubt
+        if problem := capacitance_problem(spot, expected_nf, stray_nf, known_nf):
+            return problem
         if sensor not in self._latest:
             return None
         source = self._latest[sensor].source
         # The fourth field is the firmware, which does not change a reading.
         if source["analyzer"].split(",")[:3] != analyzer.identity.split(",")[:3]:
             return f"was last swept by another analyzer ({source['analyzer']}). Start a new baseline."
-        if (was := source["settings"].get("compensation", {})) != analyzer.compensation():
+        was, now = source["settings"].get("compensation", {}), analyzer.compensation()
+        # A newer driver may read more of it.
+        if not was.items() <= now.items():
             return f"was last swept with other compensation ({was}). Restore that, or start a new baseline."
         return None
 
-    def doubt_after(
+    def problem_after(
         self, sensor: str, frequency_hz: NDArray[Any], impedance_ohm: NDArray[Any], spot: Spot
     ) -> str | None:
         if not np.isfinite(impedance_ohm).any():

@@ -1,0 +1,27 @@
+"""The one rule for the names of sensors and steps, in plans, amendments and imports."""
+
+import re
+import unicodedata
+
+from .errors import InputError
+
+MAX_NAME_LENGTH = 64
+# Control characters, line breaks, and the halves of characters that a wrong encoding leaves.
+NOT_ON_ONE_LINE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+
+def name_key(name: str) -> str:
+    """Equal for names that a reader would take for one: in any case, spacing or Unicode form."""
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
+    visible = "".join(letter for letter in folded if unicodedata.category(letter) != "Cf")
+    return " ".join(visible.split())
+
+
+def checked_name(text: str, what: str) -> str:
+    """The name less its outer spaces. `what` it is the name of, such as "sensor", goes into a refusal."""
+    name = text.strip()
+    if not name_key(name) or len(name) > MAX_NAME_LENGTH or NOT_ON_ONE_LINE.search(name):
+        raise InputError(
+            f"{name[:80]!r} cannot name a {what}: a name is one line of 1 to {MAX_NAME_LENGTH} characters."
+        )
+    return name

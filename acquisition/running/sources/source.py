@@ -1,0 +1,130 @@
+"""What the runner asks of each kind of measurement."""
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+from ....instruments import InstrumentError
+from ...plans import Plan, Stage
+from ...storage import Ledger, RunWriter
+from ..bench import Bench
+
+if TYPE_CHECKING:
+    from ..interaction import Interaction
+
+
+@dataclass(frozen=True)
+class Task:
+    """One measurement of a step. It is retried, skipped and retaken as a whole."""
+
+    source: "Source" = field(repr=False)
+    sensor: str
+    repeat: int
+    # As the operator is told of it, such as "sensor 3".
+    subject: str
+    # It measures the bench, and `sensor` is not one of the plan's.
+    is_fixture: bool = False
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One try at a task, and all that it may use."""
+
+    task: Task
+    stage: Stage
+    bench: Bench
+    writer: RunWriter
+    interaction: "Interaction"
+    # The operator has vouched for the sensor, after a SuspectSensorError.
+    is_trusted: bool
+    # Takes the share that is done and the seconds that all will take, and says whether it was shown.
+    # It raises if the measurement is no longer wanted.
+    report: Callable[[float, float], bool]
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    level: Literal["ok", "warning", "FAILED"]
+    subject: str
+    text: str
+
+
+class SuspectSensorError(InstrumentError):
+    """The instruments work, but this may not be the right sensor. Only the operator can say."""
+
+    def __init__(self, sensor: str, finding: str, set_aside: int | None = None) -> None:
+        super().__init__(f"Sensor {sensor} {finding}")
+        self.set_aside = set_aside
+
+
+class Source(ABC):
+    """Making one needs no driver. It raises a fault as an InstrumentError, and the runner sees to it."""
+
+    name: ClassVar[str]
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+
+    @functools.cached_property
+    def task_s(self) -> float:
+        """How long one task takes. A source may correct it as it measures."""
+        return self.expected_task_s()
+
+    @staticmethod
+    @abstractmethod
+    def is_in(plan: Plan) -> bool: ...
+
+    @abstractmethod
+    def check(self, bench: Bench, have_leads_moved: Callable[[str], bool]) -> Iterator[CheckResult]:
+        """Tries the instruments and sensors before loading starts."""
+
+    @abstractmethod
+    def expected_task_s(self) -> float: ...
+
+    @abstractmethod
+    def task_count(self, stage: Stage) -> int:
+        """If the test goes as planned, for the time and the disk that it needs."""
+
+    @property
+    @abstractmethod
+    def task_bytes(self) -> float: ...
+
+    @abstractmethod
+    def tasks(self, stage: Stage, ledger: Ledger) -> list[Task]:
+        """All that a stage which has begun measures, in order."""
+
+    @abstractmethod
+    def saved_at(self, task: Task, step: str, ledger: Ledger) -> int | None:
+        """The sequence of the record that fulfils the task, if there is one."""
+
+    @abstractmethod
+    def measure(self, attempt: Attempt) -> None:
+        """Returns once the measurement is on the disk and the attendant has been told."""
+
+    @abstractmethod
+    def rest(self, bench: Bench) -> None:
+        """Leaves the bench safe for loading."""
+
+    def is_baseline(self, stage: Stage, ledger: Ledger) -> bool:
+        """Whether the stage is the baseline of any of its sensors."""
+        return False
+
+    def connect(self, bench: Bench) -> None:
+        """Opens what must be known to work before anyone is asked to load the specimen."""
+        return
+
+    def step_began(self, stage: Stage, bench: Bench) -> None:
+        return
+
+    def reconsider(self) -> None:
+        """Labels or baselines may have changed."""
+        return
+
+
+def active_sensors(names: Iterable[str], stage: Stage, ledger: Ledger) -> list[str]:
+    """Those that the stage measures: not a retired one, nor one that waits for its new baseline."""
+    intent = ledger.intent
+    idle = intent.retired | intent.awaiting
+    return [name for name in names if name not in idle and (not stage.renews or name in stage.renews)]
