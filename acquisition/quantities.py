@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# Text exports round frequencies to seven digits or so.
-_GRID_TOLERANCE = 1e-6
+# Exports round frequencies to as few as five digits. Fine grids must also agree to a tenth of their spacing.
+_GRID_TOLERANCE, _SPACING_TOLERANCE = 1e-4, 0.1
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,11 @@ QUANTITY_UNITS = {name: quantity.unit for name, quantity in QUANTITIES.items() i
 
 def same_grid(first_hz: NDArray[Any], second_hz: NDArray[Any]) -> bool:
     """Whether two sweeps were measured at the same frequencies."""
-    return first_hz.shape == second_hz.shape and np.allclose(first_hz, second_hz, _GRID_TOLERANCE, atol=0)
+    if first_hz.shape != second_hz.shape or np.array_equal(first_hz, second_hz):
+        return first_hz.shape == second_hz.shape
+    spacing_hz = np.abs(np.gradient(first_hz)) if len(first_hz) > 1 else np.inf
+    allowed_hz = np.minimum(_GRID_TOLERANCE * first_hz, _SPACING_TOLERANCE * spacing_hz)
+    return bool((np.abs(first_hz - second_hz) <= allowed_hz).all())
 
 
 def mean_spectrum(chunks: Iterable[NDArray[Any]]) -> NDArray[Any]:

@@ -28,7 +28,8 @@ def import_files(
         str | None, _option("How a folder's files are named: '{sensor}_{step}_{repeat}.csv'.")
     ] = None,
     steps: Annotated[
-        str | None, _option("A folder's steps in order, the baseline first: 'new,cracked'.")
+        str | None,
+        _option("Steps in order: 'new,cracked'. Name one of the run's to put a new step before it."),
     ] = None,
     sensor: Annotated[str | None, _option("The sensor, for files that hold only one.")] = None,
     step: Annotated[str | None, _option("The step, for files that hold only one.")] = None,
@@ -63,6 +64,7 @@ def import_files(
 ) -> None:
     """Bring impedance and vibration files into a run: all of them, or none."""
     from ..acquisition import exchange
+    from ..acquisition.exchange.headings import parse_names
 
     options = exchange.ReadOptions(
         columns,
@@ -80,7 +82,7 @@ def import_files(
         sources,
         out,
         pattern=pattern,
-        steps=[name.strip() for name in steps.split(",")] if steps else (),
+        steps=parse_names(steps) if steps else (),
         labels=exchange.Labels(sensor, step),
         options=options,
         skip_other_grids=skip_other_grids,

@@ -3,7 +3,7 @@
 import re
 
 from ..errors import InputError
-from .tables import Table, split_line
+from .tables import COMMAS_TWICE, Table, split_line
 
 _MAX_HEADING = 300
 _PLAIN = str.maketrans("\uff08\uff09\uff3b\uff3d\u00a0", "()[] ")
@@ -25,6 +25,27 @@ def given_names(table: Table, columns: str) -> list[str]:
             f"--columns names {len(names)} columns, but the table has {count}. Write - for one to skip."
         )
     return names
+
+
+def refuse_surplus_columns(table: Table) -> None:
+    """With more numbers in a line than headings, any of them may stand under the wrong one."""
+    rows = [_realigned(row, table) for row in table.header[-3:]]
+    numeric = table.numeric_columns
+    if table.sheet or not rows or not numeric:
+        return
+    count = max(len(row) for row in rows)
+    named_count = max(index + 1 for row in rows for index, cell in enumerate(row) if cell or not index)
+    has_commas = table.dialect.separator == "," and table.dialect.decimal == "."
+    # Decimals that were parted from their numbers leave only whole numbers.
+    if has_commas and numeric[-1] >= named_count and not (table.values[:, :1000] % 1 > 0).any():
+        count = named_count
+    if numeric[-1] >= count:
+        cause = f"{COMMAS_TWICE} " if has_commas else ""
+        raise InputError(
+            f"{table.place(table.lines[0])} has {numeric[-1] + 1} columns under {named_count} headings, so "
+            f"which is which is unknown. {cause}Name every column with --columns (manifest column columns), "
+            "with - for one to skip."
+        )
 
 
 def unit_candidates(heading: str) -> list[tuple[str, str]]:
@@ -51,15 +72,15 @@ def parse_names(text: str) -> list[str]:
 
 def _realigned(row: list[str], table: Table) -> list[str]:
     """Headings are often commented out, or separated otherwise than the numbers."""
-    row = [re.sub(r"^(#|!|%|//)+\s*(?=\S)", "", row[0]), *row[1:]]
+    row = [re.sub(r"^(#|!|%|\*|//)+\s*(?=\S)", "", row[0]), *row[1:]]
     width = len(table.values)
     is_spaced = table.dialect.separator == " "
     if table.sheet or (not is_spaced and (len(row) > 1 or width == 1)):
         return row
-    line = " ".join(row[1:] if row[0] in ("#", "!", "%", "//") else row)
+    line = " ".join(row[1:] if row[0] in ("#", "!", "%", "*", "//") else row)
     if width == 1:
         return [line]
-    splits = [split_line(line, mark) for mark in ",;\t"]
+    splits = [split_line(line.rstrip(mark), mark) for mark in ",;\t"]
     # Between words, but not before a unit; or else only after a unit.
     splits += [re.split(gap, line) for gap in (r"\s+(?![\s(\[/])(?<!/ )", r"(?<=[)\]])\s+(?![\s(\[])")]
     return next((cells for cells in splits if len(cells) == width), row if len(row) == width else [line])

@@ -7,10 +7,11 @@ from pathlib import Path
 from ..errors import InputError
 from ..storage import extend_run
 from .files import naming
-from .filling import Filler, Imported
+from .importer import Imported, Importer
 from .labels import Labels, overlaid
 from .manifests import Listing, ReadOptions, read_manifest
 from .measurements import open_measurements
+from .ordering import are_numbered
 from .patterns import match_folder
 
 
@@ -27,6 +28,7 @@ def import_files(
 ) -> Imported:
     """Adds manifests, data files, or folders named by `pattern`, to a new or existing run.
 
+    `steps` gives steps in order, and may name the run's own to put a new one before them.
     `labels` and `options` hold for files that have none of their own. `track` may show progress.
     """
     paths = [Path(source) for source in ([sources] if isinstance(sources, Path | str) else sources)]
@@ -41,8 +43,10 @@ def import_files(
         for path in paths
         for row in _listings(path, pattern, steps, warn)
     ]
+    # The alphabet says nothing about where a folder's new steps belong among a run's old ones.
+    is_in_order = not pattern or are_numbered(row.labels.step for row in listings if row.labels.step)
     with ExitStack() as stack:
-        filler: Filler | None = None
+        importer: Importer | None = None
         for listing in track(listings):
             if not (path := listing.path):
                 continue
@@ -52,12 +56,13 @@ def import_files(
             ):
                 own = [item.labels for item in (*sweeps, *traces)]
                 # Only the first file can say whether the run is a simulated one.
-                if filler is None:
+                if importer is None:
                     opened = extend_run(out, title=paths[0].stem, simulated=bool(own[0].simulated))
-                    filler = Filler(stack.enter_context(opened), result, [row.labels for row in listings])
-                filler.add_file(path, sweeps, traces, listing.options)
-        if filler:
-            filler.finish(skip_other_grids)
+                    known = [row.labels for row in listings]
+                    importer = Importer(stack.enter_context(opened), result, known, steps, is_in_order)
+                importer.add_file(path, sweeps, traces, listing.options)
+        if importer:
+            importer.finish(skip_other_grids)
     return result
 
 

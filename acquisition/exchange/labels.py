@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from .headings import parse_names
 from .tables import Table
 
 if TYPE_CHECKING:
@@ -31,8 +32,9 @@ _ALIASES = {
 }
 SIMULATED_TITLE = "Simulated data, not measurements"
 FLAGS = ("held", "simulated", "new_baseline")
+COUNTS = ("repeat", "step_number")
 _NAMES = ("sensor", "step", "state", "repeat")
-_KEYS = (*_NAMES, "load_kn", "temperature_c", "position_m", *FLAGS)
+_KEYS = (*_NAMES, "load_kn", "temperature_c", "position_m", "planned_load_kn", "step_number", *FLAGS)
 # A spreadsheet takes a cell that starts with one of these for a formula.
 _FORMULA = r"'*[=+\-@\t\r]"
 
@@ -50,8 +52,12 @@ class Labels:
     position_m: float | None = None
     held: bool | None = None
     simulated: bool | None = None
-    # The patch was replaced, so this step is its baseline from here on.
+    # The sensor was replaced, so this step is its baseline from here on.
     new_baseline: bool | None = None
+    # Tells apart the loads of held steps whose reached load nobody entered.
+    planned_load_kn: float | None = None
+    # The step's place in the test, where the order of the rows does not show it.
+    step_number: int | None = None
 
 
 def overlaid(below: _Record, above: _Record) -> _Record:
@@ -86,11 +92,14 @@ def flag(text: str, key: str) -> bool:
     return is_yes
 
 
-def label_columns(table: Table) -> dict[str, int]:
+def label_columns(table: Table, columns: str | None = None) -> dict[str, int]:
+    """By the file's headings, except where the user's `columns` give one another meaning."""
+    renamed = {index for index, name in enumerate(parse_names(columns or "")) if name not in ("", "-")}
     rows = [row for row in table.header[-2:] if len(row) == len(table.values)]
     found = {
         key: index for row in rows for index, cell in enumerate(row) if (key := column_key(cell)) in _KEYS
     }
+    found = {key: index for key, index in found.items() if index not in renamed}
     # Instruments number their points under "Step" too.
     if len(set(table.words.get(found.get("step", -1), [])[:3])) == 3:
         del found["step"]
@@ -125,4 +134,4 @@ def _label(table: Table, key: str, index: int, row: int) -> Any:
     value = float(table.numbers(index)[row])
     if not math.isfinite(value):
         return None
-    return int(value) if key == "repeat" else value
+    return int(value) if key in COUNTS else value

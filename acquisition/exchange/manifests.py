@@ -8,13 +8,15 @@ from typing import Any
 
 from ..errors import InputError
 from .files import listed, naming
-from .labels import FLAGS, Labels, clean_name, column_key, flag
+from .labels import COUNTS, FLAGS, Labels, clean_name, column_key, flag
 from .tables import WORKBOOK_SUFFIXES, Dialect, number_style, read_rows
 
 MAX_MANIFEST_MB = 20
-_NUMBERS = ("load_kn", "temperature_c", "position_m", "sample_rate_hz", "sensitivity_mv_per_g", "repeat")
+_NUMBERS = ("load_kn", "temperature_c", "position_m", "sample_rate_hz", "sensitivity_mv_per_g")
+_NUMBERS += ("planned_load_kn", *COUNTS)
 _UNIT_AFTER_NUMBER = {
     "load_kn": "kn",
+    "planned_load_kn": "kn",
     "temperature_c": "(°|deg)? ?c",
     "position_m": "m",
     "sample_rate_hz": "hz",
@@ -86,10 +88,10 @@ def typed_values(texts: dict[str, str], dialect: Dialect) -> dict[str, Any]:
             if (
                 number is None
                 or abs(number) == float("inf")
-                or (key == "repeat" and (number % 1 or number < 0))
+                or (key in COUNTS and (number % 1 or number < 0))
             ):
                 raise InputError(f"{key} is {text!r}, which is not a number of that kind. Correct it.")
-            values[key] = None if number != number else int(number) if key == "repeat" else number
+            values[key] = None if number != number else int(number) if key in COUNTS else number
     return values
 
 
@@ -103,7 +105,6 @@ def _is_header(cells: list[str]) -> bool:
 
 def _records(rows: Iterable[tuple[int, list[str]]], keys: list[str]) -> list[tuple[int, dict[str, str]]]:
     records = []
-    spellings: dict[tuple[str, str], str] = {}
     for line, cells in rows:
         if not any(cells) or cells[0].startswith("# ") or _is_header(cells):
             continue
@@ -118,8 +119,6 @@ def _records(rows: Iterable[tuple[int, list[str]]], keys: list[str]) -> list[tup
         }
         if len(cells) < len(keys) and {"sensor", "step"} & set(keys[len(cells) :]) and "file" in record:
             raise InputError(f"line {line} has {len(cells)} of {len(keys)} cells. Complete or delete it.")
-        for key in {"sensor", "step", "state"} & record.keys():
-            record[key] = spellings.setdefault((key, record[key].casefold()), record[key])
         records.append((line, record))
     return records
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from .impedance import FileSweep
 from .labels import SIMULATED_TITLE, Labels, overlaid
 from .manifests import ReadOptions
 from .tables import read_tables
+from .variables import ARRAY_SUFFIXES, Variables, read_variables
 from .vibration import Trace
 
 _REPEAT_LABEL = re.compile(
@@ -29,30 +30,57 @@ _PATCH_LABEL = re.compile(r"(?:sensor|pzt|patch|piezo)[\W_]*([a-z]{0,2}\d+)(?!\d
 def open_measurements(
     path: Path, labels: Labels, options: ReadOptions, warn: Callable[[str], None]
 ) -> Iterator[tuple[list[FileSweep], list[Trace]]]:
-    """A file holds sweeps or traces, and its headings say which."""
-    hints = vibration.Hints(options.sample_rate_hz, options.unit, options.channels, options.columns)
-    if path.suffix.lower() in vibration.BINARY_SUFFIXES:
-        with vibration.open_traces(path, hints) as traces:
-            yield [], _labelled_traces(traces, labels, options)
-        return
-    tables = read_tables(path, options.sheet, options.decimal)
-    if any(row[0] == SIMULATED_TITLE for table in tables for row in table.header):
-        labels = replace(labels, simulated=True)
+    """A file holds sweeps or traces, and its headings or the names of its arrays say which."""
+    hints = vibration.Hints(
+        options.sample_rate_hz,
+        options.unit,
+        options.channels,
+        options.columns,
+        has_sensitivity=options.sensitivity_mv_per_g is not None,
+    )
+    with ExitStack() as stack:
+        if path.suffix.lower() in vibration.LOGGER_SUFFIXES:
+            sweeps, traces = [], stack.enter_context(vibration.open_traces(path, hints))
+        else:
+            sweeps, traces = _read_either(path, options, hints)
+        if _ends_cut_short(sweeps):
+            count = len(sweeps.pop().frequency_hz)
+            warn(f"{path.name}: its last sweep stops after {count} points and is left out.")
+        if sweeps:
+            sweeps = _labelled_sweeps(sweeps, labels, options.sweep)
+        else:
+            traces = _labelled_traces(traces, labels, options)
+        for warning in dict.fromkeys(text for item in (*sweeps, *traces) for text in item.warnings):
+            warn(f"{path.name}: {warning}.")
+        yield sweeps, traces
+
+
+def _read_either(
+    path: Path, options: ReadOptions, hints: vibration.Hints
+) -> tuple[list[FileSweep], list[Trace]]:
     sweep_hints = impedance.Hints(options.columns, options.quantity, options.frequency_unit)
+    if sweeps := impedance.touchstone_sweeps(path, sweep_hints):
+        return sweeps, []
+    if path.suffix.lower() in ARRAY_SUFFIXES:
+        variables = read_variables(path)
+        if not _holds_sweeps(variables, sweep_hints, hints):
+            return [], vibration.traces_among(variables, hints)
+        return impedance.sweeps_among(variables, sweep_hints), []
+    tables = read_tables(path, options.sheet, options.decimal)
     if not impedance.has_sweeps(tables, sweep_hints) and vibration.looks_like_time_history(tables, hints):
-        yield [], _labelled_traces(vibration.traces_in(tables, hints), labels, options)
-        return
+        return [], vibration.traces_in(tables, hints)
     _refuse_several_patches([table.sheet for table in tables], "sheet")
-    sweeps = impedance.impedance_in(tables, sweep_hints)
-    if not options.sweep:
-        _refuse_several_patches([sweep.label for sweep in sweeps if not sweep.labels.sensor], "sweep")
-    del tables
-    if _ends_cut_short(sweeps):
-        warn(
-            f"{path.name}: its last sweep stops after {len(sweeps.pop().frequency_hz)} points and is left "
-            "out."
-        )
-    yield _labelled_sweeps(sweeps, labels, options.sweep), []
+    sweeps = impedance.impedance_in(path, tables, sweep_hints)
+    if any(row[0] == SIMULATED_TITLE for table in tables for row in table.header):
+        sweeps = [replace(sweep, labels=replace(sweep.labels, simulated=True)) for sweep in sweeps]
+    return sweeps, []
+
+
+def _holds_sweeps(variables: Variables, sweep_hints: impedance.Hints, hints: vibration.Hints) -> bool:
+    sizes = impedance.sweep_sizes(variables, sweep_hints)
+    if not sizes or vibration.has_time_histories(variables, sizes):
+        return False
+    return not (hints.sample_rate_hz or hints.channels) or impedance.names_sweeps(variables, sweep_hints)
 
 
 def _refuse_several_patches(names: list[str], option: str) -> None:
@@ -76,6 +104,8 @@ def _ends_cut_short(sweeps: list[FileSweep]) -> bool:
 def _labelled_sweeps(sweeps: list[FileSweep], labels: Labels, wanted: str | None) -> list[FileSweep]:
     """Columns or sheets that are named for states must not become repeats of one step."""
     names = list(dict.fromkeys(sweep.label for sweep in sweeps))
+    if not wanted:
+        _refuse_several_patches([sweep.label for sweep in sweeps if not sweep.labels.sensor], "sweep")
     if wanted and wanted.lower() != "all":
         sweeps = _picked(sweeps, wanted)
         if not sweeps:

@@ -4,21 +4,17 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from natsort import natsort_keygen, ns
-
 from ..errors import InputError
 from .files import listed, naming
 from .labels import Labels
 from .manifests import Listing, ReadOptions, typed_values
+from .ordering import natural_key, ordered_steps
+from .spellings import name_key
 from .tables import Dialect
 
 _NUMBER = r"-?\d+(?:[.,]\d+)?"
 _FIELDS = {"sensor": None, "step": None, "state": None, "repeat": None}
 _FIELDS |= {"load_kn": _NUMBER, "temperature_c": _NUMBER, "position_m": _NUMBER}
-_BASELINE = re.compile(
-    r"(base(line)?|ref(erence)?|healthy|pristine|intact|undamaged)[\W_]*\d*", re.IGNORECASE
-)
-_natural = natsort_keygen(alg=ns.FLOAT | ns.NOEXP | ns.IGNORECASE)
 
 
 def match_folder(
@@ -54,7 +50,7 @@ def match_folder(
     def key(item: tuple[Path, dict[str, str]]) -> tuple[object, ...]:
         path, parts = item
         texts = (parts.get("sensor", ""), parts.get("repeat", "").replace(".", " "), path.name)
-        return order.get(parts.get("step", ""), 0), *map(_natural, texts)
+        return order.get(name_key(parts.get("step", "")), 0), *map(natural_key, texts)
 
     return [_listing(path, parts) for path, parts in sorted(found, key=key)]
 
@@ -73,19 +69,11 @@ def _expression(pattern: str, any_text: str) -> re.Pattern[str]:
 
 
 def _step_order(names: set[str], first: Sequence[str]) -> dict[str, int]:
-    """The first step is the baseline, so the alphabet must not choose it."""
-    if unknown := [name for name in first if name not in names]:
-        raise InputError(
-            f"No file has the step {unknown[0]!r}. The steps are {listed(sorted(names, key=_natural), 30)}."
-        )
-    rest = sorted(names - set(first), key=lambda name: (not _BASELINE.fullmatch(name), _natural(name)))
-    is_numbered = len({re.sub(r"\d+([.,]\d+)?", "0", name) for name in rest}) <= 1
-    if not first and not is_numbered and not _BASELINE.fullmatch(rest[0]):
-        raise InputError(
-            f"The names do not say which of the steps {listed(rest, 30)} is the baseline. Give their order "
-            "with --steps, the baseline first."
-        )
-    return {name: index for index, name in enumerate([*first, *rest])}
+    """By the key of each name."""
+    keys = {name_key(name): index for index, name in enumerate(first)}
+    rest = {name_key(name): name for name in sorted(names) if name_key(name) not in keys}
+    ordered = ordered_steps(rest.values(), has_baseline=bool(first))
+    return keys | {name_key(name): index for index, name in enumerate(ordered, len(first))}
 
 
 def _listing(path: Path, parts: dict[str, str]) -> Listing:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,7 @@ class Contents:
         """The columns that place each measurement in the run, as `import` reads them, but no empty ones."""
         steps = {step.name: step for step in self.run.steps}
         positions_m = {sensor.name: sensor.position_m for sensor in self.run.sensors}
-        first_baselines: dict[tuple[str, bool], str] = {}
+        numbers = self._step_numbers
         rows = []
         for item in items:
             step = steps[item.step]
@@ -62,14 +63,35 @@ class Contents:
                 "temperature_c": item.temperature_c,
                 "state": step.state,
                 "held": "yes" if step.held else None,
+                "position_m": positions_m[item.sensor] if isinstance(item, Sweep) else None,
+                "new_baseline": "yes" if item.sequence in self._renewed else None,
+                "simulated": "yes" if self.run.simulated else None,
+                "planned_load_kn": step.planned_load_kn if step.held else None,
+                "step_number": numbers.get(item.step),
             }
-            if isinstance(item, Sweep):
-                first = first_baselines.setdefault((item.sensor, step.held), item.baseline_step)
-                row["position_m"] = positions_m[item.sensor]
-                row["new_baseline"] = "yes" if item.is_baseline and item.step != first else None
-            rows.append(row | {"simulated": "yes" if self.run.simulated else None})
+            rows.append(row)
         used = [key for key in rows[0] if any(row[key] is not None for row in rows)]
         return [{key: row[key] for key in used} for row in rows]
+
+    @cached_property
+    def _step_numbers(self) -> dict[str, int]:
+        """Empty where every file of the export has every step, and so shows their order by itself."""
+        steps = [{item.step for item in items} for items in (self.sweeps, *self.by_channels()) if items]
+        is_evident = all(each == steps[0] for each in steps)
+        return {} if is_evident else {step.name: number for number, step in enumerate(self.run.steps)}
+
+    @cached_property
+    def _renewed(self) -> set[int]:
+        """The sequences of the measurements in a sensor's first step since its new baseline began."""
+        places = {step.name: place for place, step in enumerate(self.run.steps)}
+        renewals = [(name, places[step.name]) for step in self.run.steps for name in step.new_baseline]
+        renewed = set()
+        for name, place in renewals:
+            sweeps = [sweep for sweep in self.sweeps if sweep.sensor == name]
+            for items in (sweeps, [each for each in self.recordings if name in each.channels]):
+                since = [item for item in items if places[item.step] >= place]
+                renewed |= {item.sequence for item in since if item.step == since[0].step}
+        return renewed
 
 
 def channel_headings(recording: Recording) -> list[str]:

@@ -1,9 +1,12 @@
 """Chooses the format, and writes every file or none."""
 
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from importlib import import_module
 from pathlib import Path
+from typing import BinaryIO
 
 from ...errors import InputError, StorageError
 from ...storage import Run
@@ -12,6 +15,9 @@ from ..files import listed
 from .contents import Contents, Tables, record_tables
 
 _HDF5_SIGNATURE = b"\x89HDF"
+# Formats of one file. For NAME, the module to_NAME has check_NAME and write_NAME, and loads when it is used.
+_FORMATS = {".xlsx": "excel", ".mat": "matlab"}
+_Writers = dict[Path, Callable[[BinaryIO], None]]
 
 
 def export_run(
@@ -23,46 +29,69 @@ def export_run(
     with_data: bool = True,
     overwrite: bool = False,
 ) -> list[Path]:
-    """Writes .csv, .xlsx or .mat, and returns the files made. `results` is called after the checks."""
+    """Writes the format that `out` ends in, and gives the files made. `results` runs after the checks."""
     out = Path(out)
-    suffix = out.suffix.lower()
-    if suffix not in (".csv", ".xlsx", ".mat"):
-        raise InputError(f"{out} names no format that can be exported. End it in .csv, .xlsx or .mat.")
+    *endings, last = ".csv", *_FORMATS
+    if out.suffix.lower() not in (*endings, last):
+        raise InputError(
+            f"{out} names no format that can be exported. End it in {', '.join(endings)} or {last}."
+        )
     if not out.parent.is_dir():
         raise InputError(f"There is no folder {out.parent}. Make it first, or choose another.")
     _check_target(out, run, overwrite)
-    contents = _selected(run, sensors) if with_data else Contents(run, [], [])
-    if suffix == ".csv":
-        from .to_csv import csv_writers
-
-        writers = csv_writers(out, contents, record_tables(run, results()))
-    else:
-        if suffix == ".xlsx":
-            from .to_excel import check_excel as check
-            from .to_excel import write_excel as write
-        else:
-            from .to_matlab import check_matlab as check
-            from .to_matlab import write_matlab as write
-        check(contents, _value_count(contents))
-        writers = {out: partial(write, contents, record_tables(run, results()))}
+    writers = _writers(out, _selected(run, sensors) if with_data else Contents(run, [], []), results)
     for path in writers:
         _check_target(path, run, overwrite)
-    try:
-        with ExitStack() as stack:
-            for path, write_file in writers.items():
-                write_file(stack.enter_context(replacing(path)))
-    except OSError as error:
-        raise StorageError(
-            f"Cannot write {out}: {error.strerror or error}. "
-            "Close it if it is open in Excel, and check the disk."
-        ) from error
+    _write_all(writers)
     return list(writers)
+
+
+def _writers(out: Path, contents: Contents, results: Callable[[], Tables]) -> _Writers:
+    if not (name := _FORMATS.get(out.suffix.lower())):
+        from .to_csv import csv_writers
+
+        return csv_writers(out, contents, record_tables(contents.run, results()))
+    module = import_module(f".to_{name}", __package__)
+    getattr(module, f"check_{name}")(contents, _value_count(contents))
+    return {out: partial(getattr(module, f"write_{name}"), contents, record_tables(contents.run, results()))}
+
+
+def _write_all(writers: _Writers) -> None:
+    """No file takes its name before all are on the disk, and all the old ones are free."""
+    with ExitStack() as stack:
+        for path, write_file in writers.items():
+            stack.enter_context(_blaming(path))
+            file = stack.enter_context(replacing(path))
+            write_file(file)
+            file.raise_error()
+            os.fsync(file.fileno())
+        for path in writers:
+            _check_free(path)
+
+
+def _check_free(path: Path) -> None:
+    """Windows cannot replace a file that is open or read-only, and these two harmless acts fail alike."""
+    if path.exists():
+        with _blaming(path):
+            path.open("r+b").close()
+            path.replace(path)
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except StorageError:
+        raise
+    except OSError as error:
+        advice = "Close it if it is open in Excel" if isinstance(error, PermissionError) else "Check the disk"
+        raise StorageError(f"Cannot write {path}: {error.strerror or error}. {advice}.") from error
 
 
 def _check_target(path: Path, run: Run, overwrite: bool) -> None:
     if not path.exists():
         return
-    with path.open("rb") as file:
+    with _blaming(path), path.open("rb") as file:
         is_run = file.read(len(_HDF5_SIGNATURE)) == _HDF5_SIGNATURE
     if is_run or any(
         Path(item.source.get("file", "")).name == path.name for item in (*run.sweeps, *run.recordings)
@@ -72,6 +101,7 @@ def _check_target(path: Path, run: Run, overwrite: bool) -> None:
         )
     if not overwrite:
         raise InputError(f"{path} exists. Choose another name, or replace it with --overwrite.")
+    _check_free(path)
 
 
 def _selected(run: Run, sensors: Sequence[str]) -> Contents:

@@ -1,12 +1,14 @@
 """Decides which columns of a table make up which sweep."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ...errors import InputError
 from ..files import listed
-from ..headings import given_names, heading_rows, parse_names
+from ..headings import given_names, heading_rows, parse_names, refuse_surplus_columns
 from ..labels import label_columns
 from ..tables import Table
 from .conversion import NAME_THEM
@@ -15,6 +17,7 @@ from .vocabulary import Heading, dimension_of, is_unit, parse_heading, unit_scal
 # Read as kHz, a sweep that goes this high would end above 10 MHz, far beyond a patch's useful range.
 _SURELY_HZ = 10_000
 _BARE_PARTS = ("real", "imaginary", "magnitude")
+_RATIO = re.compile(r"\b(db|s[12][12]|gain|return loss|gamma|rho)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -50,18 +53,19 @@ def find_groups(table: Table, hints: Hints) -> list[Group]:
     filled = table.numeric_columns
     used = [index for index, heading in enumerate(headings) if heading.quantity]
     used = [index for index in used if index in filled or index in table.flaws]
-    # The AD5933 writes its raw Real, Imaginary and Magnitude beside the calibrated impedance.
-    if {"|Z|", "phase"} <= {headings[index].quantity for index in used}:
-        used = [index for index in used if headings[index].quantity not in _BARE_PARTS]
+    used = _without_extras(headings, used) if not hints.columns else used
     frequencies = [index for index in used if headings[index].quantity == "frequency"]
     if not frequencies and used and filled and not headings[filled[0]].label and filled[0] not in used:
         frequencies = filled[:1]
         headings[filled[0]] = Heading("frequency")
     if not frequencies:
         return []
+    if not hints.columns and not hints.quantity:
+        refuse_surplus_columns(table)
     axes = {index: _column(table, index, headings[index], hints) for index in frequencies}
-    others = sorted(set(filled) - {*range(min(axes)), *used, *label_columns(table).values()})
-    if unused := [headings[i].label or f"column {i + 1}" for i in others if headings[i].label != "-"]:
+    others = sorted(set(filled) - {*range(min(axes)), *used, *label_columns(table, hints.columns).values()})
+    names = {index: headings[index].label or headings[index].quantity for index in others}
+    if unused := [name or f"column {index + 1}" for index, name in names.items() if name != "-"]:
         axes = {index: replace(axis, note=f"; not used: {listed(unused)}") for index, axis in axes.items()}
     groups: list[Group] = []
     for index in (index for index in used if index not in axes):
@@ -75,6 +79,23 @@ def find_groups(table: Table, hints: Hints) -> list[Group]:
             "--quantity 'R (ohm), X (ohm)' (manifest column quantity)."
         )
     return _merged_if_one_sweep(groups)
+
+
+def _without_extras(headings: list[Heading], used: list[int]) -> list[int]:
+    """Leaves out what instruments write beside the impedance."""
+    # A phase that follows a gain or a return loss belongs to that.
+    used = [i for i in used if headings[i].quantity != "phase" or not _RATIO.search(headings[i - 1].label)]
+    counts = Counter(headings[index].quantity for index in used)
+    if counts["R"] == counts["X"] == 1 and not any(headings[index].label for index in used):
+        return [index for index in used if headings[index].quantity != "phase"]
+    if counts["phase"] > counts["|Z|"] + counts["|Y|"] > 0:
+        raise InputError(
+            f"it has more phases than magnitudes, so which belongs to it is unknown. {NAME_THEM}"
+        )
+    # The AD5933 writes its raw Real, Imaginary and Magnitude beside the calibrated impedance.
+    if counts["|Z|"] and counts["phase"]:
+        return [index for index in used if headings[index].quantity not in _BARE_PARTS]
+    return used
 
 
 def has_sweeps(tables: list[Table], hints: Hints) -> bool:
@@ -93,7 +114,8 @@ def missing_headings(table: Table) -> InputError:
     above = f" The row above them is {', '.join(table.header[-1])[:80]!r}." if table.header else ""
     return InputError(
         f"no heading names a frequency column for the numbers at {table.place(table.lines[0])}.{above} "
-        f"So their quantities and units are unknown. {NAME_THEM}"
+        f"So their quantities and units are unknown. {NAME_THEM} If they are a time history, name the time "
+        "column in that way, or give --sample-rate-hz."
     )
 
 
@@ -138,15 +160,30 @@ def _headings(table: Table, hints: Hints) -> list[Heading]:
         pairs = zip(headings, rows[best], strict=True)
         headings = [Heading(label=cell) if heading.is_doubtful else heading for heading, cell in pairs]
     # The other rows next to the headings may name the states, or hold the frequency's heading.
+    has_states = False
     for index in (*range(best + 1, len(rows)), *range(best)[-1:-3:-1]):
+        # Only one row names them: a second would part the columns that share a name in the first.
+        names_states = not has_states and _names_states(rows[index], parsed[index])
         for column, (cell, other) in enumerate(zip(rows[index], parsed[index], strict=True)):
             if other.quantity == "frequency" and not rows[best][column] and any(rows[index][1:]):
                 headings[column] = other
             elif other.quantity in (*_BARE_PARTS, "phase") and not other.label:
                 headings[column] = parse_heading(_with_unit(f"{rows[best][column]} {cell}", units[column]))
-            elif cell and not headings[column].label and _names_states(rows[index], parsed[index]):
+            elif cell and not headings[column].label and names_states:
                 headings[column] = replace(headings[column], label=cell)
-    return _with_quantity(table, headings, hints.quantity) if hints.quantity else headings
+                has_states = has_states or column > 0
+    if hints.quantity:
+        return _with_quantity(table, headings, hints.quantity)
+    return _with_magnitude(headings, units)
+
+
+def _with_magnitude(headings: list[Heading], units: list[str]) -> list[Heading]:
+    """Between a frequency and a phase, as in `Hz Ohms Deg`, a column headed only by ohms is |Z|."""
+    if [heading.quantity for heading in headings] != ["frequency", None, "phase"] or headings[1].label:
+        return headings
+    unit = units[1].strip("()[]{} ")
+    scale = unit_scale(unit, "ohm")
+    return [headings[0], Heading("|Z|", scale, unit), headings[2]] if scale else headings
 
 
 def _names_states(row: list[str], parsed: list[Heading]) -> bool:

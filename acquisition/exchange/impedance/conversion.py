@@ -6,18 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import InputError
+from ...quantities import QUANTITIES
 
 Values = NDArray[np.float64]
 NAME_THEM = "Name the columns, as in --columns 'frequency (kHz), G (S)' (manifest column columns)."
 
-_SINGLE = {"R": "resistance_ohm", "G": "conductance_s", "|Z|": "magnitude_ohm"}
-_SINGLE |= {"X": "reactance_ohm", "B": "susceptance_s"}
+# Of several that do not fix the impedance, the one that shows damage best is kept.
+_PREFERRED = ("R", "G", "|Z|", "X", "B")
+_STORED_NAMES = {quantity.symbol: name for name, quantity in QUANTITIES.items()}
 
 
 def stored_quantities(frequency_hz: Values, given: dict[str, Values]) -> dict[str, Values]:
     """R and X where the given quantities fix them, and otherwise the one that was given."""
-    if negative := [name for name in ("|Z|", "|Y|") if name in given and np.mean(given[name] < 0) > 0.1]:
-        raise InputError(f"{negative[0]} is negative, so a heading is wrong. {NAME_THEM}")
     with np.errstate(all="ignore"):
         parts = _as_parts(2 * np.pi * frequency_hz, given)
         impedance_ohm = _impedance(parts)
@@ -27,9 +27,9 @@ def stored_quantities(frequency_hz: Values, given: dict[str, Values]) -> dict[st
             "resistance_ohm": np.where(is_valid, np.real(impedance_ohm), np.nan),
             "reactance_ohm": np.where(is_valid, np.imag(impedance_ohm), np.nan),
         }
-    for name, stored in _SINGLE.items():
-        if name in parts:
-            return {stored: parts[name]}
+    for symbol in _PREFERRED:
+        if symbol in parts:
+            return {_STORED_NAMES[symbol]: parts[symbol]}
     raise InputError(f"{' and '.join(given)} alone cannot be analysed; R, G or |Z| is needed. {NAME_THEM}")
 
 

@@ -1,13 +1,18 @@
 """Reads impedance sweeps from a file of any supported kind."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from ...errors import InputError
 from ..files import naming
 from ..tables import Table, read_tables
-from . import makers
+from ..variables import ARRAY_SUFFIXES, Variables, read_variables
+from .arrays import array_sweeps
 from .columns import Hints
+from .physics import negative_real_part
 from .sweeps import FileSweep, declared_points, sweeps_in
+from .touchstone import TOUCHSTONE_SUFFIX, has_option_line, read_touchstone
+from .traces import has_traces, header_text, read_traces
 
 
 def read_impedance(
@@ -24,20 +29,47 @@ def read_impedance(
     `columns` names all columns in order, as in "frequency (kHz), G (S)", with "-" for one to skip. `quantity`
     says what the columns after the frequency hold where their headings are only states, as in "R, X".
     """
-    path = Path(path)
+    path, hints = Path(path), Hints(columns, quantity, frequency_unit)
     with naming(path):
-        return impedance_in(read_tables(path, sheet, decimal), Hints(columns, quantity, frequency_unit))
+        if path.suffix.lower() in ARRAY_SUFFIXES:
+            return sweeps_among(read_variables(path), hints)
+        return touchstone_sweeps(path, hints) or impedance_in(path, read_tables(path, sheet, decimal), hints)
 
 
-def impedance_in(tables: list[Table], hints: Hints) -> list[FileSweep]:
-    if makers.is_4294a(tables):
-        sweeps = makers.read_4294a(tables)
-    elif options := makers.touchstone_options(tables):
-        sweeps = makers.read_touchstone(tables, options)
+def touchstone_sweeps(path: Path, hints: Hints) -> list[FileSweep]:
+    """Empty unless the file is Touchstone by its ending and its option line."""
+    is_touchstone = TOUCHSTONE_SUFFIX.fullmatch(path.suffix) and not hints.columns
+    return _passive(read_touchstone(path), hints) if is_touchstone else []
+
+
+def sweeps_among(variables: Variables, hints: Hints) -> list[FileSweep]:
+    return _passive(array_sweeps(variables, hints), hints)
+
+
+def impedance_in(path: Path, tables: list[Table], hints: Hints) -> list[FileSweep]:
+    is_text = not tables[0].sheet
+    if has_traces(tables):
+        sweeps = read_traces(tables, hints)
+    elif is_text and not hints.columns and has_option_line(header_text(tables[:1])):
+        sweeps = read_touchstone(path) or sweeps_in(tables, hints)
     else:
         sweeps = sweeps_in(tables, hints)
     _check_complete(tables, sweeps)
-    return sweeps
+    return _passive(sweeps, hints)
+
+
+def _passive(sweeps: list[FileSweep], hints: Hints) -> list[FileSweep]:
+    """A negative real part is refused. Where the user named the columns, it is taken with a warning."""
+    checked = []
+    for sweep in sweeps:
+        finding = negative_real_part(sweep.quantities)
+        if finding and not hints.columns:
+            raise InputError(
+                f"{finding}. Name the columns with --columns (manifest column columns): in their true "
+                "order, with - for the phase to take |Z| alone, or as they are to take them all the same."
+            )
+        checked.append(replace(sweep, warnings=(*sweep.warnings, finding)) if finding else sweep)
+    return checked
 
 
 def _check_complete(tables: list[Table], sweeps: list[FileSweep]) -> None:

@@ -13,6 +13,7 @@ from ..labels import Labels, label_columns, label_runs
 from ..tables import Table, interruption
 from .columns import Group, Hints, find_groups, missing_headings
 from .conversion import Values, stored_quantities
+from .physics import check_columns, phase_like_radians
 
 # SCPI instruments write 9.9e37 for an overflow.
 _OVERFLOW = 9e37
@@ -30,6 +31,7 @@ class FileSweep:
     # The heading above the sweep's columns, or else its sheet.
     label: str = ""
     labels: Labels = field(default_factory=Labels)
+    warnings: tuple[str, ...] = ()
 
     @property
     def impedance_ohm(self) -> NDArray[np.complex128] | None:
@@ -47,7 +49,7 @@ def sweeps_in(tables: list[Table], hints: Hints) -> list[FileSweep]:
     sweeps: list[FileSweep] = []
     joined, skipped = _joined([_without_column_numbers(table) for table in tables], hints)
     for table, groups in joined:
-        names = label_columns(table)
+        names = label_columns(table, hints.columns)
         for group in groups:
             sweeps += _group_sweeps(table, group, names)
     if len({table.sheet for table, _ in joined}) == 1:
@@ -67,6 +69,11 @@ def _without_column_numbers(table: Table) -> Table:
     return replace(table, values=table.values[:, 1:], lines=table.lines[1:])
 
 
+def is_monotonic(values: NDArray[np.floating]) -> bool:
+    steps = np.diff(values)
+    return len(steps) > 0 and bool((steps > 0).all() or (steps < 0).all())
+
+
 def make_sweep(frequency_hz: Values, given: dict[str, Values], reading: str) -> FileSweep:
     order = slice(None, None, -1 if frequency_hz[0] > frequency_hz[-1] else 1)
     frequency_hz = np.ascontiguousarray(frequency_hz[order])
@@ -75,7 +82,10 @@ def make_sweep(frequency_hz: Values, given: dict[str, Values], reading: str) -> 
         raise InputError(
             f"its frequencies run from {frequency_hz[0]:g} to {frequency_hz[-1]:g} Hz. Correct them."
         )
-    sweep = FileSweep(frequency_hz, stored_quantities(frequency_hz, given), reading)
+    check_columns(given)
+    warning = phase_like_radians(frequency_hz, given)
+    quantities = stored_quantities(frequency_hz, given)
+    sweep = FileSweep(frequency_hz, quantities, reading, warnings=(warning,) if warning else ())
     invalid_count = np.count_nonzero(~np.isfinite(sweep.values))
     if invalid_count == len(frequency_hz):
         raise InputError("a sweep in it has no valid point. Check the file, or leave it out.")
@@ -118,8 +128,8 @@ def _is_summary(table: Table, frequency_index: int) -> bool:
 
 def _refuse_interruption(pieces: list[Table], table: Table, frequency_index: int) -> None:
     """Text in the middle of a sweep, unless it repeats the headings, stands where a point should be."""
-    steps = np.diff([*pieces[-1].values[frequency_index][-2:], *table.values[frequency_index][:2]])
-    if ((steps > 0).all() or (steps < 0).all()) and not any(row in pieces[0].header for row in table.header):
+    around = np.array([*pieces[-1].values[frequency_index][-2:], *table.values[frequency_index][:2]])
+    if is_monotonic(around) and not any(row in pieces[0].header for row in table.header):
         raise interruption(pieces[-1], table)
 
 

@@ -7,10 +7,13 @@ from functools import lru_cache
 
 from ..headings import bracketed, unit_candidates
 
-_REAL, _IMAGINARY = r"re|real|realteil", r"im|imag|imaginary|imaginär(?:teil)?"
+_REAL, _IMAGINARY = (
+    r"re|real|realteil|r[eé]elle",
+    r"im|imag|imaginary|imagin[aá]ria|imaginär(?:teil)?|imaginaire",
+)
 _Z, _Y = r"z|imped\w+", r"y|admit\w+"
 _SIZE = r"abs|mag|magn|magnitude|mod|modul\w+|betrag|amplitude"
-_ANGLE = r"theta|th|θ|ϑ|phase\w*|phas|ph|phi|φ|ϕ|phz|angle|ang|arg|winkel"
+_ANGLE = r"theta|th|θ|ϑ|phase\w*|fase|phas|ph|phi|φ|ϕ|phz|angle|ang|arg|winkel"
 
 
 def _of(part: str, whole: str) -> str:
@@ -149,7 +152,7 @@ def _quantity(text: str) -> tuple[str | None, int, str]:
     # "Impedance R" is no magnitude.
     if part := next((part for part in _PARTS.get(name, ()) if _SPELLINGS[part].search(rest)), None):
         name, rest = part, _SPELLINGS[part].sub("", rest)
-    words = re.sub(r"\b(data|trace( \d)?|minus|neg)\b", "", rest, flags=re.IGNORECASE).split()
+    words = re.sub(r"\b(data|trace( \d)?|minus|neg|parte|partie)\b", "", rest, flags=re.IGNORECASE).split()
     is_negated = re.match(r"[\s(\[]*([-−]|minus|neg(?![a-z]))", text, re.IGNORECASE)
     # Give the label back with its own punctuation, as in "6.5 kN".
     spelled = re.search(r"[\W_]+".join(map(re.escape, words)), text) if words else None

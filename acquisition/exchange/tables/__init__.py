@@ -1,16 +1,19 @@
 """Blocks of numbers, and the text above them, from delimited text and workbooks."""
 
 from .blocks import Table, interruption
-from .dialect import Dialect, number_style, split_line
-from .reading import WORKBOOK_SUFFIXES, read_rows, read_tables
+from .dialect import COMMAS_TWICE, Dialect, number_style, split_line
+from .reading import WORKBOOK_SUFFIXES, read_rows, read_table_text, read_tables, refuse_cut_number
 
 __all__ = [
+    "COMMAS_TWICE",
     "WORKBOOK_SUFFIXES",
     "Dialect",
     "Table",
     "interruption",
     "number_style",
     "read_rows",
+    "read_table_text",
     "read_tables",
+    "refuse_cut_number",
     "split_line",
 ]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import InputError
-from .dialect import Dialect
+from .dialect import COMMAS_TWICE, Dialect
 
 # Workbooks give numbers as such; text files give only strings.
 Cell = str | float
@@ -40,6 +40,8 @@ class Table:
     flaws: dict[int, tuple[int, str]]
     dialect: Dialect
     footer: list[list[str]] = field(default_factory=list)
+    # What `lines` counts, where that is neither a text file's lines nor a sheet's rows.
+    line_word: str = ""
 
     @staticmethod
     def stacked(pieces: Sequence["Table"]) -> "Table":
@@ -71,16 +73,16 @@ class Table:
         return all(row in other.header or _COMMENT.match(row[0]) for row in self.header)
 
     def place(self, line: int) -> str:
-        return f"sheet {self.sheet!r}, row {line}" if self.sheet else f"line {line}"
+        if self.sheet:
+            return f"sheet {self.sheet!r}, {self.line_word or 'row'} {line}"
+        return f"{self.line_word or 'line'} {line}"
 
     def numbers(self, column: int) -> NDArray[np.float64]:
         """A column that is needed, so that text in it is an error."""
         if column in self.flaws:
             line, text = self.flaws[column]
-            raise InputError(
-                f"{self.place(line)}, column {column + 1}: {text[:40]!r} is not a number. Correct or empty "
-                "that cell."
-            )
+            cell = self.place(line) if self.line_word else f"{self.place(line)}, column {column + 1}"
+            raise InputError(f"{cell}: {text[:40]!r} is not a number. Correct or empty that cell.")
         return self.values[column]
 
 
@@ -140,7 +142,7 @@ class Block:
         if self._span > self.width:
             raise InputError(
                 f"line {line} has {self._span} values where the rows above have {self.width}. "
-                "Correct that line."
+                f"Correct that line.{self._comma_advice}"
             )
 
     def _refuse_short_row(self) -> None:
@@ -148,8 +150,13 @@ class Block:
             line, count, expected = self._short_row
             raise InputError(
                 f"line {line} has {count} of {expected} values, so the file is cut or damaged. Copy it "
-                "again, or delete that line."
+                f"again, or delete that line.{self._comma_advice}"
             )
+
+    @property
+    def _comma_advice(self) -> str:
+        is_too_wide = self.header and sum(map(bool, self.header[-1])) < max(self.width, self._span)
+        return f" {COMMAS_TWICE}" if is_too_wide and self.dialect == Dialect() else ""
 
 
 def value_of(cell: Cell, dialect: Dialect) -> float | None:
@@ -170,7 +177,7 @@ def opens_block(cells: Sequence[Cell], numbers: Sequence[float | None], header: 
         return True
     # Under a full row of headings, a row may also start with a name, a date in words, or a damaged number.
     headings = [row[column] for row in header[-2:] if len(row) == len(cells) > 1]
-    has_digits = len(re.findall(r"\d", str(first))) > 1 and None not in numbers[column + 1 : column + 2]
+    has_digits = re.search(r"^\d|\d.*\d", str(first)) and None not in numbers[column + 1 : column + 2]
     return any(has_digits or (len(cells) > 2 and _FIRST_HEADING.fullmatch(text)) for text in headings)
 
 

@@ -13,6 +13,7 @@ _SPACED = re.compile(r"[+-]?\d{1,3}([ '’\u00a0\u202f]\d{3})+([.,]\d+)?")
 _NUMBER_LIKE = re.compile(r"[+\-−]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
 _ONE_COMMA = re.compile(r"[+-]?\d+(,\d+([eE][+-]?\d+)?)?")
 _GIVE_MARK = "Give the decimal mark with --decimal (manifest column decimal)."
+COMMAS_TWICE = "If commas mark both the decimals and the columns, give --decimal ','."
 _INVALID = re.compile(
     r"#?n/?a|null|none|-+|\?+|ol|ovf|over\w*|under\w*|#(num|value|div/0)!|-?1\.#\w+", re.IGNORECASE
 )

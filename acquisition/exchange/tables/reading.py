@@ -18,6 +18,7 @@ from ..files import check_size, library_errors
 from ..text import read_text
 from .blocks import MAX_TEXT_ROWS, Block, Cell, Row, Table, find_tables, opens_block, text_of, value_of
 from .dialect import Dialect, detect_dialect, number_style, split_line
+from .turned import turned_tables
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_TEXT_MB = 1500
@@ -33,12 +34,18 @@ def read_tables(path: Path, sheet: str | None = None, decimal: str | None = None
         tables = []
         for name, rows in _sheets(path, sheet):
             texts = [cell for row in rows[:200] for cell in row if isinstance(cell, str)]
-            tables += find_tables(enumerate(rows, 1), number_style(texts, decimal), name)
+            dialect = number_style(texts, decimal)
+            turned = turned_tables(enumerate(rows, 1), dialect, name)
+            tables += turned or find_tables(enumerate(rows, 1), dialect, name)
     else:
-        text = _text(path)
+        text = read_table_text(path)
         dialect = detect_dialect(_sample(text), decimal)
-        _refuse_cut_number(text, dialect)
-        tables = _single_table(text, dialect) or find_tables(_rows(text, dialect), dialect)
+        refuse_cut_number(text, dialect)
+        tables = (
+            turned_tables(_rows(text, dialect), dialect)
+            or _single_table(text, dialect)
+            or find_tables(_rows(text, dialect), dialect)
+        )
     if not tables:
         raise InputError("it holds no table of numbers. Is it the right file?")
     return tables
@@ -50,7 +57,7 @@ def read_rows(path: Path, is_header: Callable[[list[str]], bool]) -> list[tuple[
         sheet = next((rows for _, rows in _sheets(path, None) if rows), [])
         candidates = [enumerate(([text_of(cell) for cell in row] for row in sheet), 1)]
     else:
-        text = _text(path)
+        text = read_table_text(path)
         candidates = [_quoted_rows(text, separator) for separator in ",;\t|"]
     for rows in candidates:
         if header := next((row for row in itertools.islice(rows, 50) if is_header(row[1])), None):
@@ -64,7 +71,7 @@ def _quoted_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     return ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
 
 
-def _text(path: Path) -> str:
+def read_table_text(path: Path) -> str:
     check_size(path, MAX_TEXT_MB)
     text = read_text(path)
     # Old loggers end with Ctrl-Z. Lines end with LF or CRLF, except on old Macs.
@@ -102,6 +109,9 @@ def _lines(text: str, start: int = 0) -> Iterator[str]:
 
 
 def _cells(line: str, dialect: Dialect) -> list[str]:
+    if (dialect.separator, dialect.decimal) == (" ", ","):
+        # A comma beside a space marks no decimals.
+        line = re.sub(r", | ,(?!\d)", " ", line)
     return split_line(line.replace("\r", ""), dialect.separator)
 
 
@@ -119,7 +129,7 @@ def _sample(text: str) -> list[str]:
     return [line.replace("\r", "") for line in lines]
 
 
-def _refuse_cut_number(text: str, dialect: Dialect) -> None:
+def refuse_cut_number(text: str, dialect: Dialect) -> None:
     """Where all rows write their last number alike, a shorter one with no line end after it was cut."""
     if text[-1:].isspace():
         return
@@ -212,12 +222,19 @@ def _as_table(pieces: Iterable[bytes], block: Block, first_line: int, line_count
                 texts = np.array([text.strip() for text in coded.dictionary.to_pylist()], dtype=object)
                 if column not in block.named and any(dialect.number(t) is not None for t in texts[1:4]):
                     return None
-                words[column][rows] = texts.take(np.from_dlpack(coded.indices).astype(np.intp))
+                codes = np.from_dlpack(coded.indices).astype(np.intp)
+                words[column][rows] = texts.take(codes)
+                if column in block.named:
+                    values[column, rows] = np.array([dialect.number(text) for text in texts], float).take(
+                        codes
+                    )
             elif chunks.null_count:
                 values[column, rows] = chunks.to_numpy()
             else:
                 np.concatenate([np.from_dlpack(chunk) for chunk in chunks.chunks], out=values[column, rows])
-    flaws = {column: (first_line, texts[0]) for column, texts in words.items()}
+    flaws = {
+        column: (first_line, texts[0]) for column, texts in words.items() if np.isnan(values[column]).any()
+    }
     lines = np.arange(first_line, first_line + line_count)
     if not (filled := ~np.isnan(values).all(axis=0)).all():
         values, lines = values[:, filled], lines[filled]

@@ -1,18 +1,21 @@
 """Time histories from loggers' files and from any table."""
 
+from .arrays import has_time_histories
 from .channels import Channel, Hints, Trace
 from .columns import looks_like_time_history
-from .reading import BINARY_SUFFIXES, open_traces, read_vibration, traces_in
+from .reading import LOGGER_SUFFIXES, open_traces, read_vibration, traces_among, traces_in
 from .units import to_stored_unit
 
 __all__ = [
-    "BINARY_SUFFIXES",
+    "LOGGER_SUFFIXES",
     "Channel",
     "Hints",
     "Trace",
+    "has_time_histories",
     "looks_like_time_history",
     "open_traces",
     "read_vibration",
     "to_stored_unit",
+    "traces_among",
     "traces_in",
 ]

@@ -1,6 +1,7 @@
 """What every vibration reader gives."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, Protocol
 
 import numpy as np
@@ -24,6 +25,8 @@ class Hints:
     unit: str | None = None
     channels: str | None = None
     columns: str | None = None
+    # A sensitivity was given, so channels in volts are accelerations.
+    has_sensitivity: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,8 +39,13 @@ class Trace:
     samples: Samples
     reading: str
     record: int = 0
-    time_utc: str | None = None
+    start: datetime | None = None
     labels: Labels = field(default_factory=Labels)
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def time_utc(self) -> str | None:
+        return self.start.isoformat(timespec="milliseconds") if self.start else None
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,9 @@ class Channel:
     reading: str
     # Counts from 0 in a file that holds several records.
     record: int
+    # Of the first sample, where the file says it.
+    time_utc: str | None = None
+    warnings: tuple[str, ...] = ()
 
 
 def is_ramp(samples: NDArray[Any]) -> bool:

@@ -10,7 +10,8 @@ from ..headings import bracketed, given_names, heading_rows, setting, unit_candi
 from ..labels import restored
 from ..tables import Table
 from .channels import Hints
-from .rates import header_rate, stated_rate
+from .rates import header_rate, seconds_with_unit, stated_rate
+from .slow_logs import is_reading
 from .units import is_acceleration, is_unit, seconds_in
 
 _TIME = re.compile(
@@ -36,7 +37,8 @@ class Column:
     def is_time(self) -> bool:
         if self.name.lower() == "t" and not seconds_in(self.unit):
             return not self.unit and not self.is_erratic
-        return bool(_TIME.fullmatch(self.name) or seconds_in(self.unit))
+        # Some loggers write microstrain as uS.
+        return bool(_TIME.fullmatch(self.name) or (seconds_in(self.unit) and not self.is_erratic))
 
     @property
     def is_signal(self) -> bool:
@@ -55,7 +57,21 @@ def looks_like_time_history(tables: list[Table], hints: Hints) -> bool:
         return True
     if any(column.is_frequency for column in columns):
         return False
-    return any(c.is_time for c in columns) or clock_column(table) is not None or bool(header_rate(table))
+    if hints.unit or hints.channels or hints.has_sensitivity or header_rate(table):
+        return True
+    if any(column.is_time or is_reading(column.name, column.unit) for column in columns):
+        return True
+    return clock_column(table) is not None or not any(
+        _could_be_frequency(table.values[c.index]) for c in columns
+    )
+
+
+def _could_be_frequency(values: NDArray[np.float64]) -> bool:
+    """It goes one way, except where a sweep starts again, and is no count of the rows."""
+    steps = np.diff(values[np.isfinite(values)][:10_000])
+    is_counter = len(steps) > 0 and values[0] in (0, 1) and (steps == 1).all()
+    is_steady = min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) <= len(steps) / 4
+    return bool(is_steady and not is_counter and not (values < 0).any())
 
 
 def find_columns(table: Table, hints: Hints) -> list[Column]:
@@ -76,8 +92,24 @@ def find_columns(table: Table, hints: Hints) -> list[Column]:
     return columns
 
 
+def has_headings(table: Table) -> bool:
+    """Whether the row above the numbers names a time or a unit of a channel, as a title would not."""
+    cells = (
+        table.header[-1]
+        if table.header and not stated_rate(" ".join(table.header[-1]), table.dialect)
+        else []
+    )
+    units = [unit for cell in cells for unit in bracketed(cell)]
+    return (
+        len(cells) > 1
+        and table.dialect.separator != " "
+        and (any(map(_TIME.fullmatch, cells)) or any(map(is_unit, units)))
+    )
+
+
 def clock_column(table: Table) -> NDArray[np.object_] | None:
-    clocks = (words for words in table.words.values() if re.search(r"\d:\d\d", words[len(words) // 2]))
+    middles = ((words, words[len(words) // 2]) for words in table.words.values())
+    clocks = (words for words, text in middles if re.search(r"\d:\d\d", text) or seconds_with_unit(text))
     return next((words for words in clocks if words[0] != words[-1]), None)
 
 

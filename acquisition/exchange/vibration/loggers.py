@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,26 +12,28 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from ..files import check_size, library_errors
+from ..files import check_size, library_errors, listed
 from .channels import Trace
 from .rates import rate_from_interval, time_rate
 from .units import seconds_in
 
 MAX_UFF_MB = 500
 _TIME_RESPONSE, _TIME_AXIS = 1, 17
+_UFF_VALUES_A_LINE = 6
 _UFF_FUNCTIONS = {2: "an auto spectrum", 3: "a cross spectrum", 4: "a frequency response", 9: "a PSD"}
 
 
 @dataclass(frozen=True)
 class _OnDisk:
     channel: Any
+    count: int
 
     def __len__(self) -> int:
-        return len(self.channel)
+        return self.count
 
     def __getitem__(self, index: slice) -> Any:
         with library_errors("TDMS"):
-            return self.channel[index]
+            return self.channel[slice(*index.indices(self.count))]
 
 
 @contextmanager
@@ -39,17 +42,16 @@ def open_tdms(path: Path) -> Iterator[list[Trace]]:
     from nptdms import TdmsFile
     from nptdms.log import log_manager
 
-    # What it would log about a cut file is raised below.
+    # What it would log about a cut file becomes a warning of ours.
     log_manager.set_level(logging.CRITICAL)
     with path.open("rb") as stream:
         with library_errors("TDMS"):
             file = TdmsFile.open(stream)
-            if file.file_status.incomplete_final_segment or file.file_status.channel_statuses:
-                raise InputError(
-                    "its last segment is incomplete, so it is cut or still being written. Copy it again, or "
-                    "repair it with LabVIEW's TDMS Defragment."
-                )
             traces = [trace for group in file.groups() for trace in _group_traces(group)]
+            if file.file_status.incomplete_final_segment or file.file_status.channel_statuses:
+                traces = _recovered(
+                    traces, [c.name for g in file.groups() for c in g.channels() if len(c) < 2]
+                )
         yield traces
 
 
@@ -80,12 +82,32 @@ def _group_traces(group: Any) -> Iterator[Trace]:
             )
             rate_hz = time_rate(times_s, lambda row: f"sample {row + 1}", None)
             reading = f"TDMS, rate from channel {clock.name!r}"
-        start = about.get("wf_start_time")
-        # An unset time is LabVIEW's epoch, 1904.
-        is_dated = isinstance(start, np.datetime64) and start > np.datetime64("1971")
-        time_utc = f"{np.datetime_as_string(start, 'ms')}+00:00" if start is not None and is_dated else None
         unit = str(about.get("unit_string") or about.get("NI_UnitDescription") or "")
-        yield Trace(channel.name, rate_hz, unit, _OnDisk(channel), reading, time_utc=time_utc)
+        samples = _OnDisk(channel, len(channel))
+        yield Trace(channel.name, rate_hz, unit, samples, reading, start=_start(about))
+
+
+def _start(properties: dict[str, Any]) -> datetime | None:
+    start = properties.get("wf_start_time")
+    # An unset time is LabVIEW's epoch, 1904.
+    if not isinstance(start, np.datetime64) or start < np.datetime64("1971"):
+        return None
+    offset = timedelta(seconds=float(properties.get("wf_start_offset", 0)))
+    return start.astype("datetime64[us]").item().replace(tzinfo=UTC) + offset
+
+
+def _recovered(traces: list[Trace], empty_names: list[str]) -> list[Trace]:
+    """A cut leaves channels with different lengths. They end together, unless that loses half."""
+    recovered = []
+    for trace in traces:
+        counts = [len(other.samples) for other in traces if other.sample_rate_hz == trace.sample_rate_hz]
+        count = min(len(trace.samples), *(count for count in counts if 2 * count >= max(counts)))
+        warning = (
+            "its last segment is incomplete, so it is cut or still being written. What it holds was read: "
+            f"{count} samples" + (f", and none of {listed(empty_names)}" if empty_names else "")
+        )
+        recovered.append(replace(trace, samples=replace(trace.samples, count=count), warnings=(warning,)))  # type: ignore[type-var]
+    return recovered
 
 
 def read_uff(path: Path) -> list[Trace]:
@@ -123,9 +145,11 @@ def _is_time_history(data: dict[str, Any]) -> bool:
 
 
 def _uff_trace(data: dict[str, Any]) -> Trace:
-    if len(data["data"]) != data["num_pts"]:
+    count, values = data["num_pts"], data["data"]
+    # Some writers fill the last line with zeros.
+    if not 0 <= len(values) - count < _UFF_VALUES_A_LINE or values[count:].any():
         raise InputError(
-            f"it declares {data['num_pts']} values but has {len(data['data'])}, so it is cut. Copy it again."
+            f"it declares {count} values but has {len(values)}, so it is cut or was edited. Copy it again."
         )
     scale = seconds_in(data["abscissa_axis_units_lab"]) or 1
     if data["abscissa_spacing"] and data["abscissa_inc"] > 0:
@@ -133,10 +157,10 @@ def _uff_trace(data: dict[str, Any]) -> Trace:
         rate_hz = 1 / (data["abscissa_inc"] * scale)
         rate_hz = round(rate_hz) if abs(rate_hz - round(rate_hz)) < 5e-6 * rate_hz else rate_hz
     else:
-        rate_hz = time_rate(data["x"] * scale, lambda row: f"value {row + 1}", None)
+        rate_hz = time_rate(data["x"][:count] * scale, lambda row: f"value {row + 1}", None)
     direction = {1: "X", 2: "Y", 3: "Z"}.get(abs(data["rsp_dir"]), "")
     point = f"{data['rsp_node']}{direction}" if data["rsp_node"] else ""
     names = [data["rsp_ent_name"], point, data["ordinate_axis_lab"], data["id1"]]
     name = next((name for name in names if name not in ("", "NONE")), "channel")
     unit = data["ordinate_axis_units_lab"].removeprefix("NONE")
-    return Trace(name, float(rate_hz), unit, data["data"], "UFF58 time response, rate from the header")
+    return Trace(name, float(rate_hz), unit, values[:count], "UFF58 time response, rate from the header")

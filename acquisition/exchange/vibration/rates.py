@@ -62,6 +62,13 @@ def rate_from_interval(interval_s: float) -> float:
     return float(min(usual, key=lambda rate: abs(rate - rate_hz), default=rate_hz))
 
 
+def seconds_with_unit(text: str) -> float | None:
+    """From a cell such as `0.005 s` or `5,0 ms`."""
+    match = re.fullmatch(r"([+-]?\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)\s*(\D+)", text, re.IGNORECASE)
+    scale = seconds_in(match[2]) if match else None
+    return float(match[1].replace(",", ".")) * scale if match and scale else None
+
+
 def clock_seconds(texts: NDArray[np.object_], place: Callable[[int], str]) -> NDArray[np.float64]:
     """Seconds since the first row. The time of day is enough, so day and month may come in any order."""
     seconds = np.empty(len(texts))
@@ -72,6 +79,8 @@ def clock_seconds(texts: NDArray[np.object_], place: Callable[[int], str]) -> ND
         elif re.fullmatch(r"[\d./-]{8,10}", text):
             # A spreadsheet gives midnight as a date alone.
             seconds[row] = 0
+        elif (elapsed_s := seconds_with_unit(text)) is not None:
+            seconds[row] = elapsed_s
         else:
             raise InputError(f"{place(row)}: {text[:40]!r} is not a time of day. Correct that line.")
     return np.unwrap(seconds - seconds[0], period=_HALF_DAY_S)

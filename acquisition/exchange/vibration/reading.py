@@ -14,16 +14,17 @@ from ...errors import InputError
 from ..files import listed, naming
 from ..headings import parse_names
 from ..tables import Table, read_tables
-from .arrays import read_arrays
+from ..variables import ARRAY_SUFFIXES, Variables, read_variables
+from .arrays import array_traces
 from .channels import Channel, Hints, Trace
 from .loggers import open_tdms, read_uff
 from .rates import GIVE_RATE
 from .records import table_traces
+from .slow_logs import refuse_slow_log
 from .units import is_acceleration
 
 _UFF_SUFFIXES = (".uff", ".unv", ".uff58", ".uf")
-_ARRAY_SUFFIXES = (".mat", ".npy", ".npz")
-BINARY_SUFFIXES = (".tdms", *_UFF_SUFFIXES, *_ARRAY_SUFFIXES)
+LOGGER_SUFFIXES = (".tdms", *_UFF_SUFFIXES)
 
 
 def read_vibration(
@@ -57,8 +58,8 @@ def open_traces(
             yield _settled(traces, hints)
     elif suffix in _UFF_SUFFIXES:
         yield _settled(read_uff(path), hints)
-    elif suffix in _ARRAY_SUFFIXES:
-        yield _settled(read_arrays(path, wants_all=bool(hints.channels)), hints)
+    elif suffix in ARRAY_SUFFIXES:
+        yield traces_among(read_variables(path), hints)
     else:
         yield traces_in(read_tables(path, sheet, decimal), hints)
 
@@ -67,10 +68,23 @@ def traces_in(tables: list[Table], hints: Hints) -> list[Trace]:
     return _settled(table_traces(tables, hints), hints)
 
 
+def traces_among(variables: Variables, hints: Hints) -> list[Trace]:
+    return _settled(array_traces(variables, wants_all=bool(hints.channels)), hints)
+
+
 def _loaded(trace: Trace) -> Channel:
     samples = np.asarray(trace.samples[:])
     samples = np.ascontiguousarray(samples, np.result_type(samples, np.float32))
-    return Channel(trace.name, trace.sample_rate_hz, trace.unit, samples, trace.reading, trace.record)
+    return Channel(
+        trace.name,
+        trace.sample_rate_hz,
+        trace.unit,
+        samples,
+        trace.reading,
+        trace.record,
+        trace.time_utc,
+        trace.warnings,
+    )
 
 
 def _settled(traces: list[Trace], hints: Hints) -> list[Trace]:
@@ -78,6 +92,8 @@ def _settled(traces: list[Trace], hints: Hints) -> list[Trace]:
     traces = [trace for trace in _uniquely_named(traces) if len(trace.samples) > 1]
     if not traces:
         raise InputError("it holds no time history. Export the raw time record instead.")
+    if not hints.channels:
+        refuse_slow_log(traces, hints)
     kept = _chosen(traces, hints.channels) if hints.channels else _without_slow_readings(traces)
     kept_names = {trace.name for trace in kept}
     left_out = {trace.name: None for trace in traces if trace.name not in kept_names}
@@ -94,7 +110,32 @@ def _settled(traces: list[Trace], hints: Hints) -> list[Trace]:
         unit = trace.unit or hints.unit or ""
         reading += "" if unit else "; no unit is given (see --unit)"
         settled.append(replace(trace, sample_rate_hz=float(rate_hz), unit=unit, reading=reading + note))
-    return settled
+    return _apart_by_start(settled)
+
+
+def _apart_by_start(traces: list[Trace]) -> list[Trace]:
+    """Channels that start over half a sample apart share no time axis, so each start is a record."""
+    timed = sorted((trace for trace in traces if trace.start), key=lambda trace: trace.start or 0)
+    firsts: list[Trace] = []
+    records = {}
+    for trace in timed:
+        if not firsts or _seconds_between(firsts[-1], trace) > 0.5 / trace.sample_rate_hz:
+            firsts.append(trace)
+        records[id(trace)] = len(firsts) - 1
+    if len(firsts) < 2:
+        return traces
+    warning = (
+        f"{firsts[1].name} starts {_seconds_between(*firsts[:2]):g} s after {firsts[0].name}, so channels "
+        "with different starts are kept as separate recordings"
+    )
+    return [
+        replace(trace, record=records.get(id(trace), 0), warnings=(*trace.warnings, warning))
+        for trace in traces
+    ]
+
+
+def _seconds_between(earlier: Trace, later: Trace) -> float:
+    return (later.start - earlier.start).total_seconds() if earlier.start and later.start else 0
 
 
 def _uniquely_named(traces: list[Trace]) -> Iterator[Trace]:

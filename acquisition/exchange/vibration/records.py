@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import InputError
-from ..headings import heading_rows, setting
+from ..headings import heading_rows, refuse_surplus_columns, setting
 from ..labels import label_columns, label_runs
 from ..tables import Table, interruption
 from .channels import Hints, Trace, is_ramp
-from .columns import Column, clock_column, find_columns
+from .columns import Column, clock_column, find_columns, has_headings
 from .rates import clock_seconds, header_rate, time_rate
+from .slow_logs import is_reading
 from .units import seconds_in
 
 _DAY_S = 86_400
@@ -76,10 +77,15 @@ def _refuse_stacked_channels(table: Table) -> None:
 
 
 def _records(table: Table, hints: Hints) -> Iterator[list[Trace]]:
-    _refuse_stacked_channels(table)
-    names = label_columns(table)
+    if not hints.columns:
+        _refuse_stacked_channels(table)
+        if has_headings(table):
+            refuse_surplus_columns(table)
+    names = label_columns(table, hints.columns)
     columns = [column for column in find_columns(table, hints) if column.index not in names.values()]
-    is_over_frequency = "".join(setting(table, "x_dimension")).lower().startswith("freq")
+    is_over_frequency = not hints.columns and "".join(setting(table, "x_dimension")).lower().startswith(
+        "freq"
+    )
     if is_over_frequency or (columns and columns[0].is_frequency):
         raise InputError(
             "it holds a spectrum over frequency, not a time history. Import the raw record instead."
@@ -96,7 +102,7 @@ def _records(table: Table, hints: Hints) -> Iterator[list[Trace]]:
             record = []
             for column in (column for column in columns if column.is_signal):
                 samples = _without_padding(table.numbers(column.index)[rows])
-                if not hints.columns and is_ramp(samples):
+                if not hints.columns and is_ramp(samples) and not is_reading(column.name, column.unit):
                     continue
                 # With several time columns, each belongs to the channels after it.
                 own = next((time for time in times[::-1] if time.index < column.index), None)

@@ -10,11 +10,19 @@ _METRES = {"m": 1.0, "cm": 1e-2, "mm": 1e-3, f"(u|{_SYMBOL})m": 1e-6, "in(ch)?":
 _TO_G = {r"g'?s?|gn": 1.0, "mg": 1e-3, f"(u|{_SYMBOL})g": 1e-6, "gal": 1e-2 / STANDARD_GRAVITY_M_S2}
 _TO_G |= {length + _PER_SECOND_SQUARED: metres / STANDARD_GRAVITY_M_S2 for length, metres in _METRES.items()}
 _TO_VOLTS = {r"v|volts?|voltage.*": 1.0, "mv": 1e-3}
-_TO_SECONDS = {r"s|secs?\.?|seconds?": 1.0, r"ms|msecs?|millis\w*": 1e-3, "ns": 1e-9, r"min|minutes?": 60.0}
-_TO_SECONDS |= {r"h|hrs?|hours?": 3600.0, rf"(u|{_SYMBOL})s(ec)?|micros\w*": 1e-6}
-_OTHERS = (
-    r"k?n|newtons?|lbf?s?|pounds?|[cmu]?m(/s)?|counts?|[hkm]?pa|(micro)?strain|ue|(deg|°)[cf]?|eu|%|unknown"
+_TO_SECONDS = {
+    r"s|secs?\.?|seconds?": 1.0,
+    r"ms|msecs?|millis(ec\w*)?": 1e-3,
+    "ns": 1e-9,
+    r"min|minutes?": 60.0,
+}
+_TO_SECONDS |= {r"h|hrs?|hours?": 3600.0, rf"(u|{_SYMBOL})s(ec)?|micros(ec\w*)?": 1e-6}
+# What a test frame or a weather logger writes: force, length, stress, strain, temperature, humidity.
+_READINGS = (
+    r"[km]?n|newtons?|lbf?s?|pounds?|kips?|kgf|[cmuµμ]?m|in|[hkm]?pa|[kp]si|n/mm(\^?2|²)"
+    r"|(micro|milli|[uµμ])?strain|[uµμ][eε]|[muµμ]m/mm?|(deg|°)[cf]|%(rh)?"
 )
+_OTHERS = rf"{_READINGS}|[cmu]?m/s|counts?|deg|°|eu|unknown"
 
 
 def to_stored_unit(unit: str) -> tuple[str, float]:
@@ -31,6 +39,10 @@ def seconds_in(unit: str) -> float | None:
 
 def is_acceleration(unit: str) -> bool:
     return _factor(unit, _TO_G) is not None
+
+
+def is_reading_unit(unit: str) -> bool:
+    return bool(re.fullmatch(_READINGS, unit.replace(" ", ""), re.IGNORECASE))
 
 
 def is_unit(text: str) -> bool:

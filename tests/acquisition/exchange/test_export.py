@@ -1,5 +1,8 @@
 import csv
+import errno
+import os
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +11,7 @@ from python_calamine import CalamineWorkbook
 from scipy.io import loadmat
 from typer.testing import CliRunner
 
-from loadstep.acquisition import InputError, extend_run, open_run
+from loadstep.acquisition import InputError, StorageError, extend_run, open_run
 from loadstep.acquisition.exchange import Labels, ReadOptions, export_run, import_files
 from loadstep.cli.app import app
 
@@ -132,3 +135,25 @@ def test_the_command_exports_the_results(write_sweep, tmp_path):
     assert result.exit_code == 0, result.exception
     with (tmp_path / "a_sweep_results.csv").open(encoding="utf-8-sig") as file:
         assert [round(float(row["rmsd_percent"])) for row in csv.DictReader(file)] == [0, 10]
+
+
+def test_an_export_over_an_open_file_replaces_nothing_and_names_that_file(run, tmp_path, monkeypatch):
+    paths = export_run(run, tmp_path / "a.csv")
+    for path in paths:
+        path.write_text("old")
+    opened, rename = [], os.replace
+
+    def rename_as_on_windows(source, target):
+        if {Path(source), Path(target)} & set(opened):
+            raise PermissionError(errno.EACCES, "Access is denied", str(source))
+        rename(source, target)
+
+    def open_meanwhile(*_):
+        opened.append(tmp_path / "a_steps.csv")
+
+    monkeypatch.setattr(os, "replace", rename_as_on_windows)
+    monkeypatch.setattr(os, "fsync", open_meanwhile)
+    for _ in ("opened during the export", "open from the start"):
+        with pytest.raises(StorageError, match=r"a_steps\.csv: Access is denied\. Close it"):
+            export_run(run, tmp_path / "a.csv", overwrite=True)
+        assert {path: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys(paths, "old")

@@ -60,6 +60,13 @@ def assert_is_the_sweep(sweeps):
             "Time (s),Frequency (Hz),R (ohm),X (ohm),Temperature (°C)",
             (F / 1e4, F, Z.real, Z.imag, F * 0 + 21),
         ),
+        ("Frequência (Hz),Parte real (Ohm),Parte imaginária (Ohm)", (F, Z.real, Z.imag)),
+        ("* Hz,kOhm,Deg", (F, abs(Z) / 1e3, np.angle(Z, deg=True))),
+        (
+            "f (Hz),S11 (dB),Phase (deg),|Z|,Theta (deg)",
+            (F, -F / 1e4, F / 1e3, abs(Z), np.angle(Z, deg=True)),
+        ),
+        ("f (Hz),Phase (deg),Rs,Xs,Theta", (F, F / 1e3, Z.real, Z.imag, np.angle(Z))),
         ("2024\nBeam B, patch 3\n# Frequency (Hz),R (ohm),X (ohm)", (F, Z.real, Z.imag)),
     ],
 )
@@ -81,45 +88,6 @@ def test_hioki_counter_is_not_r(write):
     head = '"HIOKI E.E. CORPORATION","IM3570","Ver. 1"\r\n\r\n"AVG","4"\r\n'
     head += '"No.","FREQUENCY(Hz)","Z[Ω]","X[Ω]","OFF"\r\n'
     assert_is_the_sweep(read_impedance(write("a.csv", head + body + "\r\n", "cp932")))
-
-
-def save_4294a(parameter, word, trace_a, trace_b):
-    text = f'4294A REV1.11\n"MEASURE PARAMETER: {parameter}"\n"NUMBER of POINTS: 5"\n'
-    for name, columns in (("A", trace_a), ("B", trace_b)):
-        text += f'\n\n"TRACE: {name}"\n"FORMAT: LOG"\n\n"Frequency"\t"{word} Real"\t"{word} Imag"\n'
-        text += rows(F, *columns, separator="\t")
-    return text
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        save_4294a("Cp - ADMITTANCE CONDUCTANCE", "Data", (Z.real, Z.imag), (Z.real, Z.imag)),
-        save_4294a(
-            "IMPEDANCE MAG PHASE (DEG)", "Data Trace", (abs(Z), 0 * F), (np.angle(Z, deg=True), 0 * F)
-        ),
-        save_4294a("Cp - ADMITTANCE CONDUCTANCE", "Data Trace", (Y.imag / OMEGA, 0 * F), (Y.real, 0 * F)),
-    ],
-)
-def test_4294a_saves(write, text):
-    assert_is_the_sweep(read_impedance(write("a.txt", text)))
-
-
-S11 = (Z - 50) / (Z + 50)
-
-
-@pytest.mark.parametrize(
-    ("options", "columns"),
-    [
-        ("#\tKHZ\tS\tMA\tR\t50", (F / 1e3, abs(S11), np.angle(S11, deg=True))),
-        ("# hz s db r 50", (F, 20 * np.log10(abs(S11)), np.angle(S11, deg=True))),
-        ("# MHz Z RI R 75", (F / 1e6, Z.real / 75, Z.imag / 75)),
-    ],
-)
-def test_touchstone(write, options, columns):
-    assert_is_the_sweep(
-        read_impedance(write("a.s1p", f"! A patch\n{options}\n" + rows(*columns, separator="\t")))
-    )
 
 
 def test_a_real_part_alone(write):
@@ -190,9 +158,17 @@ def test_invalid_points_are_nan(write):
         (RX.replace("10000", "x0000"), "line 2"),
         (RX.replace("30000", "80000"), "line 5.*out of order"),
         (RX[:-6], "line 6 has 2 of 3"),
+        ("f (Hz),Z,Phase (rad)\n" + rows(F, Z.real, Z.imag), "-900 radians.* R and X"),
+        ("f (Hz),Z,Phase (rad)\n" + rows(F, abs(Z), np.angle(Z, deg=True)), "degrees headed as radians"),
+        ("f (Hz),Z,Phase (rad)\n" + rows(F, abs(Z), np.angle(Z) - 1), "R is negative at every point"),
+        ("f (Hz),R,X\n" + rows(F, Z.imag, Z.real), "R is negative.*swapped"),
+        ("f (Hz),G (S)\n" + rows(F, -Y.real), "G is negative"),
+        ("f (Hz),Phase (deg),Z,Phase (deg)\n" + rows(F, F / 1e3, abs(Z), F / 1e3), "more phases"),
+        ("f (Hz),R,X\n" + rows(np.arange(1, 6), F, Z.real, Z.imag), "4 columns under 3 headings"),
+        ("f (Hz),R,\n" + rows(F, Z.real + 0.5).replace(".", ","), "3 columns under 2 headings.*--decimal"),
+        ("state,1e4,2e4,3e4,4e4,5e4\nnew,1,2,3,4,5\nold,1,2,3,4\n", "row 3 has 4 values for 5"),
         ("Points: 6\n" + RX, "declares 6 points but has 5"),
         ("BEGIN CH1_DATA\n" + RX, "no END"),
-        (save_4294a("R-X", "Data Trace", (F, F), (F, F)).partition('"TRACE: B')[0], "trace B is missing"),
         ("", "no table"),
     ],
 )
@@ -242,3 +218,49 @@ def test_a_file_that_is_parsed_in_pieces_reads_the_same(write, monkeypatch, piec
         assert_is_the_sweep([sweep])
     with pytest.raises(InputError, match=r"line 5.*out of order"):
         read_impedance(write("b.csv", text.replace("30000", "80000")))
+
+
+def test_commas_that_mark_both_decimals_and_columns(write):
+    body = rows(F, abs(Z), np.angle(Z, deg=True), separator=" ; ").replace(".", ",").replace(";", ",")
+    path = write("a.csv", "Frequency,Impedance,Phase,\n" + body)
+    with pytest.raises(InputError, match="give --decimal ','"):
+        read_impedance(path)
+    assert_is_the_sweep(read_impedance(path, decimal=","))
+
+
+def test_named_columns_take_an_uncalibrated_phase_with_a_warning_or_leave_it_out(write):
+    path = write("a.csv", "f (Hz),Z,Phase (rad)\n" + rows(F, abs(Z), np.angle(Z) - 1))
+    (sweep,) = read_impedance(path, columns="f (Hz), Z, phase (rad)")
+    assert "negative at every point" in sweep.warnings[0]
+    (sweep,) = read_impedance(path, columns="f (Hz), Z, -")
+    assert_allclose(sweep.quantities["magnitude_ohm"], abs(Z))
+    assert not sweep.warnings
+
+
+def test_radians_headed_as_degrees_are_named(write):
+    (sweep,) = read_impedance(write("a.csv", "f (Hz),Z,Phase (deg)\n" + rows(F, abs(Z), np.angle(Z))))
+    assert "may be in radians" in sweep.warnings[0]
+
+
+def test_named_columns_override_a_heading_that_looks_like_a_label(write):
+    path = write("a.csv", "f,state,repeat\n" + rows(F, Z.real, Z.imag))
+    assert_is_the_sweep(read_impedance(path, columns="f (Hz), R, X"))
+
+
+def test_a_second_row_of_notes_does_not_part_a_pair(write_workbook):
+    head = [["F", "G", "B", "G", "B"], ["", "new", "", "old", ""], ["", "avg G1", "avg B", "avg G2", "avg B"]]
+    body = np.column_stack([F, Y.real, Y.imag, Y.real / 2, Y.imag / 2]).tolist()
+    sweeps = read_impedance(write_workbook("a.xlsx", {"a": head + body}))
+    assert [sweep.label for sweep in sweeps] == ["new", "old"]
+    assert_allclose([sweep.impedance_ohm for sweep in sweeps], [Z, 2 * Z])
+
+
+@pytest.mark.parametrize(("corner", "scale"), [("state", 1), ("", 1), ("Frequency (kHz)", 1e3)])
+def test_a_sweep_in_each_row(write, corner, scale):
+    lines = zip((corner, "new", "cut 1"), (F / scale, Z.real, 2 * Z.real), strict=True)
+    path = write("a.csv", "Beam 3\n" + "".join(f"{name},{rows(*values[:, None])}" for name, values in lines))
+    with pytest.raises(InputError, match="--quantity"):
+        read_impedance(path)
+    sweeps = read_impedance(path, quantity="R")
+    assert [sweep.label for sweep in sweeps] == ["new", "cut 1"]
+    assert_allclose([sweeps[1].frequency_hz, sweeps[1].values], [F, 2 * Z.real])

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.io import savemat
 
 from loadstep.acquisition import InputError, read_vibration
+from loadstep.acquisition.exchange import Labels, ReadOptions, import_files
 
 N = np.arange(300)
 A, B = np.sin(N * 0.7).round(6), np.cos(N * 1.3).round(6)
@@ -45,6 +46,9 @@ def assert_channels(channels, rate_hz, unit, names=("a", "b")):
         ("Date,Time,a (g),b (g)\n" + rows(clock("%d/%m/%Y"), clock("%I:%M:%S.%f %p"), A, B), 200, "g"),
         ("Date,a (g),b (g)\n" + rows(clock("%d.%m.%Y %H:%M:%S", 50), A, B), 50, "g"),
         ("time (s),a (g),b (g)\n" + rows(1.7e9 + N / 200, A, B), 200, "g"),
+        ("time,a (g),b (g)\n" + rows([f"{5 * n} ms" for n in N], A, B), 200, "g"),
+        ("time (s),a (mm),b (mm)\n" + rows(N / 200, A, B), 200, "mm"),
+        ("time (s),a (microstrain),b (microstrain)\n" + rows(N / 200, A, B), 200, "microstrain"),
         ("# t(s) a(g) b(g)\n" + rows(N / 200, A, B, separator="  "), 200, "g"),
     ],
     ids=lambda value: str(value)[:20],
@@ -96,6 +100,7 @@ def test_options_supply_what_is_missing(write):
     ("text", "message"),
     [
         ("Time (s),a (g)\n" + rows(np.delete(N, 100) / 200, A[1:]), "line 102: the time jumps"),
+        ("Time (s),a (g)\n" + rows(N / 200, A).replace(".", ","), "4 columns under 2 headings"),
         ("Time,a (g)\n" + rows(N * 2, A), "--sample-rate-hz"),
         ("Frequency (Hz),PSD (g^2/Hz)\n" + rows(N, A), "not a time history"),
         ("Time (s),a (g)\n" + rows(N / 200, A).replace("0.5,", "oops,"), "line 102"),
@@ -119,8 +124,27 @@ def test_tdms(tmp_path):
             )
     assert_channels(read_vibration(tmp_path / "a.tdms"), 512, "g")
     (tmp_path / "cut.tdms").write_bytes((tmp_path / "a.tdms").read_bytes()[:-100])
-    with pytest.raises(InputError, match=r"cut\.tdms: .*cut"):
-        read_vibration(tmp_path / "cut.tdms")
+    channels = read_vibration(tmp_path / "cut.tdms")
+    assert_allclose([channel.samples for channel in channels], [A[:287], B[:287]])
+    assert "cut or still being written" in channels[0].warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("delay_us", "offset_s", "records"), [(100, 0, [0, 0]), (100_000, 0, [0, 1]), (0, -0.1, [1, 0])]
+)
+def test_tdms_channels_that_start_apart_are_kept_apart(tmp_path, delay_us, offset_s, records):
+    start = np.datetime64("2024-03-01T10:00:01", "us")
+    about = {"wf_increment": 1 / 512, "unit_string": "g", "wf_start_time": start}
+    later = about | {
+        "wf_start_time": start + np.timedelta64(delay_us, "us"),
+        "wf_start_offset": float(offset_s),
+    }
+    with TdmsWriter(tmp_path / "a.tdms") as writer:
+        writer.write_segment([ChannelObject("x", "a", A, about), ChannelObject("x", "b", B, later)])
+    channels = read_vibration(tmp_path / "a.tdms")
+    assert [channel.record for channel in channels] == records
+    assert channels[0].time_utc == "2024-03-01T10:00:01.000+00:00"
+    assert bool(channels[0].warnings) == any(records)
 
 
 def uff(function, count=300):
@@ -140,6 +164,10 @@ def test_uff(write):
         read_vibration(write("psd.uff", uff(9)))
     with pytest.raises(InputError, match="declares 306 values"):
         read_vibration(write("cut.uff", uff(1, 306)))
+    with pytest.raises(InputError, match="declares 298 values"):
+        read_vibration(write("long.uff", uff(1, 298)))
+    padded = uff(1, 298).replace(f"{A[-2]:13.5e}{A[-1]:13.5e}", f"{0:13.5e}" * 2)
+    assert_allclose(read_vibration(write("padded.uff", padded))[0].samples, A[:298])
 
 
 def test_matlab_time_records_are_told_from_spectra(tmp_path):
@@ -208,3 +236,41 @@ def test_the_time_in_an_array_is_no_channel(tmp_path):
     assert_channels(read_vibration(tmp_path / "a.mat"), 200, "", ["data 2", "data 3"])
     savemat(tmp_path / "b.mat", {"t_ms": N * 5, "a": A, "b": B})
     assert_channels(read_vibration(tmp_path / "b.mat"), 200, "")
+
+
+LOAD = (20 * np.sin(N / 100)).round(3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Time (s),Force (kN),SG1 (microstrain)\n" + rows(N / 2, LOAD, 30 * LOAD),
+        "Time (s),Load (N),Extension (mm)\n" + rows(N / 100, N * 5, N / 50),
+        "Time (s),Load (kN),LVDT (V)\n" + rows(N / 100, A, B),
+        "Time,Load,Displacement\n" + rows(N, LOAD, LOAD / 7),
+        "Load (lbf),Strain (µε)\n" + rows(LOAD, 30 * LOAD),
+        "Time (s),CH1,CH2\n" + rows(N, LOAD, B),
+    ],
+    ids=range(6),
+)
+def test_the_log_of_a_test_frame_is_no_vibration(write, tmp_path, text):
+    with pytest.raises(InputError, match="like a test frame's log"):
+        import_files(write("a.csv", text), tmp_path / "run.h5", labels=Labels(step="new"))
+    assert len(read_vibration(tmp_path / "a.csv", channels="*", sample_rate_hz=100)) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("acc_x,acc_y\n" + rows(A, B), {}),
+        ("No.,deck,pier\n" + rows(N, A, B), {}),
+        (rows(A + 1, B + 1), {}),
+        (rows(N + 5, A), {"unit": "g"}),
+        ("f,z\n" + rows(A, B), {"columns": "deck, pier"}),
+    ],
+    ids=range(5),
+)
+def test_a_record_with_no_rate_is_asked_for_its_rate(write, tmp_path, text, options):
+    given = {"labels": Labels(step="new"), "options": ReadOptions(**options)}
+    with pytest.raises(InputError, match=r"sample rate .* is unknown"):
+        import_files(write("a.csv", text), tmp_path / "run.h5", **given)

@@ -1,0 +1,68 @@
+"""Turns a file's traces into the blocks of recordings, in the stored units."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..storage.writer import RecordingWriter
+from .vibration import Trace, to_stored_unit
+
+_BLOCK_VALUES = 2**23
+_STRETCH_SAMPLES = 2**18
+# With more gaps than this in a block, they stay in its samples as NaN, which spares a record for each.
+_MOST_GAPS = 50
+
+
+def sampled_together(traces: list[Trace]) -> Iterable[list[Trace]]:
+    groups: dict[tuple[int, float, int], list[Trace]] = {}
+    for trace in traces:
+        groups.setdefault((trace.record, trace.sample_rate_hz, len(trace.samples)), []).append(trace)
+    return groups.values()
+
+
+def conversion(unit: str, sensitivity_mv_per_g: float | None) -> tuple[str, float]:
+    """The stored unit, and the factor that leads to it."""
+    stored, factor = to_stored_unit(unit)
+    if sensitivity_mv_per_g is None or stored == "g":
+        return stored or "unknown", factor
+    if stored != "V" or not sensitivity_mv_per_g > 0:
+        raise InputError(
+            "a sensitivity must be above 0, and needs channels in volts. Give --unit V if they are."
+        )
+    return "g", factor * 1000 / sensitivity_mv_per_g
+
+
+def identifying_stretches(traces: list[Trace]) -> Iterator[NDArray[np.generic]]:
+    """The start, middle and end tell long recordings apart, and spare a second pass over a large file."""
+    last = max(len(traces[0].samples) - _STRETCH_SAMPLES, 0)
+    starts = sorted({0, last // 2, last})
+    return (trace.samples[start : start + _STRETCH_SAMPLES] for trace in traces for start in starts)
+
+
+def write_samples(record: RecordingWriter, traces: list[Trace], factors: Iterable[float]) -> None:
+    for block in _blocks(traces, list(factors)):
+        for start, stop, is_gap in _stretches(np.isnan(block[0])):
+            if is_gap and np.isnan(block[:, start:stop]).all():
+                record.gap(stop - start)
+            else:
+                record.add(block[:, start:stop])
+
+
+def _blocks(traces: list[Trace], factors: list[float]) -> Iterator[NDArray[np.floating]]:
+    count, width = len(traces[0].samples), max(1, _BLOCK_VALUES // len(traces))
+    dtype = np.result_type(np.float32, *(np.asarray(trace.samples[:1]).dtype for trace in traces))
+    buffer = np.empty((len(traces), min(width, count)), dtype)
+    for start in range(0, count, width):
+        block = buffer[:, : count - start]
+        for row, trace, factor in zip(block, traces, factors, strict=True):
+            np.multiply(trace.samples[start : start + width], factor, out=row, casting="unsafe")
+        yield block
+
+
+def _stretches(flags: NDArray[np.bool_]) -> Iterator[tuple[int, int, bool]]:
+    edges = [0, *(np.flatnonzero(flags[1:] != flags[:-1]) + 1).tolist(), len(flags)]
+    edges = edges if len(edges) < 2 * _MOST_GAPS else [0, len(flags)]
+    return ((start, stop, bool(flags[start])) for start, stop in pairwise(edges))
