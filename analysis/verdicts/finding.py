@@ -57,7 +57,7 @@ def finding_of(
     gaps = [gap for step in steps for gap in step.gaps if gap.is_lasting or step is last]
     shortfalls = [
         skipped_steps and f"Planned but never measured: {listed('step', skipped_steps)}.",
-        has_lost_records and "Some stored records are damaged, and were not judged.",
+        has_lost_records and "The stored data is damaged, and what is lost could not be judged.",
         interruption,
     ]
     said = [text for text in shortfalls if isinstance(text, str)]

@@ -8,8 +8,9 @@ from loadstep.acquisition import InputError, extend_run, open_run
 from loadstep.acquisition.exchange import import_files
 from loadstep.analysis import latent, study_run
 from loadstep.analysis.archive import load_archive, save_archive
-from loadstep.analysis.study import cached_study, refit_study, sweeps_by_series
-from loadstep.analysis.tables import result_document, result_tables
+from loadstep.analysis.study import sweeps_by_series
+from loadstep.analysis.document import result_document
+from loadstep.analysis.tables import result_tables
 
 
 def document(run, seed=0):
@@ -50,7 +51,7 @@ def test_a_direction_that_the_map_never_saw_is_drawn_at_its_true_distance(tmp_pa
 
     run = add_steps(path, {"d": [0]}, spoil=new_peak)
     (placed,) = old.place(run.spectra(run.sweeps[-1:]))
-    new = refit_study(path).maps["A", "new"]
+    new = study_run(run).maps["A", "new"]
     assert placed.cluster is None
     assert np.linalg.norm(placed.latent) == pytest.approx(placed.drift)
     assert np.linalg.norm(placed.latent[:2]) > 0.9 * placed.drift
@@ -75,9 +76,7 @@ def test_the_picture_holds_still_as_steps_arrive(tmp_path, add_steps):
 def test_results_never_depend_on_the_cache(tmp_path, add_steps, monkeypatch):
     path, folder = tmp_path / "run.h5", tmp_path / "run.h5.cache"
     run = add_steps(path, {"new": [0, 0], "a": [1]}, sensors="AB")
-    assert cached_study(run) is None
     study_run(run)
-    assert cached_study(run).fingerprint == run.fingerprint
 
     run = add_steps(path, {"b": [2]}, sensors="B")
     fitted, fit_map = [], latent.fit_map

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from loadstep.analysis import study_vibration
+from loadstep.analysis.vibration import study_vibration
 from loadstep.analysis.archive import load_archive, save_archive
 from loadstep.analysis.vibration import VibrationStudy, spectra
 
