@@ -18,14 +18,15 @@ def result_tables(run: Run, study: Study) -> dict[str, list[Row]]:
     document = result_document(run, study)
     sweeps, steps, vibration = document["sweeps"], document["step_verdicts"], document["vibration"]
     tables = {
-        "finding": [{key: document[key] for key in _TEST_KEYS}],
+        # A CSV export without the data gives its own name to the first table.
         "sweep_results": sweeps,
+        "vibration_steps": vibration["steps"],
+        "finding": [{key: document[key] for key in _TEST_KEYS}],
         "indicators": document["steps"],
         "step_verdicts": steps,
         "rankings": _nested(steps, ("step",), "ranking"),
         "not_judged": _nested(steps, ("step",), "not_judged"),
         "bands": _nested(sweeps, ("sensor", "step", "repeat"), "bands"),
-        "vibration_steps": vibration["steps"],
         "vibration_results": vibration["recordings"],
         "vibration_channels": _nested(vibration["recordings"], ("step", "repeat"), "channels"),
         "natural_frequencies": [row for mode in vibration["modes"] for row in _mode_rows(mode)],
