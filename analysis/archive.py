@@ -41,7 +41,10 @@ STORED_NAMES = {
 MODEL_VERSION = 2
 # By (version, stored name): takes a record's fields from the version before to that one.
 # A new field needs none if its default suits the old files.
-MIGRATIONS: dict[tuple[int, str], Callable[[Fields], Fields]] = {}
+MIGRATIONS: dict[tuple[int, str], Callable[[Fields], Fields]] = {
+    # The first classifiers ignored whatever lay 30 dB below the mean power.
+    (2, "Discriminant"): lambda fields: fields | {"least_power": 1e-3},
+}
 
 _PACKAGE = __name__.partition(".")[0]
 _ARCHIVED_PACKAGES = ("instruments", "acquisition", "analysis", "gui")

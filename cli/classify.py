@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,16 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from .options import RunPath, Seed
+from .tables import text_table
 
 if TYPE_CHECKING:
-    from rich.table import Table
-
     from ..analysis.classify import Confusion, Diagnosis, Evaluation, TrainingSet
 
 _CURVE_CODES = (5, 10, 25, 50, 75, 100)
 # With more states than this, the columns of a confusion matrix are numbered.
 _NAMED_COLUMNS = 4
-_WIDEST_TABLE = 400
 
 
 class Features(StrEnum):
@@ -40,9 +37,13 @@ def classify(
         float | None, typer.Option(help="Seconds. [default: 8, less for short recordings]")
     ] = None,
     features: Annotated[Features, typer.Option(help="The paper uses raw samples.")] = Features.spectrum,
-    codes: Annotated[int | None, typer.Option(min=1, max=1000, help="[default: 25; 100 for samples]")] = None,
+    codes: Annotated[
+        int | None, typer.Option(min=1, max=1000, help="[default: 25 or more; 100 for samples]")
+    ] = None,
     scale: Annotated[float, typer.Option(min=0.01, max=1000, help="Inputs are scaled into ± this.")] = 1.0,
-    folds: Annotated[int, typer.Option(min=2, help="Folds of whole recordings to evaluate on.")] = 5,
+    folds: Annotated[
+        int, typer.Option(min=2, help="Folds of whole sittings or recordings to evaluate on.")
+    ] = 5,
     test_share: Annotated[
         float | None,
         typer.Option(min=0.01, max=0.99, help="Hold out this share once, such as 0.3, not folds."),
@@ -53,84 +54,55 @@ def classify(
 ) -> None:
     """Train and evaluate a classifier of structural state on a run's vibration, or apply a saved one."""
     from ..acquisition import InputError, open_run
-    from ..analysis import classify as states
+    from ..analysis.classify import StateClassifier, diagnose_run, error_curve, evaluate, read_training_set
 
     run = open_run(run_path)
-    shown: list[Table | str] = ["This run is simulated."] if run.simulated else []
+    sections = ["This run is simulated."] if run.simulated else []
     result: dict[str, Any] = {"simulated": run.simulated}
     if model:
-        if (
-            save
-            or channel
-            or window_s
-            or codes
-            or test_share
-            or curve
-            or features is Features.samples
-            or scale != 1
-        ):
+        if any([save, channel, window_s, codes, test_share, curve, features is Features.samples, scale != 1]):
             raise InputError("A saved model brings its own settings. Give --model without training options.")
-        diagnoses = states.diagnose_run(run, states.StateClassifier.load(model))
-        result["recordings"] = [asdict(diagnosis) for diagnosis in diagnoses]
-        shown.append(_diagnosis_table(diagnoses))
+        diagnoses = diagnose_run(run, StateClassifier.load(model))
+        result["recordings"] = [_diagnosis_json(diagnosis) for diagnosis in diagnoses]
+        sections.append(_diagnosis_table(diagnoses))
     else:
         if save:
             _check_destination(save)
-        data = states.read_training_set(run, channel or (), window_s, same_units=features is Features.samples)
-        classifier = states.StateClassifier(
-            features.value, n_components=codes, scale=scale, random_state=seed
-        )
+        data = read_training_set(run, channel or (), window_s, same_units=features is Features.samples)
+        classifier = StateClassifier(features.value, n_components=codes, scale=scale, random_state=seed)
         tests = data.held_out(folds, test_share, seed)
-        evaluation = states.evaluate(data, classifier, tests)
+        evaluation = evaluate(data, classifier, tests)
         result |= _evaluation_json(data, evaluation)
-        shown += _evaluation_tables(data, evaluation, len(tests))
+        sections += _evaluation_sections(data, evaluation, len(tests))
         if curve:
-            rows = list(states.error_curve(data, classifier, tests[0], _CURVE_CODES))
-            result["curve"] = [dict(zip(("codes", "training", "held_out"), row, strict=True)) for row in rows]
-            shown.append(table := plain_table("Reconstruction error", ["Codes", "Training", "Held out"]))
-            for count, *errors in rows:
-                table.add_row(str(count), *(f"{error:.3f}" for error in errors))
+            errors = list(error_curve(data, classifier, tests[0], _CURVE_CODES))
+            result["curve"] = [
+                dict(zip(("codes", "training", "held_out"), row, strict=True)) for row in errors
+            ]
+            rows = [(count, f"{training:.3f}", f"{held_out:.3f}") for count, training, held_out in errors]
+            sections.append(text_table("Reconstruction error", ("Codes", "Training", "Held out"), rows))
         if save:
-            data.fit(classifier).save(save)
-            shown.append(
+            linear = features is Features.spectrum and evaluation.linear_wins
+            data.fit(classifier.set_params(linear=linear)).save(save)
+            sections.append(
                 f"Saved the model to {save}. Apply it with `loadstep classify OTHER.h5 --model {save}`."
+                + (" It answers with the linear classifier, which scored higher." if linear else "")
             )
-    show(*([json.dumps(result)] if as_json else shown))
+    typer.echo(json.dumps(result) if as_json else "\n\n".join(sections))
 
 
-def show(*items: "Table | str") -> None:
-    """Prints text as it is, and tables at their full width: a squeezed number is a wrong one."""
-    from rich.console import Console
-
-    console = Console(markup=False, emoji=False, highlight=False, width=_WIDEST_TABLE)
-    for item in items:
-        console.print(item, soft_wrap=isinstance(item, str))
-
-
-def plain_table(title: str, headings: Sequence[str]) -> "Table":
-    """Names on the left, numbers on the right."""
-    from rich.box import SIMPLE_HEAD
-    from rich.table import Table
-
-    table = Table(
-        title=title, title_justify="left", box=SIMPLE_HEAD, min_width=len(title), collapse_padding=True
-    )
-    for index, heading in enumerate(headings):
-        table.add_column(heading, justify="right" if index else "left", overflow="fold")
-    return table
-
-
-def confusion_table(confusion: "Confusion", title: str) -> "Table":
+def confusion_table(confusion: "Confusion", title: str) -> str:
     names = headings = confusion.states
     if len(names) > _NAMED_COLUMNS:
         headings = [str(number) for number in range(1, len(names) + 1)]
         names = [f"{number}: {name}" for number, name in zip(headings, names, strict=True)]
-    table = plain_table(f"{title} (a row is a true state)", ["", *headings, "Precision", "Recall"])
-    for name, counts, *shares in zip(
-        names, confusion.counts, confusion.precision, confusion.recall, strict=True
-    ):
-        table.add_row(name, *map(str, counts), *map(_percent, shares))
-    return table
+    rows = [
+        (name, *counts, *map(_percent, shares))
+        for name, counts, *shares in zip(
+            names, confusion.counts, confusion.precision, confusion.recall, strict=True
+        )
+    ]
+    return text_table(f"{title} (a row is a true state)", ["", *headings, "Precision", "Recall"], rows)
 
 
 def _check_destination(path: Path) -> None:
@@ -147,17 +119,16 @@ def _check_destination(path: Path) -> None:
             raise InputError(f"{path} exists and is not a saved classifier. Choose another name.") from None
 
 
-def _evaluation_tables(
-    data: "TrainingSet", evaluation: "Evaluation", split_count: int
-) -> list["Table | str"]:
+def _evaluation_sections(data: "TrainingSet", evaluation: "Evaluation", split_count: int) -> list[str]:
     tested = evaluation.confusion.counts.sum()
+    splits = f"{split_count} folds" if split_count > 1 else "one split"
     return [
-        f"{len(data.windows)} windows ({data.layout}) from {data.groups.max() + 1} recordings. "
-        f"{tested} were tested, in {f'{split_count} folds' if split_count > 1 else 'one split'}.\n",
+        f"{len(data.windows)} windows ({data.layout}) from {data.recording_count} recordings. "
+        f"{tested} were tested, in {splits}, holding out {' or '.join(dict.fromkeys(data.held_out_by))}.",
         confusion_table(evaluation.confusion, "Autoencoder and SVM"),
         confusion_table(evaluation.linear, "Linear classifier"),
         f"Accuracy: {_percent(evaluation.confusion.accuracy)} with the autoencoder and SVM, "
-        f"{_percent(evaluation.linear.accuracy)} with the linear classifier.",
+        f"{_percent(evaluation.linear.accuracy)} with the linear classifier.\n"
         f"{evaluation.called_unknown} of the {tested} tested windows would have been called unknown.",
         *data.notes,
     ]
@@ -170,7 +141,10 @@ def _evaluation_json(data: "TrainingSet", evaluation: "Evaluation") -> dict[str,
 
     return {
         "states": data.states,
-        "window": asdict(data.layout),
+        "held_out_by": data.held_out_by,
+        "window": {
+            name: getattr(data.layout, name) for name in ("channels", "units", "sample_rate_hz", "length")
+        },
         **scores(evaluation.confusion),
         "linear": scores(evaluation.linear),
         "called_unknown": evaluation.called_unknown,
@@ -178,16 +152,17 @@ def _evaluation_json(data: "TrainingSet", evaluation: "Evaluation") -> dict[str,
     }
 
 
-def _diagnosis_table(diagnoses: Sequence["Diagnosis"]) -> "Table":
-    table = plain_table("State of each recording", ["Step", "Repeat"])
-    table.add_column("Verdict")
-    table.add_column("Windows")
+def _diagnosis_json(diagnosis: "Diagnosis") -> dict[str, Any]:
+    return {name: getattr(diagnosis, name) for name in ("step", "repeat", "verdict", "windows", "reason")}
+
+
+def _diagnosis_table(diagnoses: Sequence["Diagnosis"]) -> str:
+    rows = []
     for each in diagnoses:
         counts = ", ".join(f"{verdict}: {count}" for verdict, count in each.windows.items())
-        table.add_row(
-            each.step, str(each.repeat), each.verdict, " - ".join(filter(None, [counts, each.reason]))
-        )
-    return table
+        rows.append((each.step, each.repeat, each.verdict, " - ".join(filter(None, [counts, each.reason]))))
+    headings = ("Step", "Repeat", "Verdict", "Windows")
+    return text_table("State of each recording", headings, rows, left=(0, 2, 3))
 
 
 def _percent(share: float | None) -> str:

@@ -1,33 +1,16 @@
 """`loadstep reproduce beam`: the vibration paper's tables beside ours."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .classify import Features, confusion_table, plain_table, show
+from .classify import Features, confusion_table
+from .tables import number, text_table
 
 if TYPE_CHECKING:
-    from rich.table import Table
-
-    from ..experiments.beam_trials import Outcome
-
-# The paper's Table 1, and the mean and standard deviation of its Table 3 by point and number of codes.
-PUBLISHED_HZ = {
-    "healthy": (6.51, 26.06, 58.65, 104.32),
-    "damage-1": (6.21, 25.04, 56.53, 100.30),
-    "damage-2": (5.88, 23.92, 54.22, 96.03),
-}
-PUBLISHED_PERCENT = {
-    ("Ac1", 50): (99.32, 0.46),
-    ("Ac2", 50): (99.56, 0.43),
-    ("Ac3", 50): (99.50, 0.35),
-    ("Ac4", 50): (99.50, 0.38),
-    ("Ac1", 100): (99.96, 0.08),
-    ("Ac2", 100): (99.99, 0.04),
-    ("Ac3", 100): (99.93, 0.12),
-    ("Ac4", 100): (99.94, 0.13),
-}
-_QUICK_ITERATIONS = 200
+    from ..experiments.beam_paper import PointScores
+    from ..experiments.beam_trials import Outcome, Signals
 
 
 def beam(
@@ -57,79 +40,72 @@ def beam(
     cluster: Annotated[str | None, typer.Option(help="Address of a Dask scheduler to run the fits.")] = None,
 ) -> None:
     """Repeat the sparse-autoencoder paper's study of a numerical beam, beside its published figures."""
-    from rich.console import Console
-    from rich.progress import track
+    from ..experiments.beam_paper import PUBLISHED_SEEDS, paper_signals, paper_trials, score_points
+    from ..experiments.beam_trials import run_trials
 
-    from ..experiments.beam_trials import POINTS, Signals, Trial, run_trials
-    from ..sim.vibration import TABLE_ELEMENTS, TEXT_ELEMENTS
-
-    signals = Signals(TEXT_ELEMENTS if element_4 else TABLE_ELEMENTS, damping, stationary, noise)
-    show(_frequency_table(signals.damaged_elements))
-    seeds, iterations = seeds or (1 if quick else 30), _QUICK_ITERATIONS if quick else None
-    trials = [
-        Trial(signals, point, count, seed, features.value, iterations, not summed_sparsity)
-        for count in sorted(set(codes or (50, 100)))
-        for point in POINTS
-        for seed in range(seeds)
-    ]
-    cells: dict[tuple[str, int], list[Outcome]] = {}
-    progress = Console(stderr=True)
-    for outcome in track(run_trials(trials, jobs or -1, cluster), "Fitting", len(trials), console=progress):
-        cell = cells.setdefault((outcome.trial.point, outcome.trial.codes), [])
-        cell.append(outcome)
-        if len(cell) == seeds and not progress.is_terminal:
-            progress.print(f"Fitted {len(cells) * seeds} of {len(trials)} models.")
-
-    for (point, count), cell in cells.items():
-        total = sum((outcome.confusion for outcome in cell[1:]), cell[0].confusion)
-        show(confusion_table(total, f"{point}, {count} codes"))
-    show(_accuracy_table(cells))
-    show(_error_table(cells))
-    show(
+    signals, seeds = (
+        paper_signals(element_4, damping, stationary, noise),
+        seeds or (1 if quick else PUBLISHED_SEEDS),
+    )
+    typer.echo(f"{_frequency_table(signals)}\n")
+    trials = paper_trials(signals, codes or (), seeds, features.value, quick, summed_sparsity)
+    scores = score_points(_with_progress(run_trials(trials, jobs or -1, cluster), len(trials), seeds))
+    sections = [
+        *(confusion_table(each.confusion, f"{each.point}, {each.codes} codes") for each in scores),
+        _accuracy_table(scores),
+        _error_table(scores),
         f"All signals are simulated. Seeds: {seeds}. Input: {features.value}. Damping {damping:.1%}, noise "
         f"{noise:.1%}, {'stationary force' if stationary else 'force from rest'}. The sparsity penalty is "
         f"{'summed' if summed_sparsity else 'averaged'} over the codes; the paper does not say which. "
-        "Linear: discriminant analysis of the spectra."
-    )
+        "Linear: discriminant analysis of the spectra.",
+    ]
+    typer.echo("\n\n".join(sections))
 
 
-def _frequency_table(elements: tuple[int, ...]) -> "Table":
-    from ..sim.vibration import BEAM_STATES, NumericalBeam
+def _with_progress(outcomes: Iterator["Outcome"], total: int, every: int) -> Iterator["Outcome"]:
+    from rich.console import Console
+    from rich.progress import track
 
-    softened = f"elements {min(elements)} to {max(elements)}" if elements[1:] else f"element {min(elements)}"
-    table = plain_table(
-        f"Table 1. Natural frequencies in Hz, ours (published); {softened} softened",
-        ["State", "1st", "2nd", "3rd", "4th"],
-    )
-    for state, loss in BEAM_STATES.items():
-        pairs = zip(NumericalBeam(loss, elements).frequencies_hz, PUBLISHED_HZ[state], strict=False)
-        table.add_row(state, *(f"{ours:.2f} ({published:.2f})" for ours, published in pairs))
-    return table
+    console = Console(stderr=True)
+    for done, outcome in enumerate(track(outcomes, "Fitting", total, console=console), 1):
+        if done % every == 0 and not console.is_terminal:
+            console.print(f"Fitted {done} of {total} models.")
+        yield outcome
 
 
-def _accuracy_table(cells: dict[tuple[str, int], list["Outcome"]]) -> "Table":
-    import numpy as np
+def _frequency_table(signals: "Signals") -> str:
+    from ..experiments.beam_paper import frequencies_hz
 
-    table = plain_table(
-        "Table 3. Correct classifications in %",
-        ["Point", "Codes", "Mean", "Published", "Max", "Min", "SD", "Published SD", "Linear"],
-    )
-    for (point, codes), cell in cells.items():
-        ours = 100 * np.array([outcome.confusion.accuracy for outcome in cell])
-        mean, deviation = PUBLISHED_PERCENT.get((point, codes), (None, None))
-        linear = 100 * np.mean([outcome.linear_accuracy for outcome in cell])
-        spread = ours.std(ddof=1) if len(ours) > 1 else None
-        values = (ours.mean(), mean, ours.max(), ours.min(), spread, deviation, linear)
-        table.add_row(point, str(codes), *("-" if value is None else f"{value:.2f}" for value in values))
-    return table
+    first, last = min(signals.damaged_elements), max(signals.damaged_elements)
+    softened = f"elements {first} to {last}" if last > first else f"element {first}"
+    rows = [
+        (state, *(f"{ours:.2f} ({published:.2f})" for ours, published in modes))
+        for state, modes in frequencies_hz(signals).items()
+    ]
+    title = f"Table 1. Natural frequencies in Hz, ours (published); {softened} softened"
+    return text_table(title, ("State", "1st", "2nd", "3rd", "4th"), rows)
 
 
-def _error_table(cells: dict[tuple[str, int], list["Outcome"]]) -> "Table":
-    import numpy as np
+def _accuracy_table(scores: list["PointScores"]) -> str:
+    columns = {
+        "Mean": "mean_percent",
+        "Published": "published_percent",
+        "Max": "best_percent",
+        "Min": "worst_percent",
+        "SD": "deviation_percent",
+        "Published SD": "published_deviation_percent",
+        "Linear": "linear_percent",
+    }
+    rows = [
+        (each.point, each.codes, *(number(getattr(each, name)) for name in columns.values()))
+        for each in scores
+    ]
+    return text_table("Table 3. Correct classifications in %", ("Point", "Codes", *columns), rows)
 
+
+def _error_table(scores: list["PointScores"]) -> str:
+    rows = [
+        (each.point, each.codes, number(each.training_error), number(each.unseen_error)) for each in scores
+    ]
     title = "Median reconstruction error (published for 100 codes: about 0.25 and 0.50)"
-    table = plain_table(title, ["Point", "Codes", "Training", "Unseen"])
-    for (point, codes), cell in sorted(cells.items()):
-        errors = np.median([(outcome.training_error, outcome.unseen_error) for outcome in cell], axis=0)
-        table.add_row(point, str(codes), *(f"{error:.2f}" for error in errors))
-    return table
+    return text_table(title, ("Point", "Codes", "Training", "Unseen"), sorted(rows))

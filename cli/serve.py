@@ -20,29 +20,10 @@ def serve(
 
     The beam's nine patches are on channels 101 to 109; 101 starts closed. 110 is open and 111 is a short.
     """
-    from ..acquisition import InputError
-    from ..sim import FrpBeam, SimulatedBench
+    from ..experiments.serving import served_instruments
 
     chances = dict(map(_parse_fault, fault or []))
-    try:
-        bench = SimulatedBench(
-            FrpBeam(seed=seed, noise=noise),
-            open_channel=110,
-            short_channel=111,
-            realtime=realtime,
-            faults=chances,
-        )
-    except ValueError as error:
-        raise InputError(f"--fault: {error}") from error
-    with bench:
-        bench.stage(load_kn)
-        bench.close_channel(101)
-        resources = {
-            "4294A": bench.analyzer_resource,
-            "4192A": bench.add_analyzer("4192A"),
-            "E4990A": bench.add_analyzer("E4990A"),
-            "34970A": bench.switch_resource,
-        }
+    with served_instruments(seed, load_kn, noise, realtime, chances) as resources:
         try:
             typer.echo("\n".join(f"{model} {resource}" for model, resource in resources.items()))
             while True:

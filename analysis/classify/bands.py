@@ -1,4 +1,4 @@
-"""Power spectra in bands that widen with frequency, as resonance peaks do."""
+"""Power spectra in bands that widen with frequency, as resonance peaks do. Saved models rely on them."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -11,6 +11,7 @@ from ..autoencoders import Floats
 
 # The band spacing, as a share of the frequency, wherever the transform's bins are fine enough.
 _RELATIVE_SPACING = 0.01
+_NARROWEST_BINS = 2
 # Share of a segment that is tapered. Little, because a blow's response is strongest at its start.
 _TAPERED = 0.2
 # As a share of the Nyquist frequency.
@@ -68,9 +69,9 @@ class Bands:
 
 
 @lru_cache(maxsize=16)
-def bands_for(length: int, narrowest_bins: int = 1) -> Bands:
+def window_bands(length: int) -> Bands:
     """Bands from the first bin above zero to the last."""
     centres = [min(1.0, length // 2)]
-    while (following := centres[-1] + max(narrowest_bins, _RELATIVE_SPACING * centres[-1])) <= length // 2:
+    while (following := centres[-1] + max(_NARROWEST_BINS, _RELATIVE_SPACING * centres[-1])) <= length // 2:
         centres.append(following)
     return Bands(length, np.array(centres))

@@ -15,7 +15,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ...acquisition import InputError
 from ..autoencoders import Floats, SavedEstimator
 from ..autoencoders.sparse import SparseAutoencoder
-from .features import fit_discriminant, log_shape, relative_power, window_bands
+from .bands import window_bands
+from .calibration import blend_windows, known_distances, rehearse
+from .features import fit_discriminant, relative_power
 from .svm import deal_folds, search_svm
 from .windows import Layout
 
@@ -24,11 +26,12 @@ NO_VERDICT = "no verdict"
 
 # Codes and iterations. Raw samples get the paper's; weighted spectra need far fewer of both.
 _SIZES = {"spectrum": (25, 200), "samples": (100, 1000)}
+# The centres of n states span n - 1 directions, and sparse codes need some to spare.
+_CODES_A_STATE = 2
 _SEARCH_FOLDS = 10
 _CALIBRATION_FOLDS = 5
-# The machine is shown up to this many blurred copies of each spectrum, and this many in all.
-_COPIES, _COPIED_WINDOWS = 4, 2000
-_BLUR_DEVIATIONS = 1.2
+# The machine is shown this many blends of the states, and the autoencoder the first few of them.
+_BLENDS, _AUTOENCODER_BLENDS = 1500, 300
 # An unfamiliar window this much weaker than the weakest in training is taken for the instrument's noise.
 _QUIET = 0.1
 
@@ -39,6 +42,7 @@ class StateClassifier(ClassifierMixin, SavedEstimator):
     `features="spectrum"` ignores the level and phase of the excitation. `features="samples"` is the paper's
     method: raw samples, scaled by one factor into ±`scale`. `n_components` and `max_iter` default to what
     suits the features. `predict` always names a trained state; `diagnose` also knows when not to.
+    With `linear`, both give the linear classifier's answer in place of the machine's.
     """
 
     def __init__(
@@ -49,6 +53,7 @@ class StateClassifier(ClassifierMixin, SavedEstimator):
         max_iter: int | None = None,
         sparsity_weight: float = 4.0,
         scale: float = 1.0,
+        linear: bool = False,
         random_state: Any = 0,
     ) -> None:
         self.features = features
@@ -56,12 +61,13 @@ class StateClassifier(ClassifierMixin, SavedEstimator):
         self.max_iter = max_iter
         self.sparsity_weight = sparsity_weight
         self.scale = scale
+        self.linear = linear
         self.random_state = random_state
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, layout: Layout | None = None
     ) -> Self:
-        """`groups` names each window's recording, so that the search never tests on one that it trained on.
+        """`groups` names each window's sitting or recording. The search holds out whole groups.
 
         `layout` says how the windows were cut from a run, and is kept for cutting others.
         """
@@ -81,41 +87,42 @@ class StateClassifier(ClassifierMixin, SavedEstimator):
         self.labels_, self.window_shape_ = labels.tolist(), windows.shape[1:]
         self.layout_, self.weakest_rms_ = layout, windows.std(axis=-1).min(axis=0)
         self.discriminant_ = fit_discriminant(power, states)
-        self.known_distances_ = _known_distances(
-            power, states, deal_folds(states, group_index, _CALIBRATION_FOLDS)
-        )
+        rehearsals = rehearse(power, states, deal_folds(states, group_index, _CALIBRATION_FOLDS))
+        self.known_distances_ = known_distances(rehearsals)
 
         self.gain_ = 1.0
         inputs = self._inputs(windows, power)
         self.gain_ = self.scale / (float(np.abs(inputs).max()) or 1.0)
-        inputs *= self.gain_
-        code_count, iterations = _SIZES[self.features]
-        autoencoder = SparseAutoencoder(
-            code_count if self.n_components is None else self.n_components,
-            sparsity_weight=self.sparsity_weight,
-            max_iter=iterations if self.max_iter is None else self.max_iter,
-            random_state=self.random_state,
-        ).fit(inputs)
-        self.layers_, self.n_iter_ = autoencoder.layers_, autoencoder.n_iter_
-        copies = [inputs] if self.features == "samples" else self._blurred(inputs)
-        codes = [self.layers_.encode(copy) for copy in copies]
-        self.best_params_ = search_svm(codes[0], states, deal_folds(states, group_index, _SEARCH_FOLDS))
-        self.codes_, self.states_ = np.concatenate(codes), np.tile(states, len(codes))
+        blends, blend_states = inputs[:0], states[:0]
+        if self.features == "spectrum":
+            random = check_random_state(self.random_state)
+            blends, blend_states = blend_windows(self.discriminant_, inputs, rehearsals, _BLENDS, random)
+        self._fit_autoencoder(np.r_[inputs, blends[:_AUTOENCODER_BLENDS]] * self.gain_)
+
+        self.codes_ = self.layers_.encode(np.r_[inputs, blends] * self.gain_)
+        self.states_ = np.r_[states, blend_states]
+        folds = deal_folds(states, group_index, _SEARCH_FOLDS)
+        self.best_params_ = search_svm(self.codes_[: len(states)], states, folds, self.features)
+        if len(blends):
+            # How many blends fall to each state says nothing of how rare it is.
+            self.best_params_["class_weight"] = None
         return self._fit_svm()
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
+        if self.linear:
+            return self.predict_linear(X)
         windows = self._windows(X)
         return self.classes_[self._svm.predict(self.layers_.encode(self._inputs(windows)))]
 
     def predict_linear(self, X: ArrayLike) -> NDArray[Any]:
         """What linear discriminant analysis of the spectra says: a simple classifier to compare with."""
-        shapes = log_shape(relative_power(self._windows(X)))
-        return self.classes_[self.discriminant_.nearest(shapes)]
+        power = relative_power(self._windows(X))
+        return self.classes_[self.discriminant_.nearest(power)]
 
     def novelty(self, X: ArrayLike) -> Floats:
         """Each window's distance from the nearest trained state, scaled so that above 1 is unknown."""
-        shapes = log_shape(relative_power(self._windows(X)))
-        return (self.discriminant_.distances(shapes) / self.known_distances_).max(axis=1)
+        power = relative_power(self._windows(X))
+        return (self.discriminant_.distances(power) / self.known_distances_).max(axis=1)
 
     def diagnose(self, X: ArrayLike) -> NDArray[np.object_]:
         """`predict`, but UNKNOWN if unlike every trained state, and NO_VERDICT at the noise floor."""
@@ -150,8 +157,21 @@ class StateClassifier(ClassifierMixin, SavedEstimator):
         tags.classifier_tags.poor_score = True  # pyright: ignore[reportOptionalMemberAccess]
         return tags
 
+    def _fit_autoencoder(self, inputs: Floats) -> None:
+        code_count, iterations = _SIZES[self.features]
+        autoencoder = SparseAutoencoder(
+            max(code_count, _CODES_A_STATE * len(self.labels_))
+            if self.n_components is None
+            else self.n_components,
+            sparsity_weight=self.sparsity_weight,
+            max_iter=iterations if self.max_iter is None else self.max_iter,
+            random_state=self.random_state,
+        ).fit(inputs)
+        self.layers_, self.n_iter_ = autoencoder.layers_, autoencoder.n_iter_
+
     def _fit_svm(self) -> Self:
-        self._svm = SVC(class_weight="balanced", **self.best_params_).fit(self.codes_, self.states_)
+        self._svm = SVC(class_weight="balanced").set_params(**self.best_params_)
+        self._svm.fit(self.codes_, self.states_)
         return self
 
     def _windows(self, X: ArrayLike) -> Floats:
@@ -168,32 +188,7 @@ class StateClassifier(ClassifierMixin, SavedEstimator):
     def _inputs(self, windows: Floats, power: Floats | None = None) -> Floats:
         if self.features == "samples":
             return windows.reshape(len(windows), -1) * self.gain_
-        features = log_shape(relative_power(windows) if power is None else power)
-        return self.discriminant_.emphasize(features) * self.gain_
-
-    def _blurred(self, inputs: Floats) -> list[Floats]:
-        """The weighting was fitted to these windows, so it parts their states more than it will new ones.
-
-        Without the blur, a few extreme windows would place each boundary anywhere in the gap.
-        """
-        random, axes = check_random_state(self.random_state), self.discriminant_.state_axes
-        count = min(_COPIES, max(_COPIED_WINDOWS // len(inputs), 1))
-        blurs = random.normal(0, _BLUR_DEVIATIONS * self.gain_, (count, len(inputs), len(axes)))
-        return [inputs + blur @ axes for blur in blurs]
-
-
-def _known_distances(power: Floats, states: NDArray[np.intp], folds: NDArray[np.intp]) -> Floats:
-    """How far from its centre a new window of a trained state may lie, judged by windows held out."""
-    held_out = []
-    for fold in np.unique(folds[folds >= 0]):
-        train = folds != fold
-        test = ~train & np.isin(states, states[train])
-        if test.any():
-            held_out += list(fit_discriminant(power[train], states[train]).distances(log_shape(power[test])))
-    if not held_out:
-        return np.full(2, np.inf)
-    # The margin is wider where few windows stand for the tail, and a distance of 3 is never strange.
-    return np.maximum(np.quantile(held_out, 0.98, axis=0) * (1.25 + 3 / len(held_out)), 3.0)
+        return self.discriminant_.emphasize(relative_power(windows) if power is None else power) * self.gain_
 
 
 def _with_channels(windows: Floats) -> Floats:

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.metrics import confusion_matrix
 
 
 @dataclass(frozen=True)
@@ -16,8 +17,7 @@ class Confusion:
     @classmethod
     def count(cls, states: tuple[str, ...], true: NDArray[np.intp], predicted: NDArray[np.intp]) -> Self:
         """`true` and `predicted` are indices into `states`."""
-        size = len(states)
-        return cls(states, np.bincount(true * size + predicted, minlength=size**2).reshape(size, size))
+        return cls(states, confusion_matrix(true, predicted, labels=range(len(states))))
 
     def __add__(self, other: Self) -> "Confusion":
         return Confusion(self.states, self.counts + other.counts)

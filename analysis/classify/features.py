@@ -9,21 +9,24 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from ..autoencoders import Floats, fit_span
-from .bands import Bands, bands_for
+from .bands import window_bands
 
-# Valleys deeper than this, against the mean power, show the instrument and not the structure.
-_DEPTH = 1e-3
-# Noise floors, against the mean power, that must not pass for a change of state.
-_NOISE_FLOORS = (0.003, 0.01, 0.03, 0.1)
+# Keeps the logarithm of a silent band finite. It lies 90 dB below the mean power, under any instrument's
+# noise, because weak high modes often say more about a small cut than the strong low ones do.
+_LEAST_POWER = 1e-9
+# The instrument's noise can be no stronger than a spectrum's valleys: this quantile of its bands.
+_VALLEY_QUANTILE = 0.05
+# So an excitation 3 or 6 dB weaker adds at most this many times the valleys' power to every band.
+_ADDED_NOISE = (1.0, 3.0)
 # What is left for everything that does not separate the states' means, in standard deviations in all.
 _REST_SPREAD = 1.0
+# The features' average variance counts as this many windows in each feature's own.
+_PRIOR_WINDOWS = 10
+# No band's power is taken to repeat to better than 1 %.
+_LEAST_VARIANCE = 0.01**2
 # Samples of these sizes bound the cost with many channels.
 _COVARIANCE_WINDOWS, _FLOOR_WINDOWS = 1000, 100
 _BATCH_VALUES = 1 << 21
-
-
-def window_bands(length: int) -> Bands:
-    return bands_for(length, narrowest_bins=2)
 
 
 def relative_power(windows: Floats) -> Floats:
@@ -35,9 +38,9 @@ def relative_power(windows: Floats) -> Floats:
     return power / np.where(mean > 0, mean, 1)
 
 
-def log_shape(power: Floats, floor: Floats | float = 0.0) -> Floats:
+def log_shape(power: Floats, floor: Floats | float = _LEAST_POWER) -> Floats:
     """[window, feature]: each channel's log spectrum less its mean."""
-    logs = np.log(power + _DEPTH + floor)
+    logs = np.log(power + floor)
     return (logs - logs.mean(axis=-1, keepdims=True)).reshape(len(power), -1)
 
 
@@ -54,29 +57,31 @@ class Discriminant:
     axis_gains: Floats
     # [state, feature]
     centres: Floats
+    least_power: float
 
-    def whiten(self, features: Floats) -> Floats:
-        scaled = (features - self.mean) / self.spread
+    def whiten(self, power: Floats) -> Floats:
+        """From `relative_power` to [window, feature]."""
+        scaled = (log_shape(power, self.least_power) - self.mean) / self.spread
         return scaled + (scaled @ self.axes.T * (self.axis_gains - 1)) @ self.axes
 
-    def nearest(self, features: Floats) -> NDArray[np.intp]:
-        return cdist(self.whiten(features), self.centres).argmin(axis=1)
+    def nearest(self, power: Floats) -> NDArray[np.intp]:
+        return cdist(self.whiten(power), self.centres).argmin(axis=1)
 
-    def distances(self, features: Floats) -> Floats:
+    def distances(self, power: Floats) -> Floats:
         """[window, 2]: from the nearest centre, over all directions and over `state_axes` alone.
 
         The first sees changes of a new kind. The second sees a state between or beyond the trained ones.
         """
-        white = self.whiten(features)
+        white = self.whiten(power)
         along = cdist(white @ self.state_axes.T, self.centres @ self.state_axes.T)
         return np.c_[cdist(white, self.centres).min(axis=1), along.min(axis=1)]
 
-    def emphasize(self, features: Floats) -> Floats:
+    def emphasize(self, power: Floats) -> Floats:
         """Whitened features in which the states' differences outweigh the hundreds of other directions.
 
         An autoencoder keeps what is large, and a small crack changes less than the excitation does.
         """
-        white = self.whiten(features)
+        white = self.whiten(power)
         between = white @ self.state_axes.T @ self.state_axes
         return between + (white - between) * min(1, _REST_SPREAD / np.sqrt(white.shape[1]))
 
@@ -92,30 +97,33 @@ def fit_discriminant(power: Floats, states: NDArray[np.intp]) -> Discriminant:
     present, state_index = np.unique(states, return_inverse=True)
     means = np.array([features[states == state].mean(axis=0) for state in present])
     scatter = features - means[state_index]
-    freedom = max(len(features) - len(present), 1)
+    degrees_of_freedom = max(len(features) - len(present), 1)
     # A few windows cannot tell one feature's variance from another's, so lean on the average.
-    variance = (scatter**2).sum(axis=0) / freedom
-    spread = np.sqrt((freedom * variance + 10 * (variance.mean() or 1)) / (freedom + 10) + 1e-4)
+    variance = (scatter**2).sum(axis=0) / degrees_of_freedom
+    leaning = degrees_of_freedom * variance + _PRIOR_WINDOWS * (variance.mean() or 1)
+    spread = np.sqrt(leaning / (degrees_of_freedom + _PRIOR_WINDOWS) + _LEAST_VARIANCE)
 
     sample = scatter[:: math.ceil(len(scatter) / _COVARIANCE_WINDOWS)] / spread
-    sample_freedom = max(freedom * len(sample) // len(scatter), 1)
-    shrinkage = _shrinkage(sample, sample_freedom)
+    sample_degrees = max(degrees_of_freedom * len(sample) // len(scatter), 1)
+    shrinkage = _shrinkage(sample, sample_degrees)
     # Weaker excitation raises the instrument's noise against the signal: that too is scatter within a state.
     some = slice(None, None, math.ceil(len(power) / _FLOOR_WINDOWS))
-    floors = np.resize(_NOISE_FLOORS, len(power[some]))[:, None, None]
+    valleys = np.quantile(power[some], _VALLEY_QUANTILE, axis=-1, keepdims=True)
+    floors = _LEAST_POWER + valleys * np.resize(_ADDED_NOISE, len(valleys))[:, None, None]
     by_floor = (log_shape(power[some], floors) - features[some]) / spread
-    rows = np.r_[sample * np.sqrt((1 - shrinkage) / sample_freedom), by_floor / np.sqrt(len(by_floor))]
+    rows = np.r_[sample * np.sqrt((1 - shrinkage) / sample_degrees), by_floor / np.sqrt(len(by_floor))]
     axes = fit_span(rows, centre=False).basis
     variances = ((rows @ axes.T) ** 2).sum(axis=0)
     gains = np.sqrt(shrinkage / (variances + shrinkage))
-    unplaced = Discriminant(means.mean(axis=0), spread * np.sqrt(shrinkage), axes, gains, means)
-    return replace(unplaced, centres=unplaced.whiten(means))
+    unplaced = Discriminant(means.mean(axis=0), spread * np.sqrt(shrinkage), axes, gains, means, _LEAST_POWER)
+    white = unplaced.whiten(power)
+    return replace(unplaced, centres=np.array([white[states == state].mean(axis=0) for state in present]))
 
 
-def _shrinkage(scatter: Floats, freedom: int) -> float:
+def _shrinkage(scatter: Floats, degrees_of_freedom: int) -> float:
     """How far to trust the identity over the sample covariance (oracle approximating shrinkage)."""
     count, size = scatter.shape
-    gram = (scatter @ scatter.T if count < size else scatter.T @ scatter) / freedom
+    gram = (scatter @ scatter.T if count < size else scatter.T @ scatter) / degrees_of_freedom
     trace_squared, squares = np.trace(gram) ** 2, np.sum(gram**2)
-    excess = (freedom + 1) * (squares - trace_squared / size)
+    excess = (degrees_of_freedom + 1) * (squares - trace_squared / size)
     return float(np.clip((squares + trace_squared) / excess, 0.05, 1)) if excess > 0 else 1.0

@@ -3,15 +3,17 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
 from ...acquisition import InputError, Run
+from .bands import window_bands
 from .classifier import UNKNOWN, StateClassifier
 from .confusion import Confusion
-from .features import relative_power, window_bands
+from .features import relative_power
 from .svm import deal_folds
 from .windows import Layout, Take, choose_layout, list_takes
 
@@ -22,13 +24,26 @@ _MAX_WINDOWS, _MAX_VALUES = 3000, 100_000_000
 _DIED_AWAY = 0.03
 
 Mask = NDArray[np.bool_]
+HeldOut = Literal["sittings", "recordings", "windows"]
+
+_WARNINGS: dict[HeldOut, str] = {
+    "recordings": "There is only one sitting of {}, so it is both trained and tested on. Any classifier "
+    "tells sittings apart, even of an unchanged structure, so the scores may show no more than that. "
+    "Record each state in two steps that share a `state`.",
+    "windows": "There is only one recording of {}, so its own windows are both trained and tested on. "
+    "They are not independent, and the scores are optimistic. "
+    "Record each state in two steps that share a `state`.",
+}
 
 
 @dataclass(frozen=True)
 class TrainingSet:
     layout: Layout
     states: tuple[str, ...]
-    # [window, channel, sample], then each window's index into `states` and its recording's number.
+    recording_count: int
+    # For each state, the largest thing of which it has several. That is what is held out whole.
+    held_out_by: tuple[HeldOut, ...]
+    # [window, channel, sample], then each window's index into `states`, and its sitting or recording.
     windows: NDArray[np.float32]
     labels: NDArray[np.intp]
     groups: NDArray[np.intp]
@@ -42,7 +57,7 @@ class TrainingSet:
         return fitted.fit(self.windows[chosen], names, self.groups[chosen], self.layout)
 
     def held_out(self, folds: int = 5, test_share: float | None = None, seed: int = 0) -> list[Mask]:
-        """The test windows of each fold, or of one split with about `test_share` of the recordings."""
+        """The test windows of each fold, or of one split with about `test_share` of each state's."""
         if test_share is None:
             dealt = deal_folds(self.labels, self.groups, folds)
             return [dealt == fold for fold in np.unique(dealt[dealt >= 0])]
@@ -50,9 +65,12 @@ class TrainingSet:
         for state in range(len(self.states)):
             mine = np.flatnonzero(self.labels == state)
             groups = random.permutation(np.unique(self.groups[mine]))
-            parts = [mine[self.groups[mine] == group] for group in groups] if len(groups) > 1 else list(mine)
-            count = min(max(round(test_share * len(parts)), 1), len(parts) - 1)
-            for part in parts[len(parts) - count :]:
+            parts = (
+                [mine[self.groups[mine] == group] for group in groups]
+                if len(groups) > 1
+                else list(mine[:, None])
+            )
+            for part in _share_of(parts, test_share):
                 test[part] = True
         return [test] if test.any() else []
 
@@ -64,6 +82,10 @@ class Evaluation:
     confusion: Confusion
     linear: Confusion
     called_unknown: int
+
+    @property
+    def linear_wins(self) -> bool:
+        return self.linear.accuracy > self.confusion.accuracy
 
 
 def read_training_set(
@@ -101,16 +123,23 @@ def read_training_set(
             f"Fewer than two states have a usable window ({layout}). {' '.join(notes)} "
             "Try another --channel or a shorter --window-s."
         )
-    if single := [state for state in states if recorded.count(state) == 1]:
-        notes.append(
-            f"There is only one recording of {', '.join(single)}, so its own windows are both trained and "
-            "tested on. They are not independent, and the scores are optimistic. Record each state twice."
-        )
+    held_out_by: dict[str, HeldOut] = {
+        state: _held_out_by([take for take, _ in cut if take.state == state]) for state in states
+    }
+    keys = [
+        (take.sitting, 0 if held_out_by[take.state] == "sittings" else number)
+        for number, (take, _) in enumerate(cut)
+    ]
     sizes = [len(windows) for _, windows in cut]
-    labels = np.repeat([states.index(state) for state in recorded], sizes)
-    groups = np.repeat(np.arange(len(cut)), sizes)
     return TrainingSet(
-        layout, states, np.concatenate([each for _, each in cut]), labels, groups, tuple(notes)
+        layout,
+        states,
+        recording_count=len(cut),
+        held_out_by=tuple(held_out_by.values()),
+        windows=np.concatenate([windows for _, windows in cut]),
+        labels=np.repeat([states.index(state) for state in recorded], sizes),
+        groups=np.repeat(np.unique(keys, axis=0, return_inverse=True)[1].ravel(), sizes),
+        notes=(*notes, *_warnings(held_out_by)),
     )
 
 
@@ -141,6 +170,28 @@ def error_curve(
         fitted = data.fit(copy(classifier).set_params(n_components=count), ~test)
         errors = fitted.reconstruction_error(data.windows)
         yield count, float(errors[~test].mean()), float(errors[test].mean())
+
+
+def _share_of(parts: list[NDArray[np.intp]], share: float) -> list[NDArray[np.intp]]:
+    """From the last backwards, the parts that bring the windows nearer to the share. Never all or none."""
+    missing, chosen = share * sum(map(len, parts)), []
+    for part in reversed(parts):
+        if len(part) < 2 * missing and len(chosen) < len(parts) - 1:
+            chosen.append(part)
+            missing -= len(part)
+    return chosen or ([min(reversed(parts), key=len)] if len(parts) > 1 else [])
+
+
+def _held_out_by(takes: list[Take]) -> HeldOut:
+    if len({take.sitting for take in takes}) > 1:
+        return "sittings"
+    return "recordings" if len(takes) > 1 else "windows"
+
+
+def _warnings(held_out_by: dict[str, HeldOut]) -> Iterator[str]:
+    for unit, warning in _WARNINGS.items():
+        if states := [state for state, found in held_out_by.items() if found == unit]:
+            yield warning.format(", ".join(states))
 
 
 def _check_states(states: list[str]) -> None:

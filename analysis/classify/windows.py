@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,8 @@ _SHORTEST_WINDOW, _SHORTEST_DEFAULT, _LONGEST_WINDOW = 32, 256, 1 << 20
 _WINDOWS_A_STATE = 8
 # Rates worked out from a time column differ in their last digits.
 _RATE_TOLERANCE = 1e-3
+# After this long the weather, the traffic and perhaps the mounting of the sensors are no longer the same.
+_PAUSE_BETWEEN_SITTINGS_S = 3600
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Take:
     step: str
     repeat: int
     state: str
+    # Numbered through the run. A sitting ends with its step, or with a long pause.
+    sitting: int
     by_channel: dict[str, Recording]
 
     def __str__(self) -> str:
@@ -86,15 +91,36 @@ class Take:
 def list_takes(run: Run) -> list[Take]:
     states = {step.name: step.state or step.name for step in run.steps}
     takes: dict[tuple[str, int], Take] = {}
+    sittings = _number_sittings(run.recordings)
     for recording in run.recordings:
         key = recording.step, recording.repeat
-        take = takes.setdefault(key, Take(*key, states[recording.step], {}))
+        take = takes.setdefault(key, Take(*key, states[recording.step], sittings[recording.sequence], {}))
         take.by_channel.update(dict.fromkeys(recording.channels, recording))
     if not takes:
         raise InputError(
             f"{run.path.name} has no vibration recordings. Add accelerometers to the plan, or import some."
         )
     return list(takes.values())
+
+
+def _number_sittings(recordings: Sequence[Recording]) -> dict[int, int]:
+    """By `Recording.sequence`. A recording with no time belongs to its step's first sitting."""
+    starts_s = {
+        each.sequence: datetime.fromisoformat(each.time_utc).timestamp()
+        for each in recordings
+        if each.time_utc
+    }
+    numbers: dict[tuple[str, int], int] = {}
+    pauses: Counter[str] = Counter()
+    ends_s: dict[str, float] = {}
+    sittings = {}
+    for recording in sorted(recordings, key=lambda each: starts_s.get(each.sequence, -math.inf)):
+        step = recording.step
+        if (start_s := starts_s.get(recording.sequence)) is not None:
+            pauses[step] += start_s - ends_s.get(step, start_s) > _PAUSE_BETWEEN_SITTINGS_S
+            ends_s[step] = start_s + recording.sample_count / recording.sample_rate_hz
+        sittings[recording.sequence] = numbers.setdefault((step, pauses[step]), len(numbers))
+    return sittings
 
 
 def choose_layout(

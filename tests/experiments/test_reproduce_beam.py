@@ -1,24 +1,33 @@
 from functools import partial
 
+import numpy as np
 import pytest
 
 from loadstep.cli.reproduce_beam import beam
-from loadstep.experiments import beam_trials
-from loadstep.experiments.beam_trials import Signals, Trial, run_trial, run_trials
+from loadstep.experiments import beam_paper
+from loadstep.experiments.beam_trials import POINTS, Signals, Trial, run_trial, run_trials
 
 
-def test_the_tables_stand_beside_the_published_ones(monkeypatch, capsys):
-    monkeypatch.setattr(beam_trials, "Signals", partial(Signals, records_per_state=4))
+def table(output, title):
+    (found,) = (section for section in output.split("\n\n") if section.startswith(title))
+    return found.splitlines()[2:]
+
+
+def test_the_tables_hold_our_own_accuracy_beside_the_published_one(monkeypatch, capsys):
+    monkeypatch.setattr(beam_paper, "Signals", partial(Signals, records_per_state=6))
     beam(quick=True, codes=[50], jobs=1)
     output = capsys.readouterr().out
-    for words in (
-        "6.21 (6.21)",
-        "Ac4, 50 codes (a row",
-        "99.56",
-        "simulated",
-        "averaged over the codes",
-    ):
+    for words in ("6.21 (6.21)", "simulated", "averaged over the codes"):
         assert words in output
+    for point, published in zip(POINTS, ["99.32", "99.56", "99.50", "99.50"], strict=True):
+        counts = [line.split()[1:4] for line in table(output, f"{point}, 50 codes")]
+        (row,) = (line.split() for line in table(output, "Table 3") if line.startswith(point))
+        assert row[1:4] == ["50", f"{100 * np.array(counts, int).trace() / 9:.2f}", published]
+
+
+def test_the_papers_recipe_reaches_the_papers_accuracy():
+    """One of Table 3's 240 models, at full size. The paper has 99.56 % with a deviation of 0.43."""
+    assert run_trial(Trial(Signals(), "Ac2", 50, 0)).confusion.accuracy > 0.99
 
 
 def test_spectra_classify_the_damped_beam():

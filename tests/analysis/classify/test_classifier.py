@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.signal import butter, iirpeak, lfilter
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from loadstep.acquisition import InputError
@@ -20,8 +21,9 @@ def windows(shake):
 @parametrize_with_checks([StateClassifier(n_components=3, max_iter=5)])
 def test_it_is_a_scikit_learn_classifier(estimator, check, monkeypatch):
     # The checks' random labels would otherwise run the whole grid some hundred times.
-    monkeypatch.setattr("loadstep.analysis.classify.svm._GAMMAS", (1.0,))
-    monkeypatch.setattr("loadstep.analysis.classify.svm._PENALTIES", (10.0,))
+    monkeypatch.setattr("loadstep.analysis.classify.svm._GAMMAS", {"spectrum": (1.0,)})
+    monkeypatch.setattr("loadstep.analysis.classify.svm._PENALTIES", {"spectrum": (10.0,)})
+    monkeypatch.setattr("loadstep.analysis.classify.classifier._BLENDS", 20)
     check(estimator)
 
 
@@ -51,6 +53,27 @@ def test_states_unknowns_and_noise(windows, shake, tmp_path):
 def test_small_sets_on_one_channel(windows, count):
     (train, states), (test, truth) = windows(count, sound=0, broken=0.15), windows(10, sound=0, broken=0.15)
     assert list(StateClassifier().fit(train[:, 0], states).diagnose(test[:, 0])) == list(truth)
+
+
+def test_a_weak_high_mode_tells_states_apart():
+    """Only a mode 50 dB below the low ones moves, as after a small cut."""
+    random = np.random.default_rng(0)
+
+    def response(band):
+        return lfilter(*band, random.standard_normal(2048))[1024:]
+
+    states = np.tile([0, 1], 30)
+    windows = np.array(
+        [response(butter(8, 0.1)) + 0.003 * response(iirpeak(0.6 + 0.03 * state, 25)) for state in states]
+    )
+    assert StateClassifier().fit(windows[:30], states[:30]).score(windows[30:], states[30:]) == 1
+
+
+def test_the_machine_keeps_up_with_the_linear_classifier_on_many_states(windows):
+    softenings = {f"state {number}": 0.012 * number for number in range(12)}
+    classifier = StateClassifier().fit(*windows(4, **softenings))
+    unseen, states = windows(15, **softenings)
+    assert classifier.score(unseen, states) > np.mean(classifier.predict_linear(unseen) == states) - 0.05
 
 
 def test_raw_samples_learn_a_repeated_waveform(shake):
