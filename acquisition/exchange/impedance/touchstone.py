@@ -48,7 +48,7 @@ def read_touchstone(path: Path) -> list[FileSweep]:
         )
     if not is_monotonic(file.f):
         raise InputError("its frequencies are missing or out of order, so it is damaged. Copy it again.")
-    value, reference_ohm = file.s_flat[:, 0], float(np.real(np.ravel(file.z0)[0]))
+    value, reference_ohm = file.s_flat[:, 0], complex(np.asarray(file.z0).flat[0]).real
     # Version 1 writes Y and Z relative to the reference; version 2 writes them as they are. scikit-rf's own
     # conversion scales Y like Z, so it is not used.
     level_ohm = reference_ohm if file.version.startswith("1") else 1.0
