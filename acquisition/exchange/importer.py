@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .. import events
 from ..errors import InputError
+from ..names import name_key
 from ..quantities import same_grid
 from ..storage import RunWriter
 from .files import listed
@@ -18,7 +19,7 @@ from .impedance import FileSweep
 from .labels import Labels
 from .manifests import ReadOptions
 from .recordings import conversion, identifying_stretches, sampled_together, write_samples
-from .spellings import Spellings, check_near_names, name_key
+from .spellings import Spellings, check_near_names
 from .steps import ImportedSteps
 from .vibration import Trace
 
@@ -50,7 +51,7 @@ class Importer:
         self._writer, self._result = writer, result
         run = writer.run
         self._spellings = Spellings(run)
-        self._old_names = {sensor.name for sensor in run.sensors + run.accelerometers}
+        self._old_names = {each.name for each in (*run.sensors, *run.accelerometers, *run.steps)}
         listed_labels = [self._spellings.of_labels(labels, "step", "state") for labels in listed_labels]
         self._given_order = [self._spellings.of("step", name) for name in given_order]
         listed_order = [labels.step or "" for labels in listed_labels] if is_listed_in_order else None
@@ -106,7 +107,7 @@ class Importer:
             raise InputError(
                 f"No file has the step {unknown[0]!r}. The steps are {listed(result.steps, 30)}."
             )
-        self._check_sensors()
+        self._check_names()
         self._place_sensors()
         for warning in result.warnings:
             self._writer.log(events.ImportWarned(), warning)
@@ -115,7 +116,7 @@ class Importer:
             f"Imported {result.sweep_count} sweeps and {result.recording_count} recordings.",
         )
 
-    def _check_sensors(self) -> None:
+    def _check_names(self) -> None:
         run, warn = self._writer.run, self._result.warnings.append
         swept: dict[str, set[str]] = {}
         recorded: dict[str, set[str]] = {}
@@ -125,7 +126,12 @@ class Importer:
             for channel in recording.channels:
                 recorded.setdefault(channel, set()).add(recording.step)
         for steps in (swept, recorded):
-            check_near_names(steps, steps.keys() - self._old_names, warn)
+            check_near_names("sensor", steps, self._old_names, warn)
+        sensors: dict[str, set[str]] = {step.name: set() for step in run.steps}
+        for sensor, steps in (*swept.items(), *recorded.items()):
+            for step in steps:
+                sensors[step].add(sensor)
+        check_near_names("step", sensors, self._old_names, warn)
         places, baseline = self._writer.ledger.step_order, self._result.steps[0]
         for sensor, steps in swept.items():
             if (first := min(steps, key=places.__getitem__)) != baseline:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import InputError
+from ..names import name_key
 from . import impedance, vibration
 from .files import listed
 from .headings import parse_names
@@ -114,7 +115,7 @@ def _labelled_sweeps(sweeps: list[FileSweep], labels: Labels, wanted: str | None
     elif labels.step and len(names) > 1 and not wanted:
         is_counted = names in ([str(n + start) for n in range(len(names))] for start in (0, 1))
         if not is_counted and not all(map(_REPEAT_LABEL.fullmatch, names)):
-            sweeps = [sweep for sweep in sweeps if labels.step.lower() == sweep.label.lower()]
+            sweeps = [sweep for sweep in sweeps if name_key(labels.step) == name_key(sweep.label)]
             if not sweeps:
                 raise InputError(
                     f"it holds the sweeps {listed(names, 30)}, but has one step. Give no step to make a step "
@@ -132,7 +133,7 @@ def _labelled_sweeps(sweeps: list[FileSweep], labels: Labels, wanted: str | None
 
 
 def _picked(sweeps: list[FileSweep], wanted: str) -> list[FileSweep]:
-    by_name = [sweep for sweep in sweeps if sweep.label.lower() == wanted.lower()]
+    by_name = [sweep for sweep in sweeps if name_key(sweep.label) == name_key(wanted)]
     return by_name or [sweep for number, sweep in enumerate(sweeps, 1) if str(number) == wanted]
 
 
@@ -154,8 +155,8 @@ def _settled(own: Labels, given: Labels, label: str) -> Labels:
 def _labelled_traces(traces: list[Trace], labels: Labels, options: ReadOptions) -> list[Trace]:
     names = list(dict.fromkeys(trace.name for trace in traces))
     sensors = parse_names(labels.sensor) if labels.sensor else []
-    if labels.sensor in names:
-        traces = [trace for trace in traces if trace.name == labels.sensor]
+    if picked := [trace for trace in traces if name_key(trace.name) == name_key(labels.sensor or "")]:
+        traces = picked
     elif not options.channels:
         traces = _accelerations(traces)
     names = list(dict.fromkeys(trace.name for trace in traces))

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..errors import InputError
+from ..names import name_key
 from .files import listed, naming
 from .labels import Labels
 from .manifests import Listing, ReadOptions, typed_values
 from .ordering import natural_key, ordered_steps
-from .spellings import name_key
 from .tables import Dialect
 
 _NUMBER = r"-?\d+(?:[.,]\d+)?"

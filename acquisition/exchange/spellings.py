@@ -1,20 +1,13 @@
-"""Gives each name of an import one spelling, and asks about sensors' names that nearly match."""
+"""Gives each name of an import one spelling, and asks about names that nearly match."""
 
 import re
 from collections.abc import Callable
 from dataclasses import replace
 
 from ..errors import InputError
+from ..names import checked_name, name_key
 from ..storage import Run
-from .labels import Labels, clean_name
-
-
-def name_key(name: str) -> str:
-    return clean_name(name).casefold()
-
-
-def checked_name(name: str, what: str) -> str:
-    return clean_name(name)
+from .labels import Labels
 
 
 class Spellings:
@@ -34,7 +27,7 @@ class Spellings:
         if (kind, name) not in self._by_text:
             key = kind, name_key(name)
             if key not in self._by_key:
-                self._by_key[key] = checked_name(name, kind)
+                self._by_key[key] = name if kind == "state" else checked_name(name, kind)
             self._by_text[kind, name] = self._by_key[key]
         return self._by_text[kind, name]
 
@@ -44,23 +37,25 @@ class Spellings:
         )
 
 
-def check_near_names(steps: dict[str, set[str]], new_names: set[str], warn: Callable[[str], None]) -> None:
-    """`steps` has the steps that each sensor was measured in. A slip would split one sensor's history."""
+def check_near_names(
+    kind: str, measured: dict[str, set[str]], old_names: set[str], warn: Callable[[str], None]
+) -> None:
+    """A slip would split one sensor or step in two. `measured` has each sensor's steps, or the reverse."""
     firsts: dict[tuple[str, ...], str] = {}
-    for name in steps:
+    for name in measured:
         first = firsts.setdefault(_outline(name), name)
-        if first == name or not new_names & {first, name}:
+        if first == name or {first, name} <= old_names:
             continue
-        if steps[first] != steps[name]:
+        if measured[first] != measured[name]:
             raise InputError(
-                f"Are {first!r} and {name!r} the same sensor? Nothing was imported. If they are, spell them "
+                f"Are {first!r} and {name!r} the same {kind}? Nothing was imported. If they are, spell them "
                 "alike. If not, give one of them a name that differs by more than zeros or punctuation."
             )
-        warn(f"{first!r} and {name!r} were taken for two sensors, though their names nearly match.")
+        warn(f"{first!r} and {name!r} were taken for two {kind}s, though their names nearly match.")
 
 
 def _outline(name: str) -> tuple[str, ...]:
-    """The same for `PZT 1`, `pzt_1` and `PZT01`. A sign at either end, as in `x-`, counts."""
-    return tuple(
-        re.findall(r"[^\W\d_]|[1-9]\d*|0(?!\d)|[^\w\s.#-]|^-|-$", re.sub(r"\.0$", "", name_key(name)))
-    )
+    """The same for `PZT 1`, `pzt_1.0` and `PZT01`. Decimals count, and so does a sign, as in `x-`."""
+    text = re.sub(r"[.,]0(?!\d)", "", name_key(name))
+    parts = re.findall(r"[^\W\d_]|(?<=\d)[.,]\d+|[1-9]\d*|0(?!\d)|[^\w\s.#-]|(?<!\w)-(?=\w)|-$", text)
+    return tuple(part.replace(",", ".") for part in parts)

@@ -66,7 +66,7 @@ _PREFIXES = {"": 1.0, "k": 1e3, "K": 1e3, "m": 1e-3, "M": 1e6, "u": 1e-6, "U": 1
 # Symbols lose their shape between encodings, so anything outside ASCII stands for the expected one.
 _SYMBOL = r"[^\x00-\x7f][^\x00-\x7f]?|\?"
 _UNITS = {
-    "Hz": r"([kmg]?)(?:hz|hertz)",
+    "Hz": r"([kmg]?) ?(?:hz|hertz)",
     "ohm": rf"([km]?) ?(?:ohms?|o|w|{_SYMBOL})",
     "S": rf"([mun]?|{_SYMBOL})(?:s|siemens|mhos?|1/ohm)",
     "F": rf"([munp]?|{_SYMBOL})(?:f|farads?)",

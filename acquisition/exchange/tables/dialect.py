@@ -107,7 +107,7 @@ def _is_mostly_digits(line: str) -> bool:
 def _separator(lines: Sequence[str], decimal: str | None) -> str:
     def score(separator: str) -> int:
         cells = (cell for line in lines for cell in split_line(line, separator) if cell)
-        return sum(1 if _NUMBER_LIKE.fullmatch(cell) else -1 for cell in cells)
+        return sum(1 if _NUMBER_LIKE.fullmatch(cell) and cell[-1] != "," else -1 for cell in cells)
 
     present = [mark for mark in "\t;|," if 2 * sum(mark in line for line in lines) > len(lines)]
     if decimal == "," and present == [","] and not any('"' in line for line in lines):

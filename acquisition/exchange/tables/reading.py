@@ -54,8 +54,8 @@ def read_tables(path: Path, sheet: str | None = None, decimal: str | None = None
 def read_rows(path: Path, is_header: Callable[[list[str]], bool]) -> list[tuple[int, list[str]]]:
     """A table of text with its line numbers, from its headings on. Empty if they are not near the top."""
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        sheet = next((rows for _, rows in _sheets(path, None) if rows), [])
-        candidates = [enumerate(([text_of(cell) for cell in row] for row in sheet), 1)]
+        sheets = (rows for _, rows in _sheets(path, None))
+        candidates = (enumerate(([text_of(cell) for cell in row] for row in rows), 1) for rows in sheets)
     else:
         text = read_table_text(path)
         candidates = [_quoted_rows(text, separator) for separator in ",;\t|"]

@@ -12,7 +12,9 @@ from .blocks import Cell, Row, Table, find_tables, text_of, value_of
 from .dialect import Dialect
 
 _FREQUENCY = re.compile(r"f\b.*|f_.*|fr[eé][cq].*", re.IGNORECASE)
-_STATE = re.compile(r"|state|step|condition|label|name|case|load\b.*|sweep", re.IGNORECASE)
+_STATE = re.compile(r"state|step|condition|label|name|case|load\b.*|sweep", re.IGNORECASE)
+_SUMMARY = re.compile(r"(total|sum|mean|average|avg|median|std\w*|min|max)\W*", re.IGNORECASE)
+_AXIS_CELL = re.compile(r"[\deE\W]*|.*\d:\d\d.*|[\d.,]+ ?[mµu]?s")
 _MAX_TITLE_ROWS = 20
 _MIN_POINTS = 5
 # Rising numbers below this, with no heading that calls them frequencies, number the channels.
@@ -29,23 +31,33 @@ def turned_tables(rows: Iterable[Row], dialect: Dialect, sheet: str = "") -> lis
             return []
     else:
         return []
-    is_named = bool(_FREQUENCY.fullmatch(text_of(axis[0])))
+    if not (sweeps := _sweep_rows(axis, filled)):
+        return []
+    is_named = _FREQUENCY.fullmatch(text_of(axis[0]))
+    headings = [axis[0] if is_named else "frequency", *(text_of(cells[0]) for cells in sweeps)]
+    points = list(zip(axis, *sweeps, strict=True))[1:]
+    tables = find_tables(enumerate([headings, *points], 1), dialect, sheet)
+    return [replace(table, line_word="column") for table in tables]
+
+
+def _sweep_rows(axis: list[Cell], rows: Iterable[tuple[int, list[Cell]]]) -> list[list[Cell]]:
+    """Empty if the rows show that the table is an ordinary one, whose headings are numbers."""
+    has_states = _STATE.fullmatch(text_of(axis[0]))
     sweeps = []
-    for line, cells in filled:
-        # Under a blank corner, a number or a time of day is the axis of an ordinary table.
-        if (is_named or not axis[0]) and re.fullmatch(r"[\d\W]*|.*\d:\d\d.*", text_of(cells[0])):
+    for line, cells in rows:
+        name = text_of(cells[0])
+        if not has_states and (_AXIS_CELL.fullmatch(name) or len(cells) != len(axis)):
             return []
-        if cells != axis and len(cells) != len(axis):
-            if not sweeps:
-                return []
+        if len(cells) != len(axis):
             raise InputError(
                 f"row {line} has {len(cells) - 1} values for {len(axis) - 1} frequencies. Correct it."
             )
+        if _SUMMARY.fullmatch(name):
+            raise InputError(
+                f"row {line}, {name!r}, is no measured sweep. Delete it, or give it a state's name."
+            )
         sweeps += [cells] if cells != axis else []
-    headings = [axis[0] if is_named else "frequency", *(text_of(cells[0]) for cells in sweeps)]
-    points = list(zip(axis, *sweeps, strict=True))[1:]
-    tables = find_tables(enumerate([headings, *points], 1), dialect, sheet) if sweeps else []
-    return [replace(table, line_word="column") for table in tables]
+    return sweeps
 
 
 def _trimmed(cells: Sequence[Cell]) -> list[Cell]:
@@ -54,7 +66,7 @@ def _trimmed(cells: Sequence[Cell]) -> list[Cell]:
 
 def _is_frequency_row(cells: Sequence[Cell], dialect: Dialect) -> bool:
     corner = text_of(cells[0])
-    if len(cells) <= _MIN_POINTS or not (_FREQUENCY.fullmatch(corner) or _STATE.fullmatch(corner)):
+    if len(cells) <= _MIN_POINTS or value_of(cells[0], dialect) is not None:
         return False
     numbers = np.array([value_of(cell, dialect) for cell in cells[1:]], float)
     steps = np.diff(numbers)

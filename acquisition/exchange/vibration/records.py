@@ -125,6 +125,8 @@ def _without_padding(samples: NDArray[np.float64]) -> NDArray[np.float64]:
 def _restarts(times: NDArray[np.float64], rows: slice) -> list[slice]:
     """A new record begins where the time goes back to where it began, and stays back."""
     times = times[rows]
+    if not np.isfinite(times[0]):
+        return [rows]
     starts = np.flatnonzero((times[1:-1] <= times[0]) & (times[2:] < times[:-2])) + 1
     edges = [0, *starts.tolist(), len(times)]
     return [slice(rows.start + start, rows.start + stop) for start, stop in pairwise(edges)]

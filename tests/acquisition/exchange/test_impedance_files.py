@@ -167,6 +167,7 @@ def test_invalid_points_are_nan(write):
         ("f (Hz),R,X\n" + rows(np.arange(1, 6), F, Z.real, Z.imag), "4 columns under 3 headings"),
         ("f (Hz),R,\n" + rows(F, Z.real + 0.5).replace(".", ","), "3 columns under 2 headings.*--decimal"),
         ("state,1e4,2e4,3e4,4e4,5e4\nnew,1,2,3,4,5\nold,1,2,3,4\n", "row 3 has 4 values for 5"),
+        ("state,1e4,2e4,3e4,4e4,5e4\nnew,1,2,3,4,5\nMean,1,2,3,4,5\n", "'Mean', is no measured sweep"),
         ("Points: 6\n" + RX, "declares 6 points but has 5"),
         ("BEGIN CH1_DATA\n" + RX, "no END"),
         ("", "no table"),
@@ -247,6 +248,13 @@ def test_named_columns_override_a_heading_that_looks_like_a_label(write):
     assert_is_the_sweep(read_impedance(path, columns="f (Hz), R, X"))
 
 
+def test_spaces_after_commas_and_in_names_part_no_columns(write):
+    text = "step, f (Hz), R, X\n" + "".join(
+        f"day 2 at 6, {line}\n" for line in rows(F, Z.real, Z.imag, separator=", ").splitlines()
+    )
+    assert_is_the_sweep(read_impedance(write("a.csv", text)))
+
+
 def test_a_second_row_of_notes_does_not_part_a_pair(write_workbook):
     head = [["F", "G", "B", "G", "B"], ["", "new", "", "old", ""], ["", "avg G1", "avg B", "avg G2", "avg B"]]
     body = np.column_stack([F, Y.real, Y.imag, Y.real / 2, Y.imag / 2]).tolist()
@@ -255,7 +263,9 @@ def test_a_second_row_of_notes_does_not_part_a_pair(write_workbook):
     assert_allclose([sweep.impedance_ohm for sweep in sweeps], [Z, 2 * Z])
 
 
-@pytest.mark.parametrize(("corner", "scale"), [("state", 1), ("", 1), ("Frequency (kHz)", 1e3)])
+@pytest.mark.parametrize(
+    ("corner", "scale"), [("state", 1), ("", 1), ("Zustand", 1), ("Frequency (kHz)", 1e3)]
+)
 def test_a_sweep_in_each_row(write, corner, scale):
     lines = zip((corner, "new", "cut 1"), (F / scale, Z.real, 2 * Z.real), strict=True)
     path = write("a.csv", "Beam 3\n" + "".join(f"{name},{rows(*values[:, None])}" for name, values in lines))

@@ -116,6 +116,19 @@ def test_names_that_differ_are_two_sensors(manifest, out, first, second):
     assert import_files(manifest(f"{first}/base", f"{second}/late"), out).sweep_count == 2
 
 
+@pytest.mark.parametrize("row", ["x" * 65 + "/base", "1/\x1b[32mbase"])
+def test_a_name_that_no_plan_could_have_is_refused(manifest, out, row):
+    with pytest.raises(InputError, match="cannot name a"):
+        import_files(manifest(row), out)
+
+
+def test_steps_that_nearly_match_are_asked_about(manifest, out):
+    with pytest.raises(InputError, match=r"Are '6,5kN' and '6\.5 kN' the same step"):
+        import_files(manifest('1/"6,5kN"', "2/6.5 kN"), out)
+    steps = ["1.5 kN", "1.05 kN", "15 kN", "-15 kN", "load -15", "load 15"]
+    assert import_files(manifest(*(f"s{n}/{step}" for n, step in enumerate(steps))), out).steps == steps
+
+
 def test_a_late_sensor_is_compared_with_those_that_are_absent(manifest, out):
     warnings = import_files(manifest("north/base", "south/base", "nroth/late", "south/late"), out).warnings
     assert warnings == ["Sensor nroth has no sweep in step base: its baseline is late. Is it sensor north?"]

@@ -101,6 +101,7 @@ def test_options_supply_what_is_missing(write):
     [
         ("Time (s),a (g)\n" + rows(np.delete(N, 100) / 200, A[1:]), "line 102: the time jumps"),
         ("Time (s),a (g)\n" + rows(N / 200, A).replace(".", ","), "4 columns under 2 headings"),
+        ("Time (s),a (g)\n" + rows([np.inf, *N[1:] / 200], A), "line 2 has no time"),
         ("Time,a (g)\n" + rows(N * 2, A), "--sample-rate-hz"),
         ("Frequency (Hz),PSD (g^2/Hz)\n" + rows(N, A), "not a time history"),
         ("Time (s),a (g)\n" + rows(N / 200, A).replace("0.5,", "oops,"), "line 102"),
@@ -196,6 +197,12 @@ def test_numpy(tmp_path):
 def test_channels_may_be_named_like_a_counter_or_the_time(write, names):
     text = f"Time (s),{','.join(names)}\n" + rows(N / 200, A, B)
     assert_channels(read_vibration(write("a.csv", text)), 200, "", names)
+
+
+@pytest.mark.parametrize("times", [N / 200, clock("%H:%M:%S.%f")], ids=["seconds", "clock"])
+def test_rising_channel_numbers_are_no_frequencies(write, times):
+    text = "Time,1001,1002,1003,1004,1005\n" + rows(times, A, B, A, B, A)
+    assert_channels(read_vibration(write("a.csv", text))[:2], 200, "", ["1001", "1002"])
 
 
 def test_a_temperature_headed_t_is_not_the_time(write):
