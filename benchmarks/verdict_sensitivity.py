@@ -1,104 +1,101 @@
-"""How small a damage each score catches when the ambient lies anywhere within 8 K, with no thermometer.
+"""How small a damage is caught, as shipped and beside the rivals at equal false alarms.
 
-Every sweep is scored alone, with no help from other patches or earlier sweeps. For the comparison at equal
-false-alarm rate, each score gets the threshold that 1 % of that specimen's healthy sweeps exceed.
+In each test five of nine patches are damaged for good, each at its own step and by its own amount.
 """
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-
-from loadstep.analysis.verdicts import Baseline, Scorer, rmsd_percent
+from sklearn.linear_model import LogisticRegression
 
 from .figures import Figure
-from .verdict_specimens import FIRST_SEED, MODELS, Model
+from .verdict_rivals import RIVALS
+from .verdict_trials import MODELS, PATCHES, STEPS, SWING_K, Trial, imposed_trial, percent, seeds
 
-SPECIMENS, HEALTHY, DAMAGED = 20, 100, 10
-DAMAGES = np.array([0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0]) / 100
-TARGETS = {(True, 0.05): "aim 90 %", (True, 0.1): "at least 95 %", (False, 0.2): "at least 95 %"}
-RIVALS = ("RMSD", "shift-compensated RMSD")
-
-
-def compensated_rmsd(frequency_hz: np.ndarray, values: np.ndarray, baseline: np.ndarray) -> float:
-    """After the constant frequency shift and the offset that fit best."""
-
-    def misfit(shift_hz: float) -> float:
-        return float(np.std(np.interp(frequency_hz + shift_hz, frequency_hz, values) - baseline))
-
-    shifts_hz, step_hz = np.linspace(-0.008 * frequency_hz[-1], 0.008 * frequency_hz[-1], 17, retstep=True)
-    rough_hz = min(shifts_hz, key=misfit)
-    bounds = (rough_hz - step_hz, rough_hz + step_hz)
-    return minimize_scalar(misfit, bounds=bounds, options={"xatol": 1.0}).fun
+OCTAVES_PERCENT = 0.03 * 2.0 ** np.arange(5)
+RANGES_PERCENT = {(0.03, 0.06): "", (0.06, 0.12): ">= 50 %", (0.12, 0.24): ">= 95 %", (0.12, 0.96): ">= 95 %"}
+LAST_ONSET = 10
+FALSE_ALARMS = 0.01
 
 
-def all_scores(scorer: Scorer, model: Model, baseline_ohm: np.ndarray) -> Callable[[np.ndarray], list[float]]:
-    """Ours, then both rivals on R, then both on G."""
-    means = [baseline_ohm.real.mean(axis=0), (1 / baseline_ohm).real.mean(axis=0)]
-    rivals = (rmsd_percent, partial(compensated_rmsd, model.frequency_hz))
-
-    def scores(ohm: np.ndarray) -> list[float]:
-        pairs = zip((ohm.real, (1 / ohm).real), means, strict=True)
-        return [scorer.score(ohm).value, *(rival(values, mean) for values, mean in pairs for rival in rivals)]
-
-    return scores
+def random_damage_percent(seed: int) -> np.ndarray:
+    rng, damage = np.random.default_rng([seed, 2]), np.zeros((STEPS, PATCHES))
+    for patch, lowest in zip(rng.permutation(PATCHES), OCTAVES_PERCENT, strict=False):
+        damage[rng.integers(LAST_ONSET) :, patch] = lowest * 2 ** rng.random()
+    return damage
 
 
-def trial(
-    model: Model, spanning: bool, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Scores of healthy [sweep, score], damaged [size, sweep, score] and uniformly shifted [sweep, score]."""
-    baseline_k = rng.uniform(-8, 8, 10) if spanning else np.full(10, rng.uniform(-8, 8))
-    baseline_ohm = np.array([model.measure(rng, warming_k) for warming_k in baseline_k])
-    scores = all_scores(Scorer(Baseline(model.frequency_hz, baseline_ohm)), model, baseline_ohm)
-
-    def sweeps(count: int, **faults: float) -> np.ndarray:
-        return np.array(
-            [scores(model.measure(rng, rng.uniform(-8, 8), crack=n, **faults)) for n in range(count)]
+def rival_scores(model: str, seed: int, trial: Trial) -> np.ndarray:
+    """[variant, step, patch], over each patch's healthy score at all temperatures, which no user has."""
+    rng, scores = np.random.default_rng([seed, 3]), []
+    for index in range(PATCHES):
+        patch = MODELS[model](seed, patch=index)
+        healthy = [patch.measure(rng, k, elapsed_h=48) for k in np.linspace(-SWING_K, SWING_K, 7)]
+        sweeps = np.vstack([trial.later_ohm[:, index], healthy])
+        found = np.array(
+            [rival(trial.frequency_hz, trial.baseline_ohm[:, index], sweeps) for rival in RIVALS.values()]
         )
+        # The largest but one, because any one of them may suffer interference.
+        scores.append(found[:, :STEPS] / np.sort(found[:, STEPS:], axis=1)[:, -2:-1])
+    return np.stack(scores, axis=-1)
 
-    return (
-        sweeps(HEALTHY),
-        np.array([sweeps(DAMAGED, damage=size) for size in DAMAGES]),
-        sweeps(DAMAGED, uniform=3e-3),
+
+def smallest_caught_percent(damage_percent: np.ndarray, is_caught: np.ndarray) -> float:
+    """Where a logistic curve in the logarithm of the size reaches 95 %."""
+    sizes, caught = damage_percent[damage_percent > 0], is_caught[damage_percent > 0]
+    if caught.all() or not caught.any():
+        return OCTAVES_PERCENT[0] if caught.any() else np.inf
+    curve = LogisticRegression(C=100).fit(np.log(sizes)[:, None], caught)
+    return float(np.exp((np.log(0.95 / 0.05) - curve.intercept_[0]) / curve.coef_[0, 0]))
+
+
+def at_equal_false_alarms(damage_percent: np.ndarray, score: np.ndarray) -> float:
+    limit = np.quantile(score[damage_percent == 0], 1 - FALSE_ALARMS)
+    return smallest_caught_percent(damage_percent, score > limit)
+
+
+def as_shipped(damage: np.ndarray, status: np.ndarray, trend: np.ndarray) -> Iterator[Figure]:
+    """The arrays are [test, step, patch]."""
+    is_changed, is_damaged = status == "changed", damage > 0
+    yield Figure(
+        "healthy sweeps beside damaged ones, changed", percent(is_changed[~is_damaged]), "%", "<= 1 %"
     )
+    for (low, high), target in RANGES_PERCENT.items():
+        within = status[(damage >= low) & (damage < high)]
+        yield Figure(f"{low} to {high} %, changed", percent(within == "changed"), "%", target)
+        yield Figure(f"{low} to {high} %, unconfirmed", percent(within == "unconfirmed"), "%")
+    yield Figure("smallest damage changed in 95 %", smallest_caught_percent(damage, is_changed), "%")
+    was_caught = np.logical_or.accumulate(is_changed & is_damaged, axis=1)[:, :-1]
+    yield Figure(
+        "unchanged after a true alarm", percent(status[:, 1:][was_caught] == "unchanged"), "%", "<= 1 %"
+    )
+    yield Figure("constant damage called growing", percent(trend[:, 1:][was_caught] == "growing"), "%")
 
 
-def smallest_caught_percent(caught: np.ndarray) -> float:
-    """Where the share caught reaches 95 % for good, interpolated; at most the largest size tried."""
-    missed = np.flatnonzero(caught < 0.95)
-    if not missed.size or missed[-1] == len(DAMAGES) - 1:
-        return 100 * DAMAGES[-1 if missed.size else 0]
-    around = slice(missed[-1], missed[-1] + 2)
-    return float(100 * np.exp(np.interp(0.95, caught[around], np.log(DAMAGES[around]))))
+def beside_rivals(damage: np.ndarray, score: np.ndarray, rivals: np.ndarray) -> Iterator[Figure]:
+    ours = at_equal_false_alarms(damage, score)
+    yield Figure("at 1 % false alarms, smallest damage caught in 95 %", ours, "%")
+    smallest = {key: at_equal_false_alarms(damage, rivals[:, index]) for index, key in enumerate(RIVALS)}
+    for name in dict.fromkeys(name for name, _ in RIVALS):
+        size, variant = min((size, key[1]) for key, size in smallest.items() if key[0] == name)
+        yield Figure(f"the same for {name} ({variant})", size, "%")
+        yield Figure(f"times smaller than {name}", size / ours, "×", ">= 3 ×")
+
+
+def case(scratch: Path, model: str, is_spanning: bool) -> Iterator[Figure]:
+    rows = []
+    for seed in seeds(12 if is_spanning else 24, block=1):
+        trial = imposed_trial(model, seed, damage := random_damage_percent(seed), is_spanning)
+        judged = trial.judge(scratch)
+        rows.append((damage, judged.status, judged.trend, judged.score, rival_scores(model, seed, trial)))
+    damage, status, trend, score, rivals = map(np.array, zip(*rows, strict=True))
+    yield from as_shipped(damage, status, trend)
+    yield from beside_rivals(damage, score, rivals)
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
-    for name, build in MODELS.items():
-        for spanning in (True, False):
-            seeds = range(FIRST_SEED, FIRST_SEED + SPECIMENS)
-            trials = [trial(build(seed), spanning, np.random.default_rng([seed, spanning])) for seed in seeds]
-            healthy, damaged, uniform = map(np.array, zip(*trials, strict=True))
-            case = f"{name}, baseline {'spanning' if spanning else 'at one temperature'}"
-            yield Figure(
-                f"{case}: healthy sweeps that alarm", 100 * np.mean(healthy[..., 0] > 1), "%", "at most 1 %"
-            )
-            shipped = (damaged[..., 0] > 1).mean(axis=(0, 2))
-            for size, share in zip((100 * DAMAGES[2:5]).round(2), shipped[2:5], strict=True):
-                yield Figure(
-                    f"{case}: caught at {size} %", 100 * share, "%", TARGETS.get((spanning, size), "")
-                )
-            yield Figure(
-                f"{case}: uniform 0.3 % caught, by a lone patch", 100 * np.mean(uniform[..., 0] > 1), "%"
-            )
-            yield Figure(f"{case}: smallest damage caught in 95 %", smallest_caught_percent(shipped), "%")
-
-            thresholds = np.quantile(healthy, 0.99, axis=1)
-            caught = (damaged > thresholds[:, None, None, :]).mean(axis=(0, 2))
-            ours, *rivals = map(smallest_caught_percent, caught.T)
-            yield Figure(f"{case}: the same at 1 % false alarms", ours, "%")
-            for rival, best in zip(RIVALS, np.reshape(rivals, (2, 2)).min(axis=0), strict=True):
-                yield Figure(f"{case}: {rival}, the better of R and G", best, "%")
-            yield Figure(f"{case}: times smaller than the best rival", min(rivals) / ours, "×", "at least 4")
+    for model in MODELS:
+        for baseline, is_spanning in (("one temperature", False), ("spanning", True)):
+            for figure in case(scratch, model, is_spanning):
+                yield Figure(f"{model}, {baseline}: {figure.name}", figure.value, figure.unit, figure.target)

@@ -1,77 +1,69 @@
-"""What a verdict costs: for one new sweep, and for a long monitoring run."""
+"""How long a saved sweep takes to be read, judged and placed on its map, early and late in a test."""
 
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 
-from loadstep.acquisition import extend_run, open_run
-from loadstep.analysis.verdicts import Baseline, Judge, Scorer
+from loadstep.acquisition import open_run
+from loadstep.acquisition.storage import open_writer
+from loadstep.analysis import study_run
+from loadstep.analysis.verdicts import Judge
 from loadstep.sim import PAPER_LOADS_KN, FrpBeam
 
-from .figures import Figure, best_seconds
-from .verdict_specimens import FIRST_SEED, PAPER_GRID_HZ, BeamPatch, Rod, add_sweep, beam_test
+from .figures import Figure
+from .verdict_trials import BASELINE_REPEATS, FIRST_SEED, IS_QUICK, Trial, add_sweep, loaded_trial, percent
+
+MONITORED_PATCHES, MONITORED_POINTS, EVERY_H = 4, 801, 0.5
 
 
-def one_sweep(scratch: Path) -> Iterator[Figure]:
-    rng, patch = np.random.default_rng(0), BeamPatch(FIRST_SEED)
-    spectra = np.array([patch.measure(rng, warming_k) for warming_k in np.linspace(-8, 8, 11)])
-    yield Figure(
-        "learn a baseline of ten sweeps",
-        1e3 * best_seconds(lambda: Baseline(PAPER_GRID_HZ, spectra[1:])),
-        "ms",
+def monitoring(step_count: int) -> Trial:
+    """A sound beam through days and nights of 4 K either way."""
+    beam, rng = FrpBeam(FIRST_SEED, temperature_swing_k=4), np.random.default_rng(FIRST_SEED)
+    frequency_hz = np.linspace(10e3, 100e3, MONITORED_POINTS)
+    hours = EVERY_H * np.maximum(np.arange(1 - BASELINE_REPEATS, step_count + 1), 0)
+    ohm = np.array(
+        [
+            [
+                beam.measure(p, frequency_hz, 0, beam.daily_ambient_c(h), rng, 0, h)
+                for p in range(MONITORED_PATCHES)
+            ]
+            for h in hours
+        ]
     )
-    scorer = Scorer(Baseline(PAPER_GRID_HZ, spectra[1:]))
-    yield Figure(
-        "score a sweep of 7201 points",
-        1e3 * best_seconds(lambda: scorer.score(spectra[0]), 20),
-        "ms",
-        "at most 10 ms",
-    )
-
-    beam = FrpBeam(seed=FIRST_SEED)
-    steps = [
-        (load_kn, [beam.ambient_c(step, 0)] * (1 if step else 10))
-        for step, load_kn in enumerate(PAPER_LOADS_KN[:-1])
-    ]
-    run = beam_test(scratch / "demo.h5", beam, steps)
-    yield Figure(f"replay a test of {len(run.sweeps)} sweeps", best_seconds(lambda: Judge().update(run)), "s")
-    judge, times_s = Judge(), []
-    judge.update(run)
-    for patch_index in range(9):
-        with extend_run(run.path, simulated=True) as writer:
-            ohm = beam.measure(patch_index, PAPER_GRID_HZ, PAPER_LOADS_KN[-2], 21, rng)
-            add_sweep(writer, str(patch_index + 1), "last", 0, PAPER_GRID_HZ, ohm)
-        run.refresh()
-        times_s.append(best_seconds(lambda: judge.update(run), 1))
-    yield Figure(
-        "live: read a new sweep, compare it twice, and judge its step",
-        1e3 * median(times_s),
-        "ms",
-        "at most 10 ms",
-    )
+    return Trial(frequency_hz, ohm[:BASELINE_REPEATS], ohm[BASELINE_REPEATS:], hours[BASELINE_REPEATS:])
 
 
-def monitoring(path: Path, step_count: int) -> tuple[float, int]:
-    """CPU seconds for each sweep of ten sensors through daily swings of 8 K, and the steps that alarm."""
-    rng, frequency_hz = np.random.default_rng(1), np.linspace(20e3, 80e3, 801)
-    with extend_run(path, simulated=True) as writer:
-        for step in range(step_count):
-            writer.begin_step(str(step))
-            for repeat in range(1 if step else 10):
-                for sensor in range(10):
-                    ohm = Rod(FIRST_SEED + sensor, frequency_hz).measure(rng, 8 * np.sin(step / 23))
-                    add_sweep(writer, str(sensor), str(step), repeat, frequency_hz, ohm)
-    run, start_s = open_run(path), time.process_time()
-    alarms = sum(bool(step.alarm) for step in Judge().update(run).steps.values())
-    return (time.process_time() - start_s) / len(run.sweeps), alarms
+def live(path: Path, trial: Trial, is_sound: bool = False) -> Iterator[Figure]:
+    """All but the last step is there already; that one's sweeps are then saved one by one."""
+    step, (patches, points) = len(trial.later_h), trial.later_ohm.shape[1:]
+    name = f"{patches} patches of {points} points, step {step}"
+    run = Trial(trial.frequency_hz, trial.baseline_ohm, trial.later_ohm[:-1], trial.later_h[:-1]).write(path)
+    judge, start_s = Judge(), time.process_time()
+    verdicts = judge.update(run)
+    yield Figure(f"{name}: replay", 1e3 * (time.process_time() - start_s) / len(run.sweeps), "ms a sweep")
+    if is_sound:
+        for status in ("changed", "unconfirmed"):
+            flags = [found.status == status for found in verdicts.steps.values()]
+            yield Figure(f"{name}: sound steps that are {status}", percent(flags), "%")
+    maps, times_s = study_run(run, judge=judge).maps, []
+    with open_writer(path) as writer:
+        run = open_run(path)
+        writer.begin_step(str(step))
+        judge.update(run)
+        for patch, ohm in enumerate(trial.later_ohm[-1]):
+            add_sweep(writer, patch, step, 0, trial.later_h[-1], trial.frequency_hz, ohm)
+            start_s = time.perf_counter()
+            run.refresh()
+            judge.update(run)
+            maps[run.sweeps[-1].series].place(run.spectra(run.sweeps[-1:]))
+            times_s.append(time.perf_counter() - start_s)
+    yield Figure(f"{name}: a new sweep, median", 1e3 * float(np.median(times_s)), "ms")
+    yield Figure(f"{name}: a new sweep, slowest", 1e3 * max(times_s), "ms", "<= 200 ms")
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
-    yield from one_sweep(scratch)
-    for step_count in (200, 2000):
-        sweep_s, alarms = monitoring(scratch / f"{step_count}.h5", step_count)
-        yield Figure(f"replay {10 * step_count} sweeps of 801 points", 1e3 * sweep_s, "ms a sweep")
-        yield Figure(f"false step alarms in those {step_count} steps", alarms, "steps")
+    yield from live(scratch / "demo.h5", loaded_trial(FrpBeam(FIRST_SEED), PAPER_LOADS_KN[1:11], 7201))
+    for step_count in (10, 300 if IS_QUICK else 2000):
+        yield from live(scratch / f"{step_count}.h5", monitoring(step_count), is_sound=True)

@@ -168,6 +168,7 @@ def _beam_for(plan: Plan, patches: Sequence[Any]) -> FrpBeam:
         noise=wanted.noise,
         temperature_swing_k=wanted.temperature_swing_k,
         failure_load_kn=wanted.failure_load_kn,
+        concrete_age_days=wanted.concrete_age_days,
     )
 
 

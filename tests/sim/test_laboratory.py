@@ -45,3 +45,12 @@ def test_a_resumed_timed_step_finds_the_same_specimen_and_weather(tmp_path):
     np.testing.assert_array_equal(last_sweep_ohm(whole, "held-0005"), last_sweep_ohm(broken, "held-0005"))
     times = [datetime.fromisoformat(step.time_utc) for step in open_run(broken / "run.h5").steps[1:]]
     np.testing.assert_allclose(np.diff([time.timestamp() for time in times]) / 3600, 6, atol=0.05)
+
+
+def test_the_plan_can_make_the_concrete_young(tmp_path):
+    steps = [BASELINE, {"name": "cure", "load_kn": 0, "every_min": 1440, "count": 2}]
+    Operator().run(tmp_path, assume_yes=True, simulation=QUIET | {"concrete_age_days": 3}, steps=steps)
+    beam = FrpBeam(seed=3, positions_m=(0.3, 0.6, 0.9), concrete_age_days=3, **QUIET)
+    frequency_hz, cured_ohm = last_sweep_ohm(tmp_path, "cure-0002")
+    np.testing.assert_allclose(cured_ohm, beam.impedance_ohm(2, frequency_hz, elapsed_h=30), rtol=1e-5)
+    assert not np.allclose(cured_ohm, beam.impedance_ohm(2, frequency_hz), rtol=1e-3)
