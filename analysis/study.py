@@ -15,8 +15,7 @@ from .cache import cached
 from .examination import Examination, WeatherModels, content_digest, examine
 from .latent import JointMap, SeriesMap
 from .verdicts import Estimate, Focus, Judge, Limits, Verdicts
-from .vibration.findings import VibrationStudy
-from .vibration.gathering import gather_vibration
+from .vibration import VibrationStudy, gather_vibration, with_latent_drift
 
 Progress = Callable[[str], object]
 
@@ -119,7 +118,7 @@ def fit_models(
             on_progress("Fitting all sensors together")
             fit = partial(_fit_joint, run, list(series.values()), seed)
             joint = cached(run.path, ("joint", seed), contents, fit)
-    return Models(maps, joint, vibration)
+        return Models(maps, joint, with_latent_drift(vibration, seed))
 
 
 def sweeps_by_series(run: Run) -> dict[tuple[str, str], list[Sweep]]:

@@ -1,5 +1,18 @@
 """Natural frequencies, damping and mode shapes from responses alone."""
 
-from .mode import Mode
+from .identify import identify_modes, modes_of
+from .mode import Mode, modal_assurance
+from .response import Response, summarize_response
+from .settings import ModalSettings
+from .tracking import follow_modes
 
-__all__ = ["Mode"]
+__all__ = [
+    "ModalSettings",
+    "Mode",
+    "Response",
+    "follow_modes",
+    "identify_modes",
+    "modal_assurance",
+    "modes_of",
+    "summarize_response",
+]

@@ -7,7 +7,7 @@ from typing import Any
 from ...acquisition import Recording, Run, Sweep
 from .evidence import Detector, Estimate, Evidence, Kind
 from .patches import SweepDetector
-from .recordings import RecordingDetector
+from .vibration import RecordingDetector
 
 Measurement = Sweep | Recording
 # By the measurement's sequence.

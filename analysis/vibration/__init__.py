@@ -1,4 +1,4 @@
-"""Changes of the structure, from accelerometers and without labels."""
+"""What the views draw of a run's vibration: spectra, modes and latent drift."""
 
 import lazy_loader
 

@@ -1,11 +1,5 @@
-from .results import ChannelResult, ModeTrack, RecordingResult, StepResult, VibrationStudy
-from .study import study_vibration
+from .drift import with_latent_drift
+from .findings import ModeTrack, RecordingResult, VibrationStudy
+from .gathering import gather_vibration
 
-__all__ = [
-    "ChannelResult",
-    "ModeTrack",
-    "RecordingResult",
-    "StepResult",
-    "VibrationStudy",
-    "study_vibration",
-]
+__all__ = ["ModeTrack", "RecordingResult", "VibrationStudy", "gather_vibration", "with_latent_drift"]

@@ -1,9 +1,12 @@
 from .daq import DAQ_FAULTS as DAQ_FAULTS
 from .daq import SimulatedDaq as SimulatedDaq
+from .motion import record_g as record_g
 from .numerical_beam import BEAM_STATES as BEAM_STATES
 from .numerical_beam import TABLE_ELEMENTS as TABLE_ELEMENTS
 from .numerical_beam import TEXT_ELEMENTS as TEXT_ELEMENTS
 from .numerical_beam import NumericalBeam as NumericalBeam
 from .structures import STRUCTURES as STRUCTURES
+from .structures import ShearFrame as ShearFrame
+from .structures import SlenderBeam as SlenderBeam
 from .structures import Structure as Structure
 from .structures import structure as structure

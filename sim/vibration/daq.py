@@ -87,7 +87,7 @@ class SimulatedDaq:
         self, peak_load_kn: float, state: str | None = None, step_index: int = 0, repeat: int = 0
     ) -> None:
         """Sets what the next recording finds."""
-        self._modes = self.model.modes(peak_load_kn, state)
+        self._modes = self.model.modes(peak_load_kn, state, day=step_index)
         self._stage_key = step_index, repeat
 
     def inject(self, fault: str, after_s: float = 0.0) -> None:

@@ -1,4 +1,4 @@
-"""Natural modes of a simply supported beam, from Euler-Bernoulli elements with consistent mass."""
+"""Natural modes of beams, from Euler-Bernoulli elements with consistent mass, and of shear frames."""
 
 from dataclasses import dataclass
 
@@ -33,6 +33,7 @@ def beam_modes(
     rigidity_n_m2: NDArray[np.floating],
     mass_kg_per_m: float,
     bearing_n_per_m: float | None = None,
+    is_cantilever: bool = False,
 ) -> Modes:
     """All modes, lowest first, on rigid or elastic bearings. `rigidity_n_m2` is each equal element's EI."""
     element_m = length_m / len(rigidity_n_m2)
@@ -43,7 +44,7 @@ def beam_modes(
         stiffness[ends, ends] += _STIFFNESS * rigidity / element_m**3
         mass[ends, ends] += _MASS * mass_kg_per_m * element_m
 
-    free, bearings = np.arange(size), [0, size - 2]
+    free, bearings = np.arange(size), [0, 1 if is_cantilever else size - 2]
     if bearing_n_per_m is None:
         free = np.delete(free, bearings)
     else:
@@ -53,3 +54,16 @@ def beam_modes(
     vectors = np.zeros((size, len(free)))
     vectors[free] = whiten.T @ rotated
     return Modes(length_m, length_m * mass_kg_per_m, np.sqrt(squared_rad_s) / (2 * np.pi), vectors)
+
+
+def frame_modes(
+    height_m: float, storey_n_per_m: NDArray[np.floating], floor_kg: NDArray[np.floating]
+) -> Modes:
+    """All sway modes of rigid floors on equal storeys, lowest first. Positions count from the ground."""
+    drifts = np.eye(len(floor_kg)) - np.eye(len(floor_kg), k=-1)
+    scaled = drifts / np.sqrt(floor_kg)
+    squared_rad_s, rotated = np.linalg.eigh(scaled.T * storey_n_per_m @ scaled)
+    # The columns are clamped at every floor, so their rotations there are zero.
+    vectors = np.zeros((2 * len(floor_kg) + 2, len(floor_kg)))
+    vectors[2::2] = rotated / np.sqrt(floor_kg)[:, None]
+    return Modes(height_m, float(floor_kg.sum()), np.sqrt(squared_rad_s) / (2 * np.pi), vectors)

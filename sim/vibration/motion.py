@@ -18,10 +18,12 @@ _BLOW_AFTER_S = 3.0
 _COMMON_FREQUENCY_SCATTER = 1e-3
 _OWN_FREQUENCY_SCATTER = 3e-4
 _DAMPING_SCATTER = 0.05
-_LEVEL_SCATTER = 0.2
+_LEVEL_SCATTER = {"ambient": 0.5, "shaker": 0.2, "hammer": 0.2}
+# Joints slip and cracks open: the share by which frequencies fall for each e-fold of the level.
+_SOFTENING_WITH_LEVEL = 2e-3
 # Modes further above the force's band, or beyond the lowest few, are left out.
 _BANDS_KEPT = 12
-_MODES_KEPT = 7
+_MODES_KEPT = 8
 _LEAD_IN_TIME_CONSTANTS = 4
 _LONGEST_LEAD_IN_S = 30
 
@@ -41,12 +43,14 @@ class Motion:
         blow_g: float,
         rate_hz: float,
         rng: np.random.Generator,
+        level: float = 1.0,
     ) -> None:
         self._rng, self._shaker = rng, excitation == "shaker"
         frequency_hz = modes.frequency_hz[:_MODES_KEPT] * rng.normal(1, _COMMON_FREQUENCY_SCATTER)
         frequency_hz *= rng.normal(1, _OWN_FREQUENCY_SCATTER, _MODES_KEPT)
         damping = model.damping_ratio * rng.lognormal(0, _DAMPING_SCATTER, _MODES_KEPT)
-        level = rng.lognormal(0, _LEVEL_SCATTER)
+        level *= rng.lognormal(0, _LEVEL_SCATTER[excitation])
+        frequency_hz *= level**-_SOFTENING_WITH_LEVEL
         kept = np.count_nonzero(frequency_hz < min(rate_hz / 2, _BANDS_KEPT * model.force_band_hz))
 
         self._filters = [
@@ -87,6 +91,21 @@ class Motion:
                 zeros, poles, modal[mode], zi=self._memory[mode]
             )
         return self._shapes_g @ modal
+
+
+def record_g(
+    model: Structure,
+    modes: Modes,
+    duration_s: float,
+    rate_hz: float,
+    rng: np.random.Generator,
+    excitation: str = "ambient",
+    level: float = 1.0,
+    noise: float = 0.03,
+) -> NDArray[np.float64]:
+    """[position, sample] without a DAQ. `noise` is white, as a share of each channel's RMS."""
+    samples = Motion(model, modes, excitation, 1.0, rate_hz, rng, level).next_g(round(duration_s * rate_hz))
+    return samples + noise * samples.std(axis=1, keepdims=True) * rng.standard_normal(samples.shape)
 
 
 def _mode_filter(

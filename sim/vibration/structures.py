@@ -6,11 +6,17 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..specimen import PAPER_LOADS_KN, SPECIMEN_LENGTH_M
 from ..specimen.damage import FIRST_CRACK_LOAD, moment
-from .modes import Modes, beam_modes
+from .modes import Modes, beam_modes, frame_modes
 from .numerical_beam import BEAM_STATES, TABLE_ELEMENTS, NumericalBeam
+
+# Concrete's frequencies fall by about 0.05 % a kelvin, so the default is a day within about 8 K of the first.
+_WEATHER_SWING = 0.004
+# Bearings and surfacing take part in each mode differently: the spread of the modes' response to weather.
+_WEATHER_SPREAD = 0.3
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,8 @@ class Structure(ABC):
     seed: int = 0
     positions_m: Sequence[float] = ()
     damping_ratio: float = 0.02
+    # The most by which a day's weather moves the frequencies, as a share.
+    weather_swing: float = _WEATHER_SWING
 
     length_m: ClassVar[float]
     # The first is the default. A structure without any changes with the load alone.
@@ -37,11 +45,14 @@ class Structure(ABC):
         if not 0 < self.damping_ratio < 1:
             raise ValueError(f"damping_ratio is a fraction above 0, such as 0.02, not {self.damping_ratio}.")
 
-    def modes(self, peak_load_kn: float = 0.0, state: str | None = None) -> Modes:
-        """The modes of the unloaded structure, after the highest load that it has borne."""
+    def modes(self, peak_load_kn: float = 0.0, state: str | None = None, day: int = 0) -> Modes:
+        """The modes of the unloaded structure, after the highest load that it has borne. Day 0 is average."""
         if state is not None and self.states and state not in self.states:
             raise ValueError(f"The simulated structure's states are {', '.join(self.states)}, not {state!r}.")
-        return self._modes(peak_load_kn, state or next(iter(self.states), ""))
+        modes = self._modes(peak_load_kn, state or next(iter(self.states), ""))
+        warmth = np.random.default_rng([self.seed, day]).uniform(-1, 1) if day else 0.0
+        response = np.random.default_rng(self.seed).normal(1, _WEATHER_SPREAD, len(modes.frequency_hz))
+        return replace(modes, frequency_hz=modes.frequency_hz * (1 - self.weather_swing * warmth * response))
 
     @abstractmethod
     def _modes(self, peak_load_kn: float, state: str) -> Modes: ...
@@ -104,6 +115,50 @@ class SteelBeam(Structure):
 
     def _modes(self, peak_load_kn: float, state: str) -> Modes:
         return NumericalBeam(BEAM_STATES[state], self.damaged_elements).modes
+
+
+@dataclass(frozen=True)
+class SlenderBeam(Structure):
+    """An uneven beam of 10 m with eight accelerometers. In the state "softer" one of nine elements is."""
+
+    positions_m: Sequence[float] = tuple(np.linspace(0, 10, 10)[1:-1].tolist())
+    softer_element: int = 3
+    stiffness_loss: float = 0.15
+    is_cantilever: bool = False
+
+    length_m: ClassVar = 10.0
+    states: ClassVar = ("sound", "softer")
+    force_position: ClassVar = 0.13
+
+    def _modes(self, peak_load_kn: float, state: str) -> Modes:
+        rigidity_n_m2 = 5e6 * _uneven(self.seed, 9)[0]
+        rigidity_n_m2[self.softer_element] *= 1 - self.stiffness_loss * (state == "softer")
+        return beam_modes(self.length_m, np.repeat(rigidity_n_m2, 2), 100.0, is_cantilever=self.is_cantilever)
+
+
+@dataclass(frozen=True)
+class ShearFrame(Structure):
+    """Eight uneven storeys with an accelerometer on every floor. In the state "softer" one storey is."""
+
+    positions_m: Sequence[float] = tuple(np.linspace(3, 24, 8).tolist())
+    # The ground storey is 0.
+    softer_element: int = 3
+    stiffness_loss: float = 0.15
+
+    length_m: ClassVar = 24.0
+    states: ClassVar = ("sound", "softer")
+    force_position: ClassVar = 1.0
+    force_band_hz: ClassVar = 30.0
+
+    def _modes(self, peak_load_kn: float, state: str) -> Modes:
+        stiffness, mass = _uneven(self.seed, 8)
+        stiffness[self.softer_element] *= 1 - self.stiffness_loss * (state == "softer")
+        return frame_modes(self.length_m, 4e8 * stiffness, 1e5 * mass)
+
+
+def _uneven(seed: int, count: int) -> NDArray[np.float64]:
+    """Two rows of factors that differ by a tenth, as members built to one drawing do."""
+    return np.random.default_rng([seed, count, 0]).lognormal(0, 0.1, (2, count))
 
 
 STRUCTURES: dict[str, type[Structure]] = {"frp-beam": CrackingBeam, "span": Span, "numerical-beam": SteelBeam}

@@ -1,0 +1,104 @@
+"""All that identification needs of a recording, in a size that does not grow with its length."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+import scipy
+from numpy.lib.stride_tricks import sliding_window_view
+
+from .mode import Floats
+from .settings import SETTINGS
+from .spectra import BandSpectra, band_spectra
+
+# Each band is sampled this many times more slowly than the one above.
+DECIMATION = 4
+FEWEST_SAMPLES = SETTINGS.samples_per_row * SETTINGS.fewest_lags + 2 * SETTINGS.fewest_lags
+
+
+@dataclass(frozen=True)
+class Correlations:
+    """Of one recording at one rate."""
+
+    rate_hz: float
+    sample_count: int
+    # [lag, channel, channel]: the sum over t of y(t + lag) y(t)ᵀ.
+    sums: Floats
+    # [channel, sample]: the first and the last samples, as many as there are lags.
+    head: Floats
+    tail: Floats
+
+    def of_channels(self, rows: Sequence[int]) -> "Correlations":
+        rows = list(rows)
+        return replace(self, sums=self.sums[:, rows][:, :, rows], head=self.head[rows], tail=self.tail[rows])
+
+    def overhang(self, lags: int) -> Floats:
+        """[lag, channel, column]: the columns of the block Hankel matrix whose future half overhangs an end.
+
+        A past that overhangs stays in. It makes the start of a free decay count as the blow that caused it.
+        """
+        zeros = np.zeros((len(self.head), lags - 1))
+        ends = np.hstack([zeros, self.head[:, : lags // 2 - 1]]), np.hstack([self.tail[:, 1 - lags :], zeros])
+        return np.concatenate([sliding_window_view(end, lags, axis=1) for end in ends], axis=1).transpose(
+            2, 0, 1
+        )
+
+
+@dataclass(frozen=True)
+class Response:
+    rate_hz: float
+    spectra: BandSpectra
+    # The fastest first.
+    bands: tuple[Correlations, ...]
+
+    def of_channels(self, rows: Sequence[int]) -> "Response":
+        bands = tuple(band.of_channels(rows) for band in self.bands)
+        return Response(self.rate_hz, self.spectra.of_channels(rows), bands)
+
+
+def summarize_response(samples: Floats, rate_hz: float) -> Response:
+    """`samples` is [channel, sample], with at least `FEWEST_SAMPLES`. NaN marks a gap."""
+    if samples.ndim != 2 or samples.shape[1] < FEWEST_SAMPLES:
+        raise ValueError(f"Modes need [channel, sample] with {FEWEST_SAMPLES} samples, not {samples.shape}.")
+    is_valid = np.isfinite(samples)
+    counts = np.maximum(is_valid.sum(axis=1, keepdims=True), 1)
+    offsets = samples.sum(axis=1, where=is_valid, keepdims=True, dtype=float) / counts
+    signals = np.where(is_valid, samples - offsets, 0.0)
+    spectra = band_spectra(signals * np.sqrt(samples.shape[1] / counts), rate_hz)
+    bands: list[Correlations] = []
+    while signals.shape[1] >= FEWEST_SAMPLES:
+        bands.append(_correlations(_liveliest_stretch(signals), rate_hz / DECIMATION ** len(bands)))
+        signals = _decimate(signals)
+    return Response(rate_hz, spectra, tuple(bands))
+
+
+def _correlations(signals: Floats, rate_hz: float) -> Correlations:
+    channel_count, count = signals.shape
+    past = min(SETTINGS.past_rows // channel_count, SETTINGS.most_lags, count // SETTINGS.samples_per_row)
+    lags = 2 * max(past, SETTINGS.fewest_lags)
+    sums = np.array([signals[:, lag:] @ signals[:, : count - lag].T for lag in range(lags)])
+    return Correlations(rate_hz, count, sums, signals[:, :lags].copy(), signals[:, -lags:].copy())
+
+
+def _liveliest_stretch(signals: Floats) -> Floats:
+    """A fast band of a long recording holds more cycles than its modes need."""
+    length = max(SETTINGS.band_values // len(signals), FEWEST_SAMPLES)
+    if signals.shape[1] <= length:
+        return signals
+    energy = np.cumsum(np.einsum("ct,ct->t", signals, signals))
+    start = int(np.argmax(energy[length:] - energy[:-length]))
+    return signals[:, start : start + length]
+
+
+def _decimate(signals: Floats) -> Floats:
+    """Keeps only what the whole filter saw, so that a free decay stays an exact sum of modes."""
+    taps = _low_pass()
+    filtered = scipy.signal.upfirdn(taps, signals, down=DECIMATION)
+    return np.ascontiguousarray(filtered[:, len(taps) // DECIMATION : signals.shape[1] // DECIMATION])
+
+
+@cache
+def _low_pass() -> Floats:
+    """Flat to 0.8 of the new Nyquist frequency, and 90 dB down from 1.2."""
+    return scipy.signal.firwin(29 * DECIMATION + 1, 1 / DECIMATION, window=("kaiser", 9.0))  # pyright: ignore[reportArgumentType]

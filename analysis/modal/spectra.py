@@ -1,0 +1,93 @@
+"""Power spectra in bands that widen with frequency, as resonance peaks do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import scipy
+
+from .mode import Floats
+
+# As a share of the frequency, wherever the transform's bins are fine enough.
+BAND_WIDTH = 0.01
+# Few samples are tapered, because a blow's response is strongest at its start.
+_TAPERED_SAMPLES = 32
+
+
+@dataclass(frozen=True)
+class BandSpectra:
+    edges_hz: Floats
+    # [channel, band] in unit²/Hz.
+    density: Floats
+    duration_s: float
+
+    @property
+    def frequency_hz(self) -> Floats:
+        return (self.edges_hz[:-1] + self.edges_hz[1:]) / 2
+
+    @property
+    def bin_counts(self) -> Floats:
+        """How many independent values each band averages, under steady random excitation."""
+        return np.maximum(np.diff(self.edges_hz) * self.duration_s, 1)
+
+    def on(self, edges_hz: Floats) -> "BandSpectra":
+        """The same power in other bands. NaN outside the measured range."""
+        if np.array_equal(edges_hz, self.edges_hz):
+            return self
+        return BandSpectra(edges_hz, _rebin(self.edges_hz, self.density, edges_hz), self.duration_s)
+
+    def within(self, low_hz: float, high_hz: float) -> "BandSpectra":
+        first, last = np.searchsorted(self.edges_hz, [low_hz, high_hz * (1 + 1e-9)])
+        return BandSpectra(
+            self.edges_hz[first:last], self.density[:, first : max(last - 1, 0)], self.duration_s
+        )
+
+    def of_channels(self, rows: Sequence[int]) -> "BandSpectra":
+        return BandSpectra(self.edges_hz, self.density[list(rows)], self.duration_s)
+
+
+def decibels(power: Floats) -> Floats:
+    return 10 * np.log10(np.maximum(power, np.finfo(float).tiny))
+
+
+def band_spectra(centred: Floats, rate_hz: float) -> BandSpectra:
+    """From the periodogram of the whole of [channel, sample]."""
+    count = centred.shape[1]
+    taper = np.ones(count)
+    ramp = np.sin(np.linspace(0, np.pi / 2, min(_TAPERED_SAMPLES, count // 16) + 2)[1:-1]) ** 2
+    taper[: len(ramp)], taper[count - len(ramp) :] = ramp, ramp[::-1]
+    length = scipy.fft.next_fast_len(count, real=True)
+    power = np.abs(np.asarray(scipy.fft.rfft(centred * taper, length))) ** 2 * (2 / (taper @ taper) / rate_hz)
+    bin_edges_hz = (np.arange(power.shape[1] + 1) - 0.5) * rate_hz / length
+    edges_hz = _band_edges(count // 2) * rate_hz / count
+    return BandSpectra(edges_hz, _rebin(bin_edges_hz, power, edges_hz), count / rate_hz)
+
+
+def mean_spectra(spectra: Sequence[BandSpectra]) -> BandSpectra:
+    """On the bands of the shortest, as far as all reach. Each counts by its duration, whatever its level."""
+    edges_hz = min(spectra, key=lambda each: each.duration_s).edges_hz
+    edges_hz = edges_hz[edges_hz <= min(each.edges_hz[-1] for each in spectra)]
+    rows = np.array([each.on(edges_hz).density for each in spectra])
+    levels = 10 ** (decibels(rows).mean(axis=(1, 2), keepdims=True) / 10)
+    durations_s = [each.duration_s for each in spectra]
+    mean = np.average(rows / levels, axis=0, weights=durations_s) * np.exp(np.log(levels).mean())
+    return BandSpectra(edges_hz, mean, sum(durations_s))
+
+
+@lru_cache(maxsize=16)
+def _band_edges(last_bin: int) -> Floats:
+    """In bins. The first two are left out, since they hold an offset's slow wander."""
+    edges = [1.5]
+    while (following := edges[-1] + max(1, BAND_WIDTH * edges[-1])) <= last_bin:
+        edges.append(following)
+    return np.array(edges)
+
+
+def _rebin(edges_hz: Floats, density: Floats, new_edges_hz: Floats) -> Floats:
+    pieces_hz = np.union1d(edges_hz, new_edges_hz)
+    source = np.searchsorted(edges_hz, pieces_hz[:-1], side="right") - 1
+    power = density[:, source.clip(0, density.shape[1] - 1)] * np.diff(pieces_hz)
+    power[:, (source < 0) | (source >= density.shape[1])] = np.nan
+    starts = np.searchsorted(pieces_hz, new_edges_hz)
+    return np.add.reduceat(power[:, : starts[-1]], starts[:-1], axis=1) / np.diff(new_edges_hz)

@@ -1,0 +1,100 @@
+"""Which mode continues which, by shape and frequency. A doubtful match is no match."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from .mode import Floats, Mode, modal_assurance
+from .settings import SETTINGS
+
+
+def follow_modes(
+    known: Sequence[Mode], found: Sequence[Mode], is_new_peak: Sequence[bool] | None = None
+) -> list[Mode | None]:
+    """For each known mode, the found one that continues it, signed alike, or None if it is lost.
+
+    A found mode that is no new peak, by the spectra, was there before and has not come from afar.
+    """
+    followed: list[Mode | None] = [None] * len(known)
+    if not known or not found:
+        return followed
+    shifts = np.log(np.divide.outer(_frequencies_hz(found), _frequencies_hz(known)).T)
+    mac = _assurance(known, [*known, *found])
+    mac_among_known, mac = mac[:, : len(known)], mac[:, len(known) :]
+    is_alike = mac >= SETTINGS.same_shape_mac
+    common = _common_shift(known, shifts, is_alike, mac_among_known >= SETTINGS.same_shape_mac)
+
+    # A mode may have moved with the others, or have stayed where it was.
+    distance = np.minimum(np.abs(shifts - common), np.abs(shifts) + _tolerance(common) - _tolerance(0))
+    unlikeness = np.abs(_looks(known)[:, None] - _looks(found)).sum(axis=2)
+    cost = distance + SETTINGS.shape_weight * (1 - mac) + SETTINGS.look_weight * unlikeness
+    cost[~is_alike] = np.inf
+    errors = np.hypot.outer(_relative_errors(known), _relative_errors(found))
+    is_near = distance < _tolerance(common) + 3 * errors
+    is_far = (
+        np.outer(_are_strong(known), _are_strong(found)) & (mac >= SETTINGS.stable_mac) & (unlikeness < 2)
+    )
+    is_far &= True if is_new_peak is None else np.array(is_new_peak)
+    # Softening raises no mode. A peak that rises while the rest fall is a neighbour, unless unmistakable.
+    is_contrary = (shifts > 2 * errors) & (common < -SETTINGS.near_reach / 2)
+    is_contrary &= (unlikeness > 0.5) | ~_are_strong(found, SETTINGS.clear_db)
+    is_possible = is_alike & (is_near | is_far) & ~is_contrary
+    for row, column in zip(*np.nonzero(is_possible & (np.abs(shifts) < SETTINGS.far_reach)), strict=True):
+        rivals = np.r_[np.delete(cost[row], column), np.delete(cost[:, column], row), np.inf]
+        if rivals.min() > SETTINGS.match_margin * cost[row, column]:
+            followed[row] = _signed_like(known[row], found[column])
+    return followed
+
+
+def _looks(modes: Sequence[Mode]) -> Floats:
+    """[mode, 2]: height in tens of decibels and width in factors of three, as far as either is repeatable."""
+    heights = [min(mode.prominence_db, SETTINGS.clear_db) / 10 for mode in modes]
+    # An estimate of damping is as uncertain as that of frequency, so it means nothing below that.
+    widths = np.array([mode.damping_percent / 100 for mode in modes]) + _relative_errors(modes)
+    return np.column_stack([heights, np.log(widths) / np.log(3)])
+
+
+def _tolerance(common: float) -> float:
+    return SETTINGS.near_reach + SETTINGS.uneven_share * abs(common)
+
+
+def _common_shift(known: Sequence[Mode], shifts: Floats, is_alike: Floats, look_alike: Floats) -> float:
+    """The shift that lines up the most modes. Each counts by how unlikely it is to line up by chance."""
+    logs = np.log(_frequencies_hz(known))
+    gaps = np.where(look_alike, np.abs(np.subtract.outer(logs, logs)), np.inf)
+    np.fill_diagonal(gaps, 2 * SETTINGS.far_reach)
+    spacing = np.maximum(gaps.min(axis=1), SETTINGS.near_reach)
+    weights = np.where(_are_strong(known), 1, 0.5)
+
+    def support(common: float) -> float:
+        tolerance = _tolerance(common)
+        closeness = (is_alike * np.exp(-0.5 * ((shifts - common) / tolerance) ** 2)).max(axis=1)
+        # Half of the modes are taken to line up, and the others to lie anywhere.
+        return float(weights @ np.log(0.5 + 0.5 * closeness * spacing / (np.sqrt(2 * np.pi) * tolerance)))
+
+    candidates = shifts[is_alike & (np.abs(shifts) < SETTINGS.far_reach)]
+    return max([0.0, *np.unique(candidates.round(3)).tolist()], key=support)
+
+
+def _assurance(known: Sequence[Mode], others: Sequence[Mode]) -> Floats:
+    """With the channels evened out, so that a sensitive one does not make all shapes alike."""
+    shapes = np.array([mode.shape for mode in known])
+    scale = np.sqrt(np.mean(shapes**2, axis=0)) + np.finfo(float).eps
+    return modal_assurance(shapes / scale, np.array([mode.shape for mode in others]) / scale)
+
+
+def _frequencies_hz(modes: Sequence[Mode]) -> Floats:
+    return np.array([mode.frequency_hz for mode in modes])
+
+
+def _relative_errors(modes: Sequence[Mode]) -> Floats:
+    return np.array([mode.frequency_error_hz / mode.frequency_hz for mode in modes])
+
+
+def _are_strong(modes: Sequence[Mode], least_db: float = SETTINGS.strong_db) -> Floats:
+    return np.array([mode.prominence_db >= least_db for mode in modes])
+
+
+def _signed_like(known: Mode, found: Mode) -> Mode:
+    return found if np.nansum(known.shape * found.shape) >= 0 else replace(found, shape=-found.shape)

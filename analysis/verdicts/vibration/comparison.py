@@ -1,0 +1,114 @@
+"""One step's pooled recordings against their baseline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...modal import Mode, follow_modes, modes_of
+from ...modal.mode import Floats
+from ...modal.spectra import mean_spectra
+from .baseline import RecordingBaseline
+from .location import Placement, place_change
+from .peaks import gain_db, moved_share, shared_patterns
+from .reading import ReadRecording
+from .shifts import ShiftModel, Shifts, ShiftTest, relative_error, shifts_between
+from .signs import (
+    Rates,
+    Sign,
+    common_sign,
+    damping_sign,
+    local_sign,
+    loss_sign,
+    peak_limit,
+    peak_sign,
+    pooled_sign,
+    uneven_sign,
+)
+
+# A peak is new where the power has doubled against the typical gain at the modes.
+_NEW_PEAK_DB = 3.0
+
+
+@dataclass(frozen=True)
+class Comparison:
+    modes: tuple[Mode | None, ...]
+    shifts: Shifts
+    # None where no steady mode was followed.
+    test: ShiftTest | None
+    # The sign that weather could give, and the others.
+    common: Sign | None
+    others: tuple[Sign, ...]
+    placement: Placement | None
+    channel_scores: dict[str, float]
+
+    @property
+    def signs(self) -> tuple[Sign, ...]:
+        return (self.common, *self.others) if self.common else self.others
+
+
+@dataclass(frozen=True)
+class Comparer:
+    baseline: RecordingBaseline
+    model: ShiftModel
+    rates: Rates
+    # Each mode as it was last followed.
+    last_seen: tuple[Mode, ...]
+    dropped_hz: tuple[float, ...]
+
+    def compare(
+        self, reads: Sequence[ReadRecording], positions: dict[str, float], is_clipped: bool
+    ) -> Comparison:
+        """`positions` has the channels to use, in the baseline's order. The last recording is the newest."""
+        baseline, channels = self.baseline, tuple(positions)
+        rows = [baseline.channels.index(name) for name in channels]
+        reference = baseline.spectra.of_channels(rows)
+        spectra = mean_spectra([read.spectra_of(channels) for read in reads])
+        found = modes_of([read.response_of(channels) for read in reads], reads[-1].band_hz)
+        found = [replace(mode, shape=self._spread(mode.shape, rows)) for mode in found]
+        gains_db = gain_db(*shared_patterns(reference, spectra), [mode.frequency_hz for mode in found])
+        level = baseline.level(spectra, channels)
+        modes = self._follow(found, (gains_db > 20 * level / np.log(10) + _NEW_PEAK_DB).tolist())
+
+        shifts = replace(
+            shifts_between(baseline.modes, modes), temperature_c=reads[-1].temperature_c, level=level
+        )
+        baseline_variances = np.array([relative_error(mode) ** 2 for mode in baseline.modes])
+        test = self.model.test(replace(shifts, variances=shifts.variances + baseline_variances))
+        common = test and common_sign(test, self.rates)
+        others = [uneven_sign(baseline.modes, modes, test, self.rates)] if test else []
+        if is_clipped:
+            return Comparison(tuple(modes), shifts, test, common, tuple(others), None, {})
+
+        before, now = shared_patterns(reference, spectra, test.weather if test else 0)
+        scores = moved_share(before, now, self.dropped_hz) / peak_limit(baseline, level)
+        placement = test and place_change(baseline.modes, modes, test, rows, np.array([*positions.values()]))
+        are_unmoved = bool(
+            test and (np.abs(test.values) < 2 * np.sqrt(test.variances))[baseline.is_steady].all()
+        )
+        others += [peak_sign(scores, are_unmoved), damping_sign(baseline, modes, self.rates)]
+        others += filter(
+            None, [loss_sign(baseline, modes, before, now), placement and local_sign(placement, self.rates)]
+        )
+        others.append(pooled_sign([common, *others] if common else others, self.rates))
+        channel_scores = dict(zip(channels, scores.tolist(), strict=True))
+        return Comparison(tuple(modes), shifts, test, common, tuple(others), placement, channel_scores)
+
+    def _follow(self, found: list[Mode], is_new_peak: list[bool]) -> list[Mode | None]:
+        """From the baseline, or from where the modes were last seen if more of them are found that way."""
+        options = [
+            follow_modes([*known, *self.baseline.dropped_modes], found, is_new_peak)[: len(known)]
+            for known in (self.baseline.modes, self.last_seen)
+        ]
+        from_baseline, from_last = options
+        lost_counts = [sum(mode is None for mode in option) for option in options]
+        has_moved = any(
+            old.frequency_hz / last.frequency_hz - 1 > 0.03
+            for old, last in zip(self.baseline.modes, self.last_seen, strict=True)
+        )
+        return from_last if lost_counts[1] < lost_counts[0] and has_moved else from_baseline
+
+    def _spread(self, shape: Floats, rows: list[int]) -> Floats:
+        spread = np.full(len(self.baseline.channels), np.nan)
+        spread[rows] = shape
+        return spread
