@@ -49,8 +49,8 @@ def modes_of(responses: Sequence[Response], band_hz: tuple[float, float] | None 
             found = [
                 mode for mode in _stable_modes(band, longest_s) if bottom_hz <= mode.frequency_hz <= top_hz
             ]
-            modes += [mode for mode in found if not _is_tone(mode, longest_s) and not _repeats(mode, modes)]
-    return sorted(modes, key=lambda mode: mode.frequency_hz)
+            modes += [mode for mode in found if not _is_mains(mode) and not _repeats(mode, modes)]
+    return sorted(_without_tones(modes, longest_s), key=lambda mode: mode.frequency_hz)
 
 
 def _stable_modes(band: Sequence[Correlations], longest_s: float) -> Iterator[Mode]:
@@ -104,10 +104,19 @@ def _mode(poles: Poles, members: NDArray[np.integer], duration_s: float) -> Mode
     return Mode(frequency_hz, float(np.sqrt(variance)), float(100 * damping), shape, prominence_db)
 
 
-def _is_tone(mode: Mode, duration_s: float) -> bool:
-    damping = mode.damping_percent / 100
-    is_mains = damping < _MAINS_DAMPING and np.abs(mode.frequency_hz / MAINS_HZ - 1).min() < _MAINS_TOLERANCE
-    return is_mains or 2 * np.pi * mode.frequency_hz * damping * duration_s < SETTINGS.least_decay
+def _is_mains(mode: Mode) -> bool:
+    is_sharp = mode.damping_percent / 100 < _MAINS_DAMPING
+    return is_sharp and np.abs(mode.frequency_hz / MAINS_HZ - 1).min() < _MAINS_TOLERANCE
+
+
+def _without_tones(modes: list[Mode], duration_s: float) -> list[Mode]:
+    """Steady tones are a machine's. Where nothing else is strong, they are taken for undamped modes."""
+    damped = [
+        mode
+        for mode in modes
+        if 2 * np.pi * mode.frequency_hz * mode.damping_percent / 100 * duration_s > SETTINGS.least_decay
+    ]
+    return damped if any(mode.prominence_db >= SETTINGS.strong_db for mode in damped) else modes
 
 
 def _repeats(mode: Mode, found: Sequence[Mode]) -> bool:

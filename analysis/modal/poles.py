@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .mode import Floats
 from .settings import SETTINGS
 
-Complexes = NDArray[np.complexfloating]
+Complexes = NDArray[np.inexact]
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,11 @@ def poles_of(model: StateModel) -> Poles:
     """Those that oscillate, decay, and are better predicted than chance would allow."""
     roots, states = np.linalg.eig(model.transition)
     inverse = np.linalg.inv(states)
-    kept = np.flatnonzero((roots.imag > 0) & (np.abs(roots) < 1))
+    # A steady tone's root falls on either side of the unit circle by chance.
+    slowest = SETTINGS.least_decay / 2 / (model.rate_hz * model.duration_s)
+    is_steady = np.abs(np.abs(roots) - 1) < slowest
+    roots[is_steady] *= (1 - slowest) / np.abs(roots[is_steady])
+    kept = np.flatnonzero((np.imag(roots) > 0) & (np.abs(roots) < 1))
     if not kept.size:
         return Poles(np.empty(0), np.empty(0), np.empty((0, len(model.channel_rms)), complex), np.empty(0))
     shapes = (model.channel_output @ states[:, kept]).T / model.channel_rms

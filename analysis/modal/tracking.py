@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .mode import Floats, Mode, modal_assurance
+from .mode import Flags, Floats, Mode, modal_assurance
 from .settings import SETTINGS
 
 
@@ -33,7 +33,7 @@ def follow_modes(
     errors = np.hypot.outer(_relative_errors(known), _relative_errors(found))
     is_near = distance < _tolerance(common) + 3 * errors
     is_far = (
-        np.outer(_are_strong(known), _are_strong(found)) & (mac >= SETTINGS.stable_mac) & (unlikeness < 2)
+        _are_strong(known)[:, None] & _are_strong(found) & (mac >= SETTINGS.stable_mac) & (unlikeness < 2)
     )
     is_far &= True if is_new_peak is None else np.array(is_new_peak)
     # Softening raises no mode. A peak that rises while the rest fall is a neighbour, unless unmistakable.
@@ -59,7 +59,7 @@ def _tolerance(common: float) -> float:
     return SETTINGS.near_reach + SETTINGS.uneven_share * abs(common)
 
 
-def _common_shift(known: Sequence[Mode], shifts: Floats, is_alike: Floats, look_alike: Floats) -> float:
+def _common_shift(known: Sequence[Mode], shifts: Floats, is_alike: Flags, look_alike: Flags) -> float:
     """The shift that lines up the most modes. Each counts by how unlikely it is to line up by chance."""
     logs = np.log(_frequencies_hz(known))
     gaps = np.where(look_alike, np.abs(np.subtract.outer(logs, logs)), np.inf)
@@ -92,7 +92,7 @@ def _relative_errors(modes: Sequence[Mode]) -> Floats:
     return np.array([mode.frequency_error_hz / mode.frequency_hz for mode in modes])
 
 
-def _are_strong(modes: Sequence[Mode], least_db: float = SETTINGS.strong_db) -> Floats:
+def _are_strong(modes: Sequence[Mode], least_db: float = SETTINGS.strong_db) -> Flags:
     return np.array([mode.prominence_db >= least_db for mode in modes])
 
 

@@ -22,9 +22,7 @@ class RecordingDetector:
         limits: Limits | None = None,
     ) -> None:
         if band_hz and not 0 <= band_hz[0] < band_hz[1]:
-            raise InputError(
-                f"A band runs from low to high, not from {band_hz[0]:g} to {band_hz[1]:g} Hz."
-            )
+            raise InputError(f"A band runs from low to high, not from {band_hz[0]:g} to {band_hz[1]:g} Hz.")
         self._band_hz, self._dropped_hz = band_hz, tuple(dropped_modes_hz)
         self._limits = limits or Limits()
         self.restart()

@@ -56,13 +56,13 @@ class PeakPattern:
         is_peak = self.prominence_db > np.maximum(decibels(quantiles[0] / quantiles[1]), 2)
         # Among the lowest bands, an offset's slow wander looks like a peak.
         is_peak[:, :2] = False
-        return (is_peak & ~self.near(MAINS_HZ, 0)).any(axis=1)
+        return np.count_nonzero(is_peak & ~self.near(MAINS_HZ, 0), axis=1) > 0
 
     def near(self, frequencies_hz: Sequence[float] | Floats, reach: float) -> NDArray[np.bool_]:
         """The bands within a share `reach` of any of the frequencies, or smoothed with one that is."""
         centres_hz, widths_hz = self.spectra.frequency_hz, np.diff(self.spectra.edges_hz)
         distances_hz = np.abs(np.subtract.outer(np.asarray(frequencies_hz, float), centres_hz))
-        return (distances_hz <= reach * centres_hz + 2 * widths_hz).any(axis=0)
+        return np.count_nonzero(distances_hz <= reach * centres_hz + 2 * widths_hz, axis=0) > 0
 
 
 def shared_patterns(

@@ -11,7 +11,7 @@ import numpy as np
 import scipy
 
 from ...modal import Mode
-from ...modal.mode import Floats
+from ...modal.mode import Flags, Floats
 from .settings import SETTINGS
 
 # Weather is taken to explain a common shift of up to this many of its standard deviations.
@@ -43,7 +43,8 @@ def shifts_between(known: Sequence[Mode], followed: Sequence[Mode | None]) -> Sh
         (np.log(new.frequency_hz / old.frequency_hz), relative_error(new) ** 2) if new else (np.nan, np.nan)
         for old, new in zip(known, followed, strict=True)
     ]
-    return Shifts(*np.array(rows).reshape(-1, 2).T)
+    values, variances = np.array(rows).reshape(-1, 2).T
+    return Shifts(values, variances)
 
 
 def relative_error(mode: Mode) -> float:
@@ -154,7 +155,7 @@ def _uneven_chance(deviations: Floats) -> float:
     return float(min(as_many.min(initial=1) * (1 + np.log(len(chances))), 1))
 
 
-def learn_shifts(repeats: Sequence[Shifts], quiet_steps: Sequence[Shifts], is_steady: Floats) -> ShiftModel:
+def learn_shifts(repeats: Sequence[Shifts], quiet_steps: Sequence[Shifts], is_steady: Flags) -> ShiftModel:
     """From the baseline's recordings, and from the steps that showed no change.
 
     Steps count by their differences, so that slow damage teaches nothing.
@@ -214,7 +215,7 @@ def _common_shifts(values: Floats, variances: Floats) -> Floats:
     return np.array(estimates).reshape(-1, 2).T
 
 
-def _own_scatter(residuals: Floats, variances: Floats, is_steady: Floats) -> tuple[float, Floats]:
+def _own_scatter(residuals: Floats, variances: Floats, is_steady: Flags) -> tuple[float, Floats]:
     """The scale of the errors of identification, and each mode's variance beyond them."""
     counts = np.isfinite(residuals).sum(axis=1, keepdims=True)
     # Fitting the common shift took one degree of freedom from each row.

@@ -62,7 +62,7 @@ def _bending_waves(shapes: Floats, positions: Floats, frequencies_hz: Floats, po
 
     # The highest mode has from a quarter of a wave over all the sensors to half a wave between neighbours.
     highest = np.pi / np.ptp(positions) * np.geomspace(0.5, len(positions) - 1, _WAVENUMBER_TRIES)
-    wavenumbers = np.outer(highest, np.sqrt(frequencies_hz / frequencies_hz.max()))
+    wavenumbers = highest.real[:, None] * np.sqrt(frequencies_hz / frequencies_hz.max())
     bases = waves(wavenumbers, positions)
     transposed = bases.swapaxes(-1, -2)
     ridge = 1e-6 * np.eye(_WAVE_COUNT)
