@@ -1,6 +1,7 @@
 from . import events
 from .errors import InputError, StorageError
 from .exchange import read_impedance, read_vibration
+from .forces import newtons_in
 from .names import checked_name, name_key
 from .plans import Plan, load_plan, plan_template
 from .quantities import QUANTITIES, QUANTITY_UNITS, Quantity, mean_spectrum, same_grid
@@ -40,6 +41,7 @@ __all__ = [
     "load_plan",
     "mean_spectrum",
     "name_key",
+    "newtons_in",
     "open_run",
     "plan_template",
     "read_impedance",

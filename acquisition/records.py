@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .events import Event
+from .forces import newtons_in
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,10 @@ class Recording:
 
     @property
     def sensors(self) -> tuple[str, ...]:
-        return self.channels
+        """The channels that hold no force."""
+        return tuple(
+            name for name, unit in zip(self.channels, self.units, strict=True) if not newtons_in(unit)
+        )
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from ..acquisition import Run
 from .document import Row, result_document
+from .frequency_response import frequency_responses, response_rows
 from .study import Study
 
 _TEST_KEYS = ("title", "status", "alarm", "first_alarm_step", "finding")
@@ -31,6 +32,7 @@ def result_tables(run: Run, study: Study) -> dict[str, list[Row]]:
         "vibration_channels": _nested(vibration["recordings"], ("step", "repeat"), "channels"),
         "natural_frequencies": [row for mode in vibration["modes"] for row in _mode_rows(mode)],
         "mode_shapes": [row for mode in vibration["modes"] for row in _shape_rows(mode)],
+        "frequency_responses": response_rows(frequency_responses(run)),
     }
     return {name: [_flat(row) for row in rows] for name, rows in tables.items() if rows}
 

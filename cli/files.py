@@ -116,7 +116,9 @@ def _print_import(imported: "Imported", out: Path) -> None:
 
 def export(
     run: RunPath,
-    out: Annotated[Path, typer.Argument(help="The file to make: .csv, .xlsx or .mat.", show_default=False)],
+    out: Annotated[
+        Path, typer.Argument(help="The file to make: .csv, .xlsx, .mat or .uff.", show_default=False)
+    ],
     sensor: Annotated[list[str] | None, _option("Only this sensor's data. May be repeated.")] = None,
     data_only: Annotated[
         bool, typer.Option("--data-only", help="Leave out the results, and skip the analysis.")
@@ -127,7 +129,7 @@ def export(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier export.")] = False,
     seed: Seed = 0,
 ) -> None:
-    """Write a run's data and results as CSV, Excel or MATLAB files."""
+    """Write a run's data and results as CSV, Excel, MATLAB or universal files."""
     from ..acquisition import InputError, open_run
     from ..acquisition.exchange import export_run
 
@@ -136,6 +138,11 @@ def export(
     opened = open_run(run)
 
     def results() -> dict[str, list[dict[str, Any]]]:
+        if out.suffix.lower() in (".uff", ".unv"):
+            # It holds no other result, so it need not wait for them.
+            from ..analysis.frequency_response import frequency_responses, response_rows
+
+            return {"frequency_responses": response_rows(frequency_responses(opened))}
         from ..analysis import result_tables, study_run
 
         return result_tables(opened, study_run(opened, seed=seed))

@@ -7,11 +7,11 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from ..acquisition import InputError, Plan, Run, Step, events
-from ..acquisition.plans import Stage, accelerometers_of, stages_of
+from ..acquisition.plans import Stage, accelerometers_of, hammer_of, stages_of
 from ..acquisition.running import Site
 from ..sim import FAULTS, LASTING_FAULTS, SPECIMEN_LENGTH_M, FrpBeam, SimulatedBench
 from ..sim.specimen import STEP_INTERVAL_H
-from ..sim.vibration import DAQ_FAULTS, STRUCTURES, SimulatedDaq, structure
+from ..sim.vibration import DAQ_FAULTS, STRUCTURES, SimulatedDaq, SimulatedHammer, structure
 
 
 @dataclass(frozen=True)
@@ -187,6 +187,18 @@ def _daq_for(plan: Plan, noise_stream: int) -> SimulatedDaq:
         faults={name: chance for name, chance in wanted.faults.items() if name in DAQ_FAULTS},
         noise_stream=noise_stream,
         blow_g=4 * (daq.trigger_g or 0),
+        hammer=_hammer_for(plan),
+    )
+
+
+def _hammer_for(plan: Plan) -> SimulatedHammer | None:
+    if not (plan.hammer and (hammer := hammer_of(plan))):
+        return None
+    length_m = STRUCTURES[plan.simulation.specimen].length_m
+    position_m = _positions_m([*plan.accelerometers, plan.hammer], plan, length_m)[-1]
+    is_placed = plan.hammer.position_m is not None
+    return SimulatedHammer(
+        hammer.channel, hammer.volts_per_n, 4 * hammer.trigger_n, position_m if is_placed else None
     )
 
 

@@ -12,7 +12,7 @@ from .errors import InstrumentError
 from .instrument import Driver, Instrument
 
 if TYPE_CHECKING:
-    from .daq import Accelerometer, Block
+    from .daq import Accelerometer, Block, Hammer
 
 MAX_POINTS = 200_000
 PRECISIONS = range(1, 6)
@@ -224,9 +224,17 @@ class Daq(Driver):
     sample_rate_hz: float
     settings: dict[str, Any]
 
-    def __init__(self, module: str, accelerometers: Sequence["Accelerometer"], sample_rate_hz: float) -> None:
+    def __init__(
+        self,
+        module: str,
+        accelerometers: Sequence["Accelerometer"],
+        sample_rate_hz: float,
+        hammer: "Hammer | None" = None,
+    ) -> None:
         self.check_settings(module, accelerometers, sample_rate_hz)
-        self.accelerometers = tuple(accelerometers)
+        if hammer:
+            self.check_hammer(module, accelerometers, hammer)
+        self.accelerometers, self.hammer = tuple(accelerometers), hammer
 
     @classmethod
     @abstractmethod
@@ -234,6 +242,11 @@ class Daq(Driver):
         cls, module: str, accelerometers: Sequence["Accelerometer"], sample_rate_hz: float
     ) -> None:
         """Raises a ValueError that names the limit, without touching the instrument."""
+
+    @classmethod
+    def check_hammer(cls, module: str, accelerometers: Sequence["Accelerometer"], hammer: "Hammer") -> None:
+        """Like `check_settings`. A driver that overrides this one also has `record_blow`."""
+        raise ValueError(f"the driver of the {module} records no force")
 
     @classmethod
     def settling_s(cls, module: str) -> float:
@@ -248,6 +261,12 @@ class Daq(Driver):
 
         `on_wait` is called about once a second until the blow, and may raise to give up.
         """
+
+    def record_blow(
+        self, duration_s: float, on_wait: Callable[[], object] | None = None
+    ) -> Generator["Block", None, None]:
+        """Like `record`, from just before the hammer's force reaches its trigger. Blocks carry the force."""
+        raise NotImplementedError
 
 
 class Meter(Driver):

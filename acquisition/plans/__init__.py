@@ -2,7 +2,14 @@
 
 from .changes import compare_plans
 from .model import Connection, Plan, PlannedStep
-from .reading import accelerometers_of, check_against_instruments, load_plan, parse_plan, read_plan_text
+from .reading import (
+    accelerometers_of,
+    check_against_instruments,
+    hammer_of,
+    load_plan,
+    parse_plan,
+    read_plan_text,
+)
 from .schedule import (
     Stage,
     expected_durations,
@@ -25,6 +32,7 @@ __all__ = [
     "check_against_instruments",
     "compare_plans",
     "expected_durations",
+    "hammer_of",
     "load_plan",
     "parse_plan",
     "plan_template",

@@ -12,6 +12,7 @@ _GRID_KEYS = {"sweep.start_hz", "sweep.stop_hz", "sweep.step_hz", "sweep.points"
 _SPECIMEN_KEYS = {"simulation.specimen", "simulation.seed", "simulation.failure_load_kn"}
 _IMPEDANCE_KEYS = {"analyzer.model", "sweep.level_v", "sweep.precision"}
 _VIBRATION_KEYS = {"daq.module", "daq.sample_rate_hz", "daq.excitation"}
+_VIBRATION_KEYS |= {"hammer", "hammer.sensitivity_mv_per_n", "hammer.gain"}
 _SCALE_KEYS = {"sensitivity_mv_per_g", "gain"}
 _PRESENT = object()
 _RENEW = "makes the data incomparable. Change it back, or first run `loadstep amend RUN --new-baseline {}`"

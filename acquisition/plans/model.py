@@ -11,6 +11,8 @@ from ...instruments import FlowControl
 from ..names import MAX_NAME_LENGTH, NOT_ON_ONE_LINE, checked_name, name_key
 
 MAX_POINTS = 200_000
+# The unfiltered force is held in memory to look for a second hit.
+_LONGEST_BLOW_S = 300
 MAX_STEPS = 100_000
 MAX_SENSORS = 120
 
@@ -134,11 +136,13 @@ class DaqSettings(Section):
     baseline_repeats: Repeats = 10
     repeats: Repeats = 1
 
-    @model_validator(mode="after")
-    def _hammer_has_a_trigger(self) -> Self:
-        if (self.excitation == "hammer") != (self.trigger_g is not None):
-            raise ValueError('excitation = "hammer" and trigger_g go together')
-        return self
+
+class HammerChannel(Section):
+    channel: Name
+    sensitivity_mv_per_n: Positive
+    trigger_n: Positive
+    gain: Positive = 1.0
+    position_m: Number | None = None
 
 
 class AccelerometerChannel(Section):
@@ -198,6 +202,7 @@ class Plan(Section):
     sensors: Annotated[tuple[Patch, ...], Field(max_length=MAX_SENSORS)] = ()
     daq: DaqSettings | None = None
     accelerometers: Annotated[tuple[AccelerometerChannel, ...], Field(max_length=MAX_SENSORS)] = ()
+    hammer: HammerChannel | None = None
     steps: tuple[PlannedStep, ...]
     simulation: Simulation = Field(default_factory=Simulation)
 
@@ -209,6 +214,23 @@ class Plan(Section):
                 raise ValueError(f"{missing[0]}: is missing; {', '.join(keys)} go together")
         if not (self.sensors or self.accelerometers):
             raise ValueError("sensors: the plan has neither sensors nor accelerometers")
+        return self
+
+    @model_validator(mode="after")
+    def _blows_can_be_recorded(self) -> Self:
+        daq, hammer = self.daq, self.hammer
+        is_struck = daq is not None and daq.excitation == "hammer"
+        if not hammer:
+            if daq and is_struck != (daq.trigger_g is not None):
+                raise ValueError(
+                    'daq: excitation = "hammer" and trigger_g go together, unless there is a [hammer]'
+                )
+        elif not (daq and is_struck) or daq.trigger_g:
+            raise ValueError('hammer: needs a [daq] with excitation = "hammer" and no trigger_g')
+        elif daq.duration_s > _LONGEST_BLOW_S:
+            raise ValueError(f"daq.duration_s: a [hammer]'s blow is recorded for {_LONGEST_BLOW_S} s at most")
+        elif self.specimen_length_m and not 0 <= (hammer.position_m or 0) <= self.specimen_length_m:
+            raise ValueError("hammer.position_m: lies outside 0 to specimen_length_m")
         return self
 
     @model_validator(mode="after")

@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from ...instruments import analyzer_class, daq_class, switch_class
-from ...instruments.daq import Accelerometer
+from ...instruments.daq import Accelerometer, Hammer
 from ..errors import InputError
 from ..exchange.text import read_text
 from .model import Plan, Section
@@ -64,6 +64,11 @@ def accelerometers_of(plan: Plan) -> list[Accelerometer]:
     return [Accelerometer(a.name, a.channel, a.sensitivity_mv_per_g, a.gain) for a in plan.accelerometers]
 
 
+def hammer_of(plan: Plan) -> Hammer | None:
+    hammer = plan.hammer
+    return hammer and Hammer(hammer.channel, hammer.sensitivity_mv_per_n, hammer.trigger_n, hammer.gain)
+
+
 def _describe(mistake: Any) -> str:
     key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in mistake["loc"]).lstrip(
         "."
@@ -111,5 +116,7 @@ def check_against_instruments(plan: Plan, origin: str) -> None:
         attempt("sensors.channel", switch.check_channels, plan.switch_channels)
     if plan.daq and (daq := attempt("daq.module", daq_class, plan.daq.module)):
         attempt("daq", daq.check_settings, plan.daq.module, accelerometers_of(plan), plan.daq.sample_rate_hz)
+        if hammer := hammer_of(plan):
+            attempt("hammer", daq.check_hammer, plan.daq.module, accelerometers_of(plan), hammer)
     if mistakes:
         raise _to_correct(origin, mistakes)

@@ -281,7 +281,8 @@ class Ledger:
             return True
         step, channels = self._step(header["step"], header["held"]), tuple(header["channels"])
         blocks = self.blocks.get(header["sequence"], [])
-        for name in channels:
+        # The plan's hammer is the last channel.
+        for name in channels[:-1] if "hammer" in header["source"] else channels:
             self.accelerometers.setdefault(name, Sensor(name))
         baseline_step = self._baseline_step(None, channels, step)
         key = (step.name, header["repeat"], channels)

@@ -131,12 +131,15 @@ def choose_layout(
     names = list(dict.fromkeys(name for name, _ in everywhere))
     if absent := [name for name in channels if name not in names]:
         raise InputError(f"There is no channel {absent[0]!r}. The run has {', '.join(names)}.")
+    if not channels:
+        # A hammer's or a shaker's force would tell the sitting, and nothing of the structure.
+        names = list(dict.fromkeys(name for name, each in everywhere if name in each.sensors)) or names
     rates = Counter(recording.sample_rate_hz for name, recording in everywhere if name in (channels or names))
     rate_hz = rates.most_common(1)[0][0]
     states: dict[str, set[str]] = {name: set() for name in names}
     for take in takes:
         for name, recording in take.by_channel.items():
-            if _same_rate(recording.sample_rate_hz, rate_hz):
+            if name in states and _same_rate(recording.sample_rate_hz, rate_hz):
                 states[name].add(take.state)
     most = max(map(len, states.values()))
     channels = tuple(dict.fromkeys(channels or [name for name in names if len(states[name]) == most]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +24,42 @@ class Block:
     samples_g: NDArray[np.float64]
     # Samples lost to an overrun between the block before and this one, estimated from the clock.
     lost_before: int = 0
-    # The accelerometers whose input reached the end of the module's range.
+    # The accelerometers, and the hammer, whose input reached the end of the module's range.
     clipped: tuple[str, ...] = ()
+    # With a hammer: [sample], filtered like the accelerations.
+    force_n: NDArray[np.float64] | None = None
+    # And what was acquired in the time of each of those, [sample, acquired sample].
+    unfiltered_force_n: NDArray[np.float64] | None = None
+
+    def cut(self, part: slice) -> "Block":
+        block = replace(self, samples_g=self.samples_g[:, part])
+        if self.force_n is None or self.unfiltered_force_n is None:
+            return block
+        return replace(block, force_n=self.force_n[part], unfiltered_force_n=self.unfiltered_force_n[part])
+
+    def after(self, earlier: "Block") -> "Block":
+        """With the earlier samples in front. Its flags stay its own."""
+
+        def joined(name: str, axis: int) -> Any:
+            pair = getattr(earlier, name), getattr(self, name)
+            return None if pair[0] is None else np.concatenate(pair, axis)
+
+        forces = {name: joined(name, 0) for name in ("force_n", "unfiltered_force_n")}
+        return replace(self, samples_g=joined("samples_g", 1), **forces)
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """In g it watches every accelerometer, and in N the hammer before filtering."""
+
+    level: float
+    unit: Literal["g", "N"]
+
+    def departures(self, block: Block) -> NDArray[np.float64]:
+        """[sample], from the resting level."""
+        if self.unit == "N" and (force_n := block.unfiltered_force_n) is not None:
+            return np.abs(force_n - np.median(force_n)).max(axis=1)
+        return np.abs(block.samples_g - np.median(block.samples_g, axis=1, keepdims=True)).max(axis=0)
 
 
 def take(blocks: Iterator[Block], count: int, sample_rate_hz: float) -> Iterator[Block]:
@@ -39,7 +74,7 @@ def take(blocks: Iterator[Block], count: int, sample_rate_hz: float) -> Iterator
                 f"The computer missed {lost / sample_rate_hz:.0f} s of this recording. "
                 "Keep it awake, close other programs and record again."
             )
-        yield Block(block.samples_g[:, :remaining], lost_before, block.clipped)
+        yield replace(block.cut(slice(remaining)), lost_before=lost_before)
         remaining -= block.samples_g.shape[1]
         if remaining <= 0:
             return
@@ -47,37 +82,36 @@ def take(blocks: Iterator[Block], count: int, sample_rate_hz: float) -> Iterator
 
 def from_trigger(
     blocks: Iterator[Block],
-    trigger_g: float,
+    trigger: Trigger,
     count: int,
     sample_rate_hz: float,
     on_wait: Callable[[], object],
 ) -> Iterator[Block]:
-    """The stream from shortly before any channel first departs by `trigger_g` from its resting level."""
+    """The stream from shortly before the trigger's level is first reached."""
     quiet = round(_QUIET_S * sample_rate_hz)
     pre_trigger = min(quiet, round(_LONGEST_PRE_TRIGGER_SHARE * count))
-    waited, strongest_g, recent_g = 0, 0.0, None
+    waited, strongest, recent = 0, 0.0, None
     for block in blocks:
         on_wait()
-        window_g = block.samples_g
-        if recent_g is not None and not block.lost_before:
-            window_g = np.concatenate([recent_g, window_g], axis=1)
-        departure_g = np.abs(window_g - np.median(window_g, axis=1, keepdims=True)).max(axis=0)
-        above = np.flatnonzero(departure_g >= trigger_g)
+        window = block if recent is None or block.lost_before else block.after(recent)
+        departures = trigger.departures(window)
+        above = np.flatnonzero(departures >= trigger.level)
         onsets = above[np.diff(above, prepend=-1) > quiet]
         if onsets.size:
-            yield replace(block, samples_g=window_g[:, onsets[0] - pre_trigger :])
+            yield window.cut(slice(onsets[0] - pre_trigger, None))
             yield from blocks
             return
-        recent_g = window_g[:, -quiet:]
-        strongest_g = max(strongest_g, departure_g.max())
+        recent = window.cut(slice(-quiet, None))
+        strongest = max(strongest, departures.max())
         waited += block.lost_before + block.samples_g.shape[1]
         if waited > TRIGGER_DEADLINE_S * sample_rate_hz:
             advice = (
                 "Strike harder, or lower the trigger level."
-                if strongest_g < trigger_g
+                if strongest < trigger.level
                 else "Let the specimen come to rest before striking, or raise the trigger level."
             )
             raise InstrumentError(
-                f"No hammer blow set off the {trigger_g:g} g trigger within {TRIGGER_DEADLINE_S:.0f} s; "
-                f"the strongest signal was {strongest_g:.2g} g. {advice}"
+                f"No hammer blow set off the {trigger.level:g} {trigger.unit} trigger within "
+                f"{TRIGGER_DEADLINE_S:.0f} s; the strongest signal was {strongest:.2g} {trigger.unit}. "
+                f"{advice}"
             )

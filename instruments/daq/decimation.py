@@ -25,6 +25,12 @@ class Decimator:
         # The inputs that outputs still to come will depend on.
         self.pending = np.empty((channels, 0))
 
+    def behind(self, channel: int, samples: NDArray[np.float64]) -> NDArray[np.float64]:
+        """One channel's inputs at the times of the outputs that `push` is about to give, [output, input]."""
+        signal = np.concatenate([self.pending[channel], samples[channel]])
+        grouped = signal[: len(signal) // self._factor * self._factor].reshape(-1, self._factor)
+        return grouped[(self.run_in + 1) // 2 :][: max(len(grouped) - self.run_in, 0)]
+
     def push(self, samples: NDArray[np.float64]) -> NDArray[np.float64]:
         """Takes the next samples, [channel, sample], and returns the outputs that they complete."""
         if self._factor == 1:

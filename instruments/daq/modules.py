@@ -6,10 +6,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .hammer import Hammer
+
 LOWEST_RATE_HZ = 10.0
+_CHANNEL = r"[\w-]+/ai[0-3]"
 # The 9215 has no filter, so only sampling fast keeps what an accelerometer picks up out of the band.
 _UNFILTERED_RATE_HZ = 10_000
 _CHASSIS_CLOCK_HZ = 80e6
+# A blow lasts about 1 ms. A slower 9234 would filter its peak away, and with it any sign of clipping.
+_HAMMER_RATE_HZ = 25_600
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,8 @@ class Accelerometer:
     def volts_per_g(self) -> float:
         return self.sensitivity_mv_per_g * self.gain / 1000
 
+    volts_per_unit = volts_per_g
+
 
 @dataclass(frozen=True)
 class Module:
@@ -40,11 +47,12 @@ class Module:
     settling_s: float
     delta_sigma: bool
 
-    def clock_for(self, sample_rate_hz: float) -> tuple[float, int]:
+    def clock_for(self, sample_rate_hz: float, has_hammer: bool = False) -> tuple[float, int]:
         """The rate to acquire at and the factor to decimate by, for `sample_rate_hz` or just above."""
         most = int(self.highest_rate_hz / sample_rate_hz)
         if self.delta_sigma:
-            divisor = max(n for n in range(1, 32) if most % n == 0)
+            largest = int(self.highest_rate_hz / _HAMMER_RATE_HZ) if has_hammer else 31
+            divisor = max(n for n in range(1, largest + 1) if most % n == 0)
             # A hair low, because the driver raises a request to the next rate that it has.
             return self.highest_rate_hz / divisor * (1 - 1e-9), most // divisor
         least = min(most, max(4, math.ceil(_UNFILTERED_RATE_HZ / sample_rate_hz)))
@@ -76,7 +84,7 @@ def check_settings(module: str, accelerometers: Sequence[Accelerometer], sample_
     if not accelerometers:
         raise ValueError("There is no accelerometer to record. List at least one.")
     for sensor in accelerometers:
-        if not re.fullmatch(r"[\w-]+/ai[0-3]", sensor.channel, re.IGNORECASE):
+        if not re.fullmatch(_CHANNEL, sensor.channel, re.IGNORECASE):
             raise ValueError(
                 f"Accelerometer {sensor.name!r} needs one channel from ai0 to ai3, named as in NI MAX "
                 f"(such as 'cDAQ1Mod1/ai0'), not {sensor.channel!r}."
@@ -93,3 +101,21 @@ def check_settings(module: str, accelerometers: Sequence[Accelerometer], sample_
         value, uses = Counter(values).most_common(1)[0]
         if uses > 1:
             raise ValueError(f"{uses} accelerometers have the {what} {value!r}. Give each its own.")
+
+
+def check_hammer(module: str, accelerometers: Sequence[Accelerometer], hammer: Hammer) -> None:
+    if not re.fullmatch(_CHANNEL, hammer.channel, re.IGNORECASE):
+        raise ValueError(
+            "the hammer needs one channel from ai0 to ai3, named as in NI MAX (such as 'cDAQ1Mod1/ai3'), "
+            f"not {hammer.channel!r}"
+        )
+    for sensor in accelerometers:
+        if hammer.name == sensor.name or hammer.channel.lower() == sensor.channel.lower():
+            raise ValueError(f"accelerometer {sensor.name!r} has the hammer's name or channel")
+    if not (0 < hammer.sensitivity_mv_per_n < math.inf and 0 < hammer.gain < math.inf):
+        raise ValueError("the hammer needs a sensitivity in mV/N and a gain above zero")
+    range_n = find_module(module).range_v / hammer.volts_per_n
+    if not 0 < hammer.trigger_n < range_n:
+        raise ValueError(
+            f"trigger_n must lie between 0 and the {range_n:.0f} N at which the hammer overloads its input"
+        )

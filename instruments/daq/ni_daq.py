@@ -7,12 +7,14 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import InstrumentError
 from ..protocols import Daq
-from .blocks import Block, from_trigger, take
+from .blocks import Block, Trigger, from_trigger, take
 from .decimation import PASSBAND, Decimator
-from .modules import Accelerometer, check_settings, find_module
+from .hammer import Hammer
+from .modules import Accelerometer, check_hammer, check_settings, find_module
 
 if TYPE_CHECKING:
     from .task import InputTask
@@ -31,15 +33,25 @@ class NiDaq(Daq):
         check_settings(module, accelerometers, sample_rate_hz)
 
     @classmethod
+    def check_hammer(cls, module: str, accelerometers: Sequence[Accelerometer], hammer: Hammer) -> None:
+        check_hammer(module, accelerometers, hammer)
+
+    @classmethod
     def settling_s(cls, module: str) -> float:
         return find_module(module).settling_s
 
     def __init__(
-        self, module: str, accelerometers: Sequence[Accelerometer], sample_rate_hz: float = 512.0
+        self,
+        module: str,
+        accelerometers: Sequence[Accelerometer],
+        sample_rate_hz: float = 512.0,
+        hammer: Hammer | None = None,
     ) -> None:
-        super().__init__(module, accelerometers, sample_rate_hz)
+        super().__init__(module, accelerometers, sample_rate_hz, hammer)
+        # In one task and through one filter, so that force and response are delayed alike.
+        self._sensors = (*self.accelerometers, hammer) if hammer else self.accelerometers
         self._module = find_module(module)
-        self._clock_hz, self._factor = self._module.clock_for(sample_rate_hz)
+        self._clock_hz, self._factor = self._module.clock_for(sample_rate_hz, hammer is not None)
         self._task: InputTask | None = None
 
     @property
@@ -61,15 +73,27 @@ class NiDaq(Daq):
     def record(
         self, duration_s: float, trigger_g: float | None = None, on_wait: Callable[[], object] | None = None
     ) -> Generator[Block, None, None]:
-        if not 0 < duration_s < math.inf:
-            raise ValueError(f"A recording needs a duration above zero, not {duration_s:g} s.")
         if trigger_g is not None and not trigger_g > 0:
             raise ValueError(f"The trigger level must be above zero, not {trigger_g:g} g.")
+        yield from self._record(duration_s, None if trigger_g is None else Trigger(trigger_g, "g"), on_wait)
+
+    def record_blow(
+        self, duration_s: float, on_wait: Callable[[], object] | None = None
+    ) -> Generator[Block, None, None]:
+        if self.hammer is None:
+            raise ValueError("This DAQ was opened without a hammer. Use `record` with `trigger_g`.")
+        yield from self._record(duration_s, Trigger(self.hammer.trigger_n, "N"), on_wait)
+
+    def _record(
+        self, duration_s: float, trigger: Trigger | None, on_wait: Callable[[], object] | None
+    ) -> Iterator[Block]:
+        if not 0 < duration_s < math.inf:
+            raise ValueError(f"A recording needs a duration above zero, not {duration_s:g} s.")
         task = self._task or self._open()
         count = max(1, round(duration_s * self.sample_rate_hz))
         blocks = self._stream(task)
-        if trigger_g is not None:
-            blocks = from_trigger(blocks, trigger_g, count, self.sample_rate_hz, on_wait or (lambda: None))
+        if trigger:
+            blocks = from_trigger(blocks, trigger, count, self.sample_rate_hz, on_wait or (lambda: None))
         yield from take(blocks, count, self.sample_rate_hz)
         # Not in a `finally`: an abandoned generator, collected late, would stop the recording after it.
         try:
@@ -81,7 +105,7 @@ class NiDaq(Daq):
     def _open(self) -> "InputTask":
         from .task import InputTask  # Checking a plan should not wait for NI's package to load.
 
-        task = self._task = InputTask(self._module, self.accelerometers, self._clock_hz)
+        task = self._task = InputTask(self._module, self._sensors, self._clock_hz)
         self.sample_rate_hz = task.rate_hz / self._factor
         self.identity = ", ".join(f"{unit['product_type']} {unit['serial_number']}" for unit in task.devices)
         filtered = self._factor > 1 or self._module.delta_sigma
@@ -110,13 +134,11 @@ class NiDaq(Daq):
     def _stream(self, task: "InputTask") -> Iterator[Block]:
         """Endless blocks. After an overrun the task and the filter start afresh, so nothing spans a gap."""
         read_count = round(self.sample_rate_hz) * self._factor
-        names = [sensor.name for sensor in self.accelerometers]
-        range_g = np.array([self._module.range_v / sensor.volts_per_g for sensor in self.accelerometers])
         overruns, delivered_until_s = 0, None
         try:
             while overruns < _MOST_OVERRUNS_IN_A_ROW:
                 task.restart()
-                decimator = Decimator(self._factor, len(names))
+                decimator = Decimator(self._factor, len(self._sensors))
                 first_sample_s = time.monotonic() + decimator.run_in / self.sample_rate_hz
                 lost = delivered = 0
                 if delivered_until_s is not None:
@@ -124,17 +146,12 @@ class NiDaq(Daq):
                     # Whatever the clock says, the read that failed is gone.
                     lost = max(by_clock, read_count // self._factor + decimator.run_in)
 
-                while (raw_g := task.read_g(read_count)) is not None:
-                    # Of all the raw samples behind this block, because filtering rounds a clipped peak off.
-                    peak_g = np.maximum(
-                        *(np.abs(g).max(axis=1, initial=0) for g in (decimator.pending, raw_g))
-                    )
-                    samples_g = decimator.push(raw_g)
-                    if not samples_g.size:
+                while (acquired := task.read(read_count)) is not None:
+                    block = self._filtered(acquired, decimator, lost)
+                    if not block.samples_g.size:
                         continue
-                    clipped = np.flatnonzero(peak_g >= _CLIPPING_SHARE_OF_RANGE * range_g)
-                    yield Block(samples_g, lost, tuple(names[channel] for channel in clipped))
-                    delivered += samples_g.shape[1]
+                    yield block
+                    delivered += block.samples_g.shape[1]
                     delivered_until_s = first_sample_s + delivered / self.sample_rate_hz
                     lost = overruns = 0
                 overruns += 1
@@ -145,3 +162,17 @@ class NiDaq(Daq):
         except InstrumentError:
             self.close()
             raise
+
+    def _filtered(self, acquired: NDArray[np.float64], decimator: Decimator, lost_before: int) -> Block:
+        # Of all the raw samples behind this block, because filtering rounds a clipped peak off.
+        peaks = np.maximum(*(np.abs(raw).max(axis=1, initial=0) for raw in (decimator.pending, acquired)))
+        clipped = tuple(
+            sensor.name
+            for sensor, peak in zip(self._sensors, peaks, strict=True)
+            if peak * sensor.volts_per_unit >= _CLIPPING_SHARE_OF_RANGE * self._module.range_v
+        )
+        if not self.hammer:
+            return Block(decimator.push(acquired), lost_before, clipped)
+        unfiltered_force_n = decimator.behind(-1, acquired)
+        samples = decimator.push(acquired)
+        return Block(samples[:-1], lost_before, clipped, samples[-1], unfiltered_force_n)

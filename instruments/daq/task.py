@@ -14,6 +14,7 @@ from nidaqmx.system import Device, System
 from numpy.typing import NDArray
 
 from ..errors import InstrumentError
+from .hammer import Hammer
 from .modules import Accelerometer, Module
 
 # How long the program may stall, on a slow disk for example, before samples are lost.
@@ -81,15 +82,18 @@ def _identify(name: str, module: Module) -> dict[str, Any]:
 
 
 class InputTask:
-    """A continuous acquisition in g. It holds the modules, and powers the sensors, until it is closed."""
+    """A continuous acquisition in g, and in N for a hammer.
 
-    def __init__(self, module: Module, accelerometers: Sequence[Accelerometer], rate_hz: float) -> None:
+    It holds the modules, and powers the sensors, until it is closed.
+    """
+
+    def __init__(self, module: Module, sensors: Sequence[Accelerometer | Hammer], rate_hz: float) -> None:
         with _explained(), ExitStack() as unless_ready:
-            names = dict.fromkeys(sensor.device for sensor in accelerometers)
+            names = dict.fromkeys(sensor.device for sensor in sensors)
             self.devices = [_identify(name, module) for name in names]
             self._task = nidaqmx.Task()
             unless_ready.callback(self.close)
-            self._g_per_unit = np.array([[self._add(sensor, module)] for sensor in accelerometers])
+            self._factors = np.array([[self._add(sensor, module)] for sensor in sensors])
             self._task.timing.cfg_samp_clk_timing(rate_hz, sample_mode=AcquisitionType.CONTINUOUS)
             self.rate_hz: float = self._task.timing.samp_clk_rate
             self._task.in_stream.input_buf_size = round(_BUFFER_S * self.rate_hz)
@@ -98,19 +102,20 @@ class InputTask:
             self._reader = AnalogMultiChannelReader(self._task.in_stream)
             unless_ready.pop_all()
 
-    def _add(self, sensor: Accelerometer, module: Module) -> float:
-        """Adds the channel, and returns what turns its readings into g."""
+    def _add(self, sensor: Accelerometer | Hammer, module: Module) -> float:
+        """Adds the channel, and returns what turns its readings into g or N."""
         channels = self._task.ai_channels
         if not module.iepe_current_a:
             channels.add_ai_voltage_chan(sensor.channel, min_val=-module.range_v, max_val=module.range_v)
-            return 1 / sensor.volts_per_g
+            return 1 / sensor.volts_per_unit
+        add = channels.add_ai_force_iepe_chan if isinstance(sensor, Hammer) else channels.add_ai_accel_chan
         # Just inside the range, which the driver checks after multiplying back to volts.
-        range_g = 0.999 * module.range_v / sensor.volts_per_g
-        channel = channels.add_ai_accel_chan(
+        limit = 0.999 * module.range_v / sensor.volts_per_unit
+        channel = add(
             sensor.channel,
-            min_val=-range_g,
-            max_val=range_g,
-            sensitivity=1000 * sensor.volts_per_g,
+            min_val=-limit,
+            max_val=limit,
+            sensitivity=1000 * sensor.volts_per_unit,
             current_excit_val=module.iepe_current_a,
         )
         channel.ai_coupling = Coupling.AC
@@ -121,12 +126,12 @@ class InputTask:
         with _explained():
             self._task.start()
 
-    def read_g(self, count: int) -> NDArray[np.float64] | None:
+    def read(self, count: int) -> NDArray[np.float64] | None:
         """The next samples, [channel, sample], or None if they were overwritten: then `restart`."""
-        samples = np.empty((len(self._g_per_unit), count))
+        samples = np.empty((len(self._factors), count))
         with _tolerating_overrun():
             self._reader.read_many_sample(samples, count, timeout=count / self.rate_hz + _READ_MARGIN_S)
-            samples *= self._g_per_unit
+            samples *= self._factors
             return samples
         return None
 

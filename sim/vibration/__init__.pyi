@@ -1,5 +1,6 @@
 from .daq import DAQ_FAULTS as DAQ_FAULTS
 from .daq import SimulatedDaq as SimulatedDaq
+from .hammer import SimulatedHammer as SimulatedHammer
 from .motion import record_g as record_g
 from .numerical_beam import BEAM_STATES as BEAM_STATES
 from .numerical_beam import TABLE_ELEMENTS as TABLE_ELEMENTS

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from .hammer import HAMMER_FAULTS, Blow, SimulatedHammer
 from .modules import MODULES
 from .motion import EXCITATIONS, Motion
 from .structures import Structure
@@ -14,10 +15,12 @@ from .structures import Structure
 DAQ_FAULTS = {
     "daq_overrun": "the DAQ's buffer overflows during a recording",
     "daq_unplugged": "the DAQ is unplugged during a recording, and stays so until repaired",
-}
+} | HAMMER_FAULTS
 _FAULT_WITHIN_S = 5.0
 _UNPLUGGED_CODES = (-200045, -201003, -88705, -88709, -50405)
 _BIAS_GONE_S = 10.0
+# Times the input's range.
+_OVERLOAD = 1.2
 
 
 class SimulatedDaq:
@@ -26,6 +29,7 @@ class SimulatedDaq:
     `wiring` gives each channel's volts per g, in the order of the model's positions. `faults` gives the
     probability that each fault strikes within seconds of a task starting. `tones` adds interference, as
     {hertz: amplitude in g}. `blow_g` is how hard the hammer strikes, as the first mode's amplitude.
+    With a `hammer`, that strikes instead, and its force reaches its channel.
     """
 
     def __init__(
@@ -41,6 +45,7 @@ class SimulatedDaq:
         tones: Mapping[float, float] | None = None,
         chassis_clock_hz: float = 80e6,
         reports_simulated: bool = True,
+        hammer: SimulatedHammer | None = None,
     ) -> None:
         _check_choice("module", module, MODULES)
         _check_choice("excitation", excitation, EXCITATIONS)
@@ -50,7 +55,9 @@ class SimulatedDaq:
             raise ValueError(f"{len(wiring)} channels are wired to {len(model.positions_m)} positions.")
         self.model, self.module_name, self.module = model, module, MODULES[module]
         self.wiring = {channel.lower(): volts_per_g for channel, volts_per_g in wiring.items()}
-        self.devices = list(dict.fromkeys(channel.split("/")[0] for channel in wiring))
+        channels = [*wiring, hammer.channel] if hammer else wiring
+        self.devices = list(dict.fromkeys(channel.split("/")[0] for channel in channels))
+        self.hammer = hammer
         self.excitation, self.realtime, self.tones = excitation, realtime, dict(tones or {})
         self.blow_g, self.chassis_clock_hz = blow_g, chassis_clock_hz
         self.reports_simulated = reports_simulated
@@ -91,7 +98,7 @@ class SimulatedDaq:
         self._stage_key = step_index, repeat
 
     def inject(self, fault: str, after_s: float = 0.0) -> None:
-        """Makes a fault strike once, after that many more seconds of samples have been read."""
+        """Makes a fault strike once, after that many more seconds of samples, or at the next blow."""
         _check_choice("fault", fault, DAQ_FAULTS)
         self._injected_s[fault] = after_s
 
@@ -109,12 +116,24 @@ class SimulatedDaq:
         }
         rng = np.random.default_rng([self.model.seed, self._noise_stream, *self._stage_key, self._starts])
         steps = self.module.motion_steps_per_sample(rate_hz)
-        motion = Motion(self.model, self._modes, self.excitation, self.blow_g, rate_hz * steps, rng)
-        return Acquisition(self, motion, channels, powered, rate_hz, powered_s, rng)
+        excitation = "ambient" if self.hammer else self.excitation
+        motion = Motion(self.model, self._modes, excitation, self.blow_g, rate_hz * steps, rng)
+        # Nobody strikes while the sensors are first being powered.
+        blow = self._blow(rate_hz * steps, rng) if powered_s or not powered else None
+        return Acquisition(self, motion, blow, channels, powered, rate_hz, powered_s, rng)
+
+    def _blow(self, rate_hz: float, rng: np.random.Generator) -> Blow | None:
+        if not self.hammer:
+            return None
+        faults = {*self._injected_s, *self._drawn_s}
+        self._injected_s = {name: s for name, s in self._injected_s.items() if name not in HAMMER_FAULTS}
+        overload_n = _OVERLOAD * self.module.range_v / self.hammer.volts_per_n
+        least_peak_n = overload_n if "hammer_overload" in faults else 0
+        return Blow(self.hammer, self.model, self._modes, rate_hz, rng, least_peak_n, "double_hit" in faults)
 
     def strike_due_faults(self, acquisition: "Acquisition", count: int) -> None:
         for pending_s in (self._injected_s, self._drawn_s):
-            for fault in list(pending_s):
+            for fault in pending_s.keys() - HAMMER_FAULTS.keys():
                 pending_s[fault] -= count / acquisition.rate_hz
                 if pending_s[fault] < 0:
                     del pending_s[fault]
@@ -132,6 +151,7 @@ class Acquisition:
         self,
         daq: SimulatedDaq,
         motion: Motion,
+        blow: Blow | None,
         channels: Sequence[str],
         powered: Collection[str],
         rate_hz: float,
@@ -140,24 +160,32 @@ class Acquisition:
     ) -> None:
         self._module, self._motion, self._rng = daq.module, motion, rng
         self._tones = {hz: g for hz, g in daq.tones.items() if daq.module.passes(hz, rate_hz)}
-        wired = list(daq.wiring)
+        self._blow = blow
+        # A hammer's force follows the accelerations, as one more row.
+        wiring = daq.wiring | ({daq.hammer.channel.lower(): daq.hammer.volts_per_n} if daq.hammer else {})
+        wired = list(wiring)
         self._rows = [wired.index(channel) if channel in wired else 0 for channel in channels]
         # A sensor on the 9234 is silent without its current; on the 9215 a conditioner supplies that.
         alive = [channel in powered or not daq.module.dynamic for channel in channels]
-        self._volts_per_g = np.array([daq.wiring.get(channel, 0.0) for channel in channels]) * alive
+        self._volts_per_unit = np.array([wiring.get(channel, 0.0) for channel in channels]) * alive
         self._powered_s = powered_s if powered else _BIAS_GONE_S
         self.rate_hz, self.position, self.overrun = rate_hz, 0, False
         self.started_s = time.monotonic()
 
     def next_v(self, count: int) -> NDArray[np.float64]:
         steps = self._module.motion_steps_per_sample(self.rate_hz)
-        signal_g = self._motion.next_g(count * steps)[self._rows, ::steps]
+        signal_g, force_n = self._motion.next_g(count * steps), np.zeros(count * steps)
+        if self._blow:
+            force_n, response_g = self._blow.next(count * steps)
+            signal_g += response_g
+        signal_g = signal_g[:, ::steps]
         time_s = np.arange(self.position, self.position + count) / self.rate_hz
         self.position += count
         for frequency_hz, amplitude_g in self._tones.items():
             signal_g += amplitude_g * np.sin(2 * np.pi * frequency_hz * time_s)
+        signals = np.vstack([signal_g, force_n[::steps]])[self._rows]
         settling_s = self._powered_s + time_s if self._powered_s + time_s[0] < _BIAS_GONE_S else None
-        return self._module.convert_v(signal_g, self._volts_per_g, settling_s, self.rate_hz, self._rng)
+        return self._module.convert_v(signals, self._volts_per_unit, settling_s, self.rate_hz, self._rng)
 
 
 def _check_choice(what: str, value: str, choices: Collection[str]) -> None:

@@ -93,13 +93,14 @@ class Interpreter:
         current_a: float,
         scale: str,
     ) -> None:
-        _require(
-            self._daq.module.dynamic, Code.PHYS_CHAN_MEAS_TYPE, "The module cannot measure acceleration."
-        )
+        _require(self._daq.module.dynamic, Code.PHYS_CHAN_MEAS_TYPE, "The module cannot power a sensor.")
         _require(current_a in (0, 0.002), Code.INVALID_ATTRIBUTE_VALUE, "The IEPE current is 0 or 0.002 A.")
         self._add_channel(task, channel, max(-low, high), sensitivity_mv_per_g / 1000)
         if current_a and excitation == ExcitationSource.INTERNAL.value:
             task.powered.add(channel.lower())
+
+    # The same arguments, with newtons for g.
+    create_ai_force_iepe_chan = create_ai_accel_chan
 
     def _add_channel(self, task: TaskState, channel: str, limit: float, volts_per_unit: float) -> None:
         device, _, terminal = channel.lower().partition("/")

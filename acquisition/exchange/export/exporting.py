@@ -16,7 +16,7 @@ from .contents import Contents, Tables, record_tables
 
 _HDF5_SIGNATURE = b"\x89HDF"
 # Formats of one file. For NAME, the module to_NAME has check_NAME and write_NAME, and loads when it is used.
-_FORMATS = {".xlsx": "excel", ".mat": "matlab"}
+_FORMATS = {".xlsx": "excel", ".mat": "matlab", ".uff": "uff", ".unv": "uff"}
 _Writers = dict[Path, Callable[[BinaryIO], None]]
 
 

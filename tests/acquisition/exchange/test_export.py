@@ -120,7 +120,7 @@ def test_nothing_is_overwritten_by_accident(run, write, write_sweep, tmp_path):
         export_run(run, tmp_path / "a.csv")
     assert [path.name for path in tmp_path.iterdir()] == ["a_log.csv"]
     assert beside in export_run(run, tmp_path / "a.csv", overwrite=True)
-    with pytest.raises(InputError, match=r"\.csv, \.xlsx or \.mat"):
+    with pytest.raises(InputError, match=r"\.csv, \.xlsx, \.mat, \.uff"):
         export_run(run, run.path, overwrite=True)
     source = write_sweep("source.csv", 1)
     import_files(source, tmp_path / "b.h5", labels=Labels("1", "base"))

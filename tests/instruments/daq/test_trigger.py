@@ -5,16 +5,16 @@ from hypothesis import strategies as st
 
 from loadstep.instruments import InstrumentError
 from loadstep.instruments.daq import Block
-from loadstep.instruments.daq.blocks import from_trigger
+from loadstep.instruments.daq.blocks import Trigger, from_trigger
 
 
 def triggered(signal_g, gap_before_block=None):
     """The first 200 samples after triggering at 1 g, with blocks of a second at 100 Hz."""
     pieces = np.split(signal_g, signal_g.shape[1] // 100, axis=1)
     blocks = (Block(piece, 50 * (index == gap_before_block)) for index, piece in enumerate(pieces))
-    return np.hstack([block.samples_g for block in from_trigger(blocks, 1.0, 200, 100, lambda: None)])[
-        :, :200
-    ]
+    return np.hstack(
+        [block.samples_g for block in from_trigger(blocks, Trigger(1.0, "g"), 200, 100, lambda: None)]
+    )[:, :200]
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
