@@ -14,7 +14,7 @@ from loadstep.acquisition import Status
 from loadstep.acquisition.running.link import LinkHost
 from loadstep.acquisition.storage import open_writer
 from loadstep.gui import MainWindow, has_display, make_application
-from loadstep.gui.following.scene import Scene
+from loadstep.gui.following.timeline import Timeline
 from loadstep.sim import PAPER_LOADS_KN, PAPER_POSITIONS_M, FrpBeam
 
 from .figures import Figure
@@ -53,8 +53,8 @@ def wait_until(is_so: Callable[[], object]) -> None:
     loop.exec()
 
 
-def is_studied(scene: Scene) -> bool:
-    return scene.study.fingerprint == scene.run.fingerprint
+def is_studied(timeline: Timeline) -> bool:
+    return timeline.models.fingerprint == timeline.run.fingerprint
 
 
 class Session:
@@ -83,14 +83,14 @@ class Session:
         sequence, saved_s = self._orders.recv()
         spectrum = next(panel for panel in dashboard.page.panels if hasattr(panel, "pairs"))
         wait_until(lambda: spectrum.pairs and spectrum.pairs[0].sweep.sequence == sequence)
-        wait_until(lambda: sequence in dashboard.frame.scene.verdicts.sweeps)
+        wait_until(lambda: sequence in dashboard.frame.timeline.verdicts.sweeps)
         make_application().processEvents()
         return time.time() - saved_s
 
     def wait_for_maps(self) -> None:
         follower = self.window.follower
         self._orders.send("rest")
-        wait_until(lambda: follower.problem or (follower.scene.study and is_studied(follower.scene)))
+        wait_until(lambda: follower.problem or (follower.timeline.models and is_studied(follower.timeline)))
         if follower.problem:
             raise RuntimeError(follower.problem)
 

@@ -22,7 +22,7 @@ def resident_mb() -> float:
 
 
 def maps_mb(session: Session) -> float:
-    return len(pickle.dumps(session.window.follower.scene.study)) / 1e6
+    return len(pickle.dumps(session.window.follower.timeline.models)) / 1e6
 
 
 def measure(scratch: Path) -> Iterator[Figure]:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from .focus import DroppedModes, RawLatent, SweepBand, VibrationBand, focus_of
 from .options import RunPath, Seed
 
 
@@ -14,6 +15,10 @@ def report(
         Path | None, typer.Option(metavar="FILE", help="The HTML file. [default: RUN.html, beside the run]")
     ] = None,
     seed: Seed = 0,
+    sweep_band_hz: SweepBand = None,
+    vibration_band_hz: VibrationBand = None,
+    dropped_modes_hz: DroppedModes = None,
+    raw_latent: RawLatent = False,
 ) -> None:
     """Write the report to hand in: one HTML file that prints well."""
     from ..acquisition import open_run
@@ -21,4 +26,6 @@ def report(
     run = open_run(path)
     from ..analysis import write_report
 
-    typer.echo(f"Wrote {write_report(run, out or path.with_suffix('.html'), seed)}")
+    focus = focus_of(sweep_band_hz, vibration_band_hz, dropped_modes_hz)
+    written = write_report(run, out or path.with_suffix(".html"), seed, focus=focus, raw_latent=raw_latent)
+    typer.echo(f"Wrote {written}")

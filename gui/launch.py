@@ -80,7 +80,7 @@ def make_application() -> "QCoreApplication":
     sys.setswitchinterval(0.0005)
     # The libraries' objects live for good, and looking through them would make each collection a stall.
     gc.freeze()
-    # Each scene of a long run is thousands of short-lived lists, which would set off full collections.
+    # Each timeline of a long run is thousands of short-lived lists, which would set off full collections.
     gc.set_threshold(20_000)
     return application
 

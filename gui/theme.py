@@ -19,6 +19,7 @@ class Theme:
     text: str
     accent: str
     good: str
+    partial: str
     warning: str
     alarm: str
     # From the lowest load to the highest, and from a slight change to the largest.
@@ -52,6 +53,7 @@ THEMES = {
         text="#eaeef4",
         accent="#62adff",
         good="#45c496",
+        partial="#c0a8ff",
         warning="#f4b740",
         alarm="#ff7264",
         loads=ramp("#7a74e8", "#3f9fd8", "#2fbf9b", "#8fd94f", "#fde725"),
@@ -77,6 +79,7 @@ THEMES = {
         text="#161e29",
         accent="#0b61c9",
         good="#0d7852",
+        partial="#6741d9",
         warning="#925c00",
         alarm="#c42626",
         loads=ramp("#440154", "#3b528b", "#21918c", "#5ab552", "#d0b400"),
@@ -101,7 +104,7 @@ QToolTip {{ color: {text}; background: {card}; border: 1px solid {faint}; }}
 QFrame[role=card] {{ background: {card}; border: 1px solid {border}; border-radius: 8px; }}
 QFrame[role=prompt] {{ background: {card}; border: 2px solid {accent}; border-radius: 8px; }}
 QFrame[role=fault] {{ background: {card}; border: 2px solid {alarm}; border-radius: 8px; }}
-QLabel[role=headline] {{ font-size: 42px; font-weight: 700; }}
+QLabel[role=headline] {{ font-weight: 700; }}
 QLabel[role=large] {{ font-size: 20px; font-weight: 600; }}
 QLabel[role=lead] {{ font-size: 15px; }}
 QLabel[role=title] {{ font-weight: 600; }}
@@ -118,7 +121,8 @@ QPushButton[role=small] {{ padding: 2px 8px; }}
 QPushButton:disabled {{ background: {window}; color: {faint}; border-color: {border}; }}
 QLineEdit {{ background: {window}; border: 1px solid {faint}; border-radius: 5px; padding: 4px; }}
 QLineEdit:focus {{ border-color: {accent}; }}
-QPlainTextEdit, QScrollArea, QScrollArea > QWidget > QWidget {{ background: transparent; border: none; }}
+QPlainTextEdit, QTextEdit, QScrollArea, QScrollArea > QWidget > QWidget {{
+    background: transparent; border: none; }}
 QScrollBar {{ background: {card}; border: none; }}
 QScrollBar:vertical {{ width: 10px; }}
 QScrollBar:horizontal {{ height: 10px; }}

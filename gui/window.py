@@ -10,7 +10,7 @@ from PyQt6.QtGui import QAction, QCloseEvent, QDesktopServices, QGuiApplication,
 from PyQt6.QtWidgets import QFileDialog, QMainWindow, QMenu, QMenuBar, QWidget
 
 from ..acquisition import RunnerLink
-from .control.commands import Errand, Runner
+from .control.commands import Command, Runner
 from .control.console import Console
 from .control.setup import RUN_FILES, Setup
 from .following.follower import Follower
@@ -44,7 +44,7 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(centre)
         self.setup.start_wanted.connect(self.start_test)
         self.setup.run_wanted.connect(self._ask_for_run)
-        self._report, self._report_path = Errand(self), ""
+        self._report, self._report_path = Command(self), ""
         self._report.printed.connect(lambda text: self._tell(text.rpartition("\n")[2]))
         self._report.ended.connect(self._open_report)
         self._build_menus()
@@ -86,8 +86,8 @@ class MainWindow(QMainWindow):
         if self.follower and self.dashboard and self.console:
             self.console.refresh()
             self.dashboard.refresh()
-            scene = self.follower.scene
-            name = f"{'SIMULATED · ' * scene.simulated}{scene.title} · " if scene else ""
+            timeline = self.follower.timeline
+            name = f"{'SIMULATED · ' * timeline.simulated}{timeline.title} · " if timeline else ""
             self.setWindowTitle(
                 f"{name}{self.follower.path.name}{' (read-only)' * self._read_only} · Loadstep"
             )
@@ -157,10 +157,10 @@ class MainWindow(QMainWindow):
             then()
 
     def _prepare_resume(self) -> None:
-        scene, runner, follower = self.follower and self.follower.scene, self._runner, self.follower
-        if follower and scene:
+        timeline, runner, follower = self.follower and self.follower.timeline, self._runner, self.follower
+        if follower and timeline:
             self.setup.prepare_resume(
-                runner.plan if runner else scene.plan_path, follower.path, scene.simulated
+                runner.plan if runner else timeline.plan_path, follower.path, timeline.simulated
             )
         self._drop_run()
 

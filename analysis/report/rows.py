@@ -9,7 +9,8 @@ from typing import Generic, TypeVar
 from ...acquisition import Entry, Run, Step, events
 from ..study import Study, sweeps_by_series
 from ..verdicts import MeasurementVerdict, StepVerdict
-from ..vibration.findings import ModeTrack, RecordingResult
+from ..verdicts.wording import listed
+from ..vibration.findings import RecordingResult
 
 Item = TypeVar("Item")
 
@@ -33,17 +34,8 @@ class SensorRow:
     """A sensor's latest sweep against one of its baselines."""
 
     sensor: str
-    baseline_step: str
-    baseline_count: int
     latest: MeasurementVerdict
     first_alarm_step: str | None
-
-
-@dataclass(frozen=True)
-class VibrationSeries:
-    name: str
-    recordings: list[RecordingResult]
-    modes: list[ModeTrack]
 
 
 def abridge(items: Sequence[Item], most: int, importance: Callable[[Item], int]) -> list[Row[Item]]:
@@ -73,49 +65,54 @@ def log_rows(run: Run) -> list[Row[Entry]]:
 
 
 def verdict_rows(verdicts: Sequence[StepVerdict]) -> list[Row[StepVerdict]]:
-    """A long run keeps the steps at which the verdict turned."""
+    """A long run keeps the steps at which the status turned or the change jumped."""
     turns = {after.step for before, after in pairwise(verdicts) if after.status != before.status}
+    jumps = {verdict.step for verdict in verdicts if verdict.trend == "jumped"}
     first_alarm = next((verdict.step for verdict in verdicts if verdict.alarm), None)
     return abridge(
-        verdicts, MOST_STEPS, lambda verdict: (verdict.step in turns) + (verdict.step == first_alarm)
+        verdicts,
+        MOST_STEPS,
+        lambda verdict: (verdict.step in turns) + (verdict.step in jumps) + 3 * (verdict.step == first_alarm),
     )
 
 
 def sensor_rows(run: Run, study: Study) -> list[SensorRow]:
     alarms = {
-        (step.step, rank.sensor)
+        (step.step, patch.sensor)
         for step in study.verdicts.steps.values()
-        for rank in step.ranking
-        if rank.alarm
+        for patch in step.ranking
+        if patch.alarm
     }
-    found = []
-    for (sensor, baseline_step), sweeps in sweeps_by_series(run).items():
-        found.append(
-            SensorRow(
-                sensor,
-                baseline_step,
-                sum(sweep.is_baseline for sweep in sweeps),
-                study.verdicts.sweeps[sweeps[-1].sequence],
-                next((sweep.step for sweep in sweeps if (sweep.step, sensor) in alarms), None),
-            )
-        )
-    return found
-
-
-def vibration_series(run: Run, study: Study) -> list[VibrationSeries]:
-    """Each with its recordings in order of step and repeat."""
-    order = {step.name: index for index, step in enumerate(run.steps)}
-    series: dict[str, list[RecordingResult]] = {}
-    for result in sorted(study.vibration.recordings, key=lambda result: (order[result.step], result.repeat)):
-        series.setdefault(result.series, []).append(result)
     return [
-        VibrationSeries(name, recordings, [mode for mode in study.vibration.modes if mode.series == name])
-        for name, recordings in series.items()
+        SensorRow(
+            sensor,
+            study.verdicts.sweeps[sweeps[-1].sequence],
+            next((sweep.step for sweep in sweeps if (sweep.step, sensor) in alarms), None),
+        )
+        for (sensor, _), sweeps in sweeps_by_series(run).items()
     ]
 
 
-def number(value: float | None, style: str = "g") -> str:
-    return "–" if value is None else format(value, style).replace("-", "−")
+def vibration_series(study: Study) -> dict[str, list[RecordingResult]]:
+    series: dict[str, list[RecordingResult]] = {}
+    for result in study.vibration.recordings:
+        series.setdefault(result.series, []).append(result)
+    return series
+
+
+def fault_sentences(study: Study) -> list[str]:
+    """One for each accelerometer and kind of fault, with the latest advice on it."""
+    steps: dict[tuple[str, str], dict[str, None]] = {}
+    reasons: dict[tuple[str, str], str | None] = {}
+    for result in study.vibration.recordings:
+        for channel in result.channels:
+            if channel.state != "sound":
+                steps.setdefault((channel.name, channel.state), {})[result.step] = None
+                reasons[channel.name, channel.state] = channel.reason
+    return [
+        f"{name}: {state} at {listed('step', list(at))}. {reasons[name, state] or ''}"
+        for (name, state), at in steps.items()
+    ]
 
 
 def moment(time_utc: str | None) -> str:

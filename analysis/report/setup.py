@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from ...acquisition import Plan, Recording, Run, Sweep, events
+from ..verdicts import Focus, Limits
 
 Facts = dict[str, str]
 
@@ -28,6 +30,20 @@ def planned_settings(plan: Plan) -> dict[str, Facts]:
     """By section of the plan."""
     sections = {title: getattr(plan, name) for name, title in _TITLES.items()}
     return {title: _facts(section.model_dump()) for title, section in sections.items() if section}
+
+
+def choices(focus: Focus, raw_latent: bool) -> list[str]:
+    """A sentence for each option that made the analysis differ from the usual one."""
+    bands = {"sweeps were": focus.sweep_band_hz, "vibration was": focus.vibration_band_hz}
+    said = [
+        f"The {what} judged from {hz[0]:.10g} to {hz[1]:.10g} Hz only." for what, hz in bands.items() if hz
+    ]
+    said += [f"The mode at {hz:g} Hz was left out." for hz in focus.dropped_modes_hz]
+    return said + ["The weather was left in the latent maps and the drift."] * raw_latent
+
+
+def limits(used: Limits) -> Facts:
+    return _facts(asdict(used))
 
 
 def read_back(measurements: Sequence[Sweep | Recording]) -> Facts:

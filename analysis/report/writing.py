@@ -11,15 +11,31 @@ import jinja2
 from matplotlib.figure import Figure
 
 from ...acquisition import InputError, Run
+from ..drawing import listings
+from ..drawing.marks import LOOKS, Mark
+from ..drawing.modes import mode_courses
+from ..drawing.sketch import sketch_at
 from ..study import Study, study_run
-from ..verdicts import STATUS_LABELS
+from ..timeline import timeline_of
+from ..verdicts import Focus
 from . import figures, rows, setup
 
 
-def write_report(run: Run, path: str | PathLike[str], seed: int = 0) -> Path:
-    """Writes one self-contained HTML file, and gives its full path. It replaces only another HTML file."""
+def write_report(
+    run: Run,
+    path: str | PathLike[str],
+    seed: int = 0,
+    *,
+    focus: Focus | None = None,
+    raw_latent: bool = False,
+) -> Path:
+    """Writes one self-contained HTML file, and gives its full path. It replaces only another HTML file.
+
+    `focus` and `raw_latent` are as for `study_run`, and the report says when they were used.
+    """
     target = _checked_target(Path(path))
-    target.write_text(_render(run, study_run(run, seed)), "utf-8", "replace")
+    study = study_run(run, seed, focus=focus, raw_latent=raw_latent)
+    target.write_text(_render(run, study, setup.choices(focus or Focus(), raw_latent)), "utf-8", "replace")
     return target
 
 
@@ -39,15 +55,22 @@ def _checked_target(path: Path) -> Path:
     return path.resolve()
 
 
-def _render(run: Run, study: Study) -> str:
+def _render(run: Run, study: Study, choices: list[str]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters.update(number=rows.number, moment=rows.moment, uri=partial(_data_uri, run.simulated))
-    environment.globals.update(labels=STATUS_LABELS)
-    environment.globals.update(run=run, study=study, plan=run.plan, draw=figures, rows=rows, setup=setup)
+    environment.filters.update(
+        number=listings.number, moment=rows.moment, uri=partial(_data_uri, run.simulated)
+    )
+    environment.globals.update(
+        run=run, study=study, timeline=timeline_of(run, study), plan=run.plan, choices=choices
+    )
+    environment.globals.update(
+        draw=figures, rows=rows, setup=setup, listings=listings, looks=LOOKS, Mark=Mark
+    )
+    environment.globals.update(mode_courses=mode_courses, sketch_at=sketch_at)
     return environment.get_template("report.jinja").render(
         version=version("loadstep"), written_utc=datetime.now(UTC).isoformat()
     )

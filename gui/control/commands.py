@@ -49,7 +49,7 @@ class Runner:
             self.failure = f"The runner could not be started: {error}"
 
 
-class Errand(QObject):
+class Command(QObject):
     """A short command, whose output is shown as it comes."""
 
     printed = pyqtSignal(str)

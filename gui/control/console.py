@@ -17,8 +17,8 @@ from PyQt6.QtWidgets import (
 
 from ...acquisition import ACTIONS, Choice, Prompt, Request, Status
 from ...acquisition.plans import spoken_duration
+from ...analysis.timeline import Timeline
 from ..following.follower import Follower
-from ..following.scene import Scene
 from ..views.log import LogText
 from ..views.panel import short
 from ..widgets import breakable, button, card, column, confirm, fill, label, row, say
@@ -79,17 +79,17 @@ class Console(QWidget):
         self.notice.hide()
 
     def refresh(self) -> None:
-        status, scene, before = self._follower.status, self._follower.scene, self._status
+        status, timeline, before = self._follower.status, self._follower.timeline, self._status
         self._status = status
         if status:
             self._show_live(status, before)
         else:
-            self._show_idle(scene)
+            self._show_idle(timeline)
             if before and not self._was_stopped:
                 self._call()
         self._show_prompt(status.prompt if status else None)
-        if scene:
-            self._log.show_entries(scene.log)
+        if timeline:
+            self._log.show_entries(timeline.log)
         for widget in (self.bar, self.left):
             widget.setVisible(bool(status and status.steps_total))
         self._buttons.setVisible(bool(status) and not self._read_only)
@@ -125,7 +125,7 @@ class Console(QWidget):
 
     def _complete(self, choice: Choice, form: Form | None, send: Callable[[dict[str, str]], None]) -> None:
         if choice.key in CONSEQUENCES or (choice.fields and form is None):
-            ChoiceDialog(self, choice, self._follower.scene, send).open()
+            ChoiceDialog(self, choice, self._follower.timeline, send).open()
         elif (values := form.typed() if form else {}) is not None:
             send(values)
 
@@ -142,8 +142,8 @@ class Console(QWidget):
     @property
     def _is_paused(self) -> bool:
         """A pause that was asked for during a prompt shows only in the log."""
-        scene = self._follower.scene
-        return bool(self._status and self._status.state == "paused") or bool(scene and scene.is_paused)
+        timeline = self._follower.timeline
+        return bool(self._status and self._status.state == "paused") or bool(timeline and timeline.is_paused)
 
     def _stop(self) -> None:
         stop = partial(self.act, ACTIONS["stop"])
@@ -182,9 +182,9 @@ class Console(QWidget):
         self.resume.hide()
         self.show()
 
-    def _show_idle(self, scene: Scene | None) -> None:
+    def _show_idle(self, timeline: Timeline | None) -> None:
         failure = self._runner.failure if self._runner else ""
-        is_finished = bool(scene and scene.finished and not failure)
+        is_finished = bool(timeline and timeline.activity == "finished" and not failure)
         if failure is None:
             state, text = "Stopping" if self._was_live else "Starting", ""
         elif is_finished:
@@ -194,9 +194,9 @@ class Console(QWidget):
         self.state.setText(state)
         say(self.place, breakable(short(text, 900)))
         say(self.notice, "")
-        self.resume.setText("Resume…" if scene else "Back to the set-up")
+        self.resume.setText("Resume…" if timeline else "Back to the set-up")
         self.resume.setVisible(failure is not None)
-        self.setVisible(not self._read_only and bool(self._runner or (scene and scene.plan_path)))
+        self.setVisible(not self._read_only and bool(self._runner or (timeline and timeline.plan_path)))
 
     def _show_prompt(self, prompt: Prompt | None) -> None:
         # The runner asks again after a correction, and what was typed must not be lost.
@@ -209,7 +209,7 @@ class Console(QWidget):
             self.card = None
         if prompt and not self.card:
             answer = None if self._read_only else partial(self._answer, prompt)
-            self.card = PromptCard(prompt, self._follower.scene, answer)
+            self.card = PromptCard(prompt, self._follower.timeline, answer)
             self._layout.insertWidget(1, self.card, 100 * self.card.is_long)
             self._call()
         elif prompt and prompt.kind == "fault" and time.monotonic() - self._called_s > _CALL_EVERY_S:

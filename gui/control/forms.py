@@ -6,7 +6,7 @@ from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QWidget
 
 from ...acquisition import Choice, InputError
-from ..following.scene import Scene
+from ...analysis.timeline import Timeline
 from ..widgets import button, column, fill, label, row, say
 
 # By the choice's key: what the operator should know before going on.
@@ -22,7 +22,7 @@ CONSEQUENCES = {
 
 
 class Form(QWidget):
-    def __init__(self, choice: Choice, scene: Scene | None) -> None:
+    def __init__(self, choice: Choice, timeline: Timeline | None) -> None:
         super().__init__()
         self._choice = choice
         self.inputs: dict[str, QLineEdit] = {}
@@ -33,8 +33,10 @@ class Form(QWidget):
         for field in choice.fields:
             widget = edit = QLineEdit()
             edit.setMaxLength(2000)
-            if field.kind in ("sensor", "step") and scene:
-                named = scene.steps if field.kind == "step" else [*scene.sensors, *scene.accelerometers]
+            if field.kind in ("sensor", "step") and timeline:
+                named = (
+                    timeline.steps if field.kind == "step" else [*timeline.sensors, *timeline.accelerometers]
+                )
                 widget = QComboBox()
                 widget.addItems(["", *(item.name for item in named)])
                 widget.setLineEdit(edit)
@@ -65,14 +67,14 @@ class ChoiceDialog(QDialog):
         self,
         parent: QWidget,
         choice: Choice,
-        scene: Scene | None,
+        timeline: Timeline | None,
         on_done: Callable[[dict[str, str]], object],
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Loadstep")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(460)
-        self.form, self._on_done = Form(choice, scene), on_done
+        self.form, self._on_done = Form(choice, timeline), on_done
         self.go = button(choice.label, self._confirm, "primary")
         self.go.setDefault(choice.key == "note")
         warning = label(role="notice", wrap=True)

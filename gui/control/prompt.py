@@ -7,7 +7,7 @@ from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtWidgets import QFrame, QPushButton, QScrollArea, QWidget
 
 from ...acquisition import Choice, Prompt
-from ..following.scene import Scene
+from ...analysis.timeline import Timeline
 from ..views.panel import short
 from ..widgets import breakable, button, column, fill, label
 from .forms import Form
@@ -22,10 +22,13 @@ class PromptCard(QFrame):
     """The usual choice has its fields here. The others ask for theirs once they are chosen."""
 
     def __init__(
-        self, prompt: Prompt, scene: Scene | None, answer: Callable[[Choice, Form | None], object] | None
+        self,
+        prompt: Prompt,
+        timeline: Timeline | None,
+        answer: Callable[[Choice, Form | None], object] | None,
     ) -> None:
         super().__init__()
-        self.prompt, self.form = prompt, Form(prompt.choices[0], scene)
+        self.prompt, self.form = prompt, Form(prompt.choices[0], timeline)
         self.buttons: dict[str, QPushButton] = {}
         self.setProperty("role", "fault" if prompt.kind == "fault" else "prompt")
         self.is_long = len(prompt.text) > _LONG_LETTERS

@@ -18,7 +18,7 @@ from PyQt6.QtWidgets import (
 from ...acquisition import InputError, plan_template
 from ...acquisition.plans import read_plan_text
 from ..widgets import button, card, column, fill, label, row, say
-from .commands import Errand
+from .commands import Command
 
 _EXAMPLES = {
     "Beam, nine patches, 4294A": ("frp", "4294A", False),
@@ -65,7 +65,7 @@ class Setup(QWidget):
         self.output.setPlaceholderText(
             "The check tries the instruments, each sensor and the disk. It saves nothing."
         )
-        self._errand = Errand(self)
+        self._errand = Command(self)
         self._errand.printed.connect(self._show_output)
         self._errand.ended.connect(self._show_readiness)
 

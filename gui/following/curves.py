@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ...acquisition import Run, Sweep
+from ...acquisition import QUANTITIES, Quantity, Run, Sweep, mean_spectrum
 
 Loaded = TypeVar("Loaded")
 _BASELINES_KEPT = 32
@@ -23,6 +23,18 @@ class Curve:
     frequency_hz: NDArray[np.float64]
     values: NDArray[Any]
     quantity: str
+
+    @property
+    def quantities(self) -> list[Quantity]:
+        """Those that it can be shown as."""
+        return list(QUANTITIES.values()) if np.iscomplexobj(self.values) else [QUANTITIES[self.quantity]]
+
+    def shown_as(self, quantity: Quantity) -> NDArray[np.floating]:
+        """In the quantity's shown unit. NaN if the curve does not hold it."""
+        if np.iscomplexobj(self.values):
+            with np.errstate(all="ignore"):
+                return quantity.shown_per_unit * quantity.of_impedance(self.values)
+        return self.values * (quantity.shown_per_unit if self.quantity == quantity.name else np.nan)
 
 
 class Loader:
@@ -64,14 +76,12 @@ class Loader:
         if key not in self._baselines:
             if len(self._baselines) >= _BASELINES_KEPT:
                 del self._baselines[next(iter(self._baselines))]
-            self._baselines[key] = mean_curve(run, sweeps[:_BASELINE_REPEATS], corrected)
+            alike = [sweep for sweep in sweeps if sweep.grid == sweeps[0].grid]
+            self._baselines[key] = mean_curve(run, alike[:_BASELINE_REPEATS], corrected)
         return self._baselines[key]
 
 
 def mean_curve(run: Run, sweeps: list[Sweep], corrected: bool = True) -> Curve:
     spectra = run.spectra(sweeps, corrected)
     rows = spectra.values if spectra.impedance_ohm is None else spectra.impedance_ohm
-    valid = np.isfinite(rows)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        mean = np.where(valid, rows, 0).sum(axis=0) / valid.sum(axis=0)
-    return Curve(spectra.frequency_hz, mean, spectra.quantity)
+    return Curve(spectra.frequency_hz, mean_spectrum([rows]), spectra.quantity)

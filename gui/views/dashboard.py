@@ -3,9 +3,11 @@
 from PyQt6.QtCore import Qt
 from PyQt6.QtWidgets import QSlider, QTabBar, QWidget
 
+from ...analysis.timeline import Timeline
+from ...analysis.verdicts import Finding, finding_at
+from ..following.blindness import present_finding
 from ..following.curves import Loader
 from ..following.follower import Follower
-from ..following.scene import Scene
 from ..theme import Theme
 from ..widgets import Stack, button, choice_box, column, fill, label, offer, row, say
 from .frame import Frame, Selection
@@ -21,6 +23,7 @@ class Dashboard(QWidget):
         self.selection.changed.connect(self.invalidate)
         self.frame: Frame | None = None
         self._is_stale = True
+        self._present_status = ""
         # A page is built when it is first shown, and drawn only while it is.
         self._pages: dict[str, Page] = {}
 
@@ -59,13 +62,14 @@ class Dashboard(QWidget):
 
     def refresh(self) -> None:
         """Draws again if anything has changed. However much has, that is one drawing."""
-        scene = self._follower.scene
-        self._show_state(scene)
-        if scene is None:
+        timeline = self._follower.timeline
+        self._show_state(timeline)
+        if timeline is None:
             return
-        frame, last = self._frame_of(scene), self.frame
-        is_same = last and last.scene is scene and last.partial is frame.partial
-        is_same = last and is_same and (last.sensor, last.is_under_way) == (frame.sensor, frame.is_under_way)
+        frame, last = self._frame_of(timeline), self.frame
+        is_same = last and last.timeline is timeline and last.partial is frame.partial
+        is_same = last and is_same and (last.sensor, last.is_loading) == (frame.sensor, frame.is_loading)
+        is_same = last and is_same and last.finding == frame.finding
         if self._is_stale or not is_same:
             self._show_controls(frame)
             self.frame, self._is_stale = frame, False
@@ -84,79 +88,87 @@ class Dashboard(QWidget):
     def step_by(self, count: int) -> None:
         if self.frame and self.frame.step >= 0:
             step = self.frame.step if self.selection.step is None else self.selection.step
-            self.selection.choose(step=min(max(step + count, 0), self.frame.scene.last_step))
+            self.selection.choose(step=min(max(step + count, 0), self.frame.timeline.last_step))
 
     def sensor_by(self, count: int) -> None:
-        if self.frame and (names := [sensor.name for sensor in self.frame.scene.sensors]):
+        if self.frame and (names := [sensor.name for sensor in self.frame.timeline.sensors]):
             now = (
                 names.index(self.selection.sensor) if self.selection.sensor in names else self.frame.row or 0
             )
             self.selection.choose(sensor=names[(now + count) % len(names)])
 
-    def _frame_of(self, scene: Scene) -> Frame:
+    def _frame_of(self, timeline: Timeline) -> Frame:
         selection, status = self.selection, self._follower.status
-        # A replay that was left standing must not hide the alarm of a new step.
-        is_new = self.frame is not None and scene.last_step > self.frame.scene.last_step
-        if selection.step is not None and (is_new or selection.step >= scene.last_step):
+        present = present_finding(self._follower, timeline)
+        # A replay that was left standing must hide neither a new step nor a turn of the status.
+        has_grown = self.frame is not None and timeline.last_step > self.frame.timeline.last_step
+        is_new, self._present_status = has_grown or present.status != self._present_status, present.status
+        if selection.step is not None and (is_new or selection.step >= timeline.last_step):
             selection.step = None
-        step = scene.last_step if selection.step is None else selection.step
+        step = timeline.last_step if selection.step is None else selection.step
         live = status if status and status.state == "measuring" and selection.step is None else None
-        partial, verdict = self._follower.partial, scene.step_verdict(step)
-        names = [sensor.name for sensor in scene.sensors]
+        partial, verdict = self._follower.partial, timeline.step_verdict(step)
+        names = [sensor.name for sensor in timeline.sensors]
         candidates = (
             selection.sensor,
             live and partial and live.sensor,
-            live and live.sensor in names and scene.newest and scene.newest.sensor,
+            live and live.sensor in names and timeline.newest and timeline.newest.sensor,
             verdict and verdict.ranking and verdict.ranking[0].sensor,
-            scene.newest and scene.newest.sensor,
+            timeline.newest and timeline.newest.sensor,
             *names[:1],
         )
         sensor = next((name for name in candidates if isinstance(name, str) and name in names), None)
-        is_under_way = bool(
-            status
-            and step == scene.last_step >= 0
-            and status.step == scene.steps[step].name
-            and status.step_done < status.step_total
-            and any(not s.retired and (s.name, step) not in scene.sweeps for s in scene.sensors)
-        )
         partial = partial if live and live.sensor == sensor else None
-        return Frame(scene, sensor, step, self.theme, self.loader, is_under_way, partial)
+        finding = present if selection.step is None else self._replayed(timeline, step) or present
+        is_loading = bool(status and status.prompt and status.prompt.kind == "load")
+        return Frame(timeline, sensor, step, self.theme, self.loader, finding, is_loading, partial)
+
+    def _replayed(self, timeline: Timeline, step: int) -> Finding | None:
+        last = self.frame
+        if last and last.timeline is timeline and last.step == step:
+            return last.finding
+        return timeline.verdicts and finding_at(timeline.verdicts, timeline.steps[step].name)
 
     def _show_controls(self, frame: Frame) -> None:
-        scene = frame.scene
+        timeline = frame.timeline
         for index, (_, is_wanted) in enumerate(PAGES.values()):
-            if self.tabs.isTabVisible(index) != is_wanted(scene):
-                self.tabs.setTabVisible(index, is_wanted(scene))
-        offer(self.sensor, [sensor.name for sensor in scene.sensors])
+            if self.tabs.isTabVisible(index) != is_wanted(timeline):
+                was_shown = index == self.tabs.currentIndex()
+                self.tabs.setTabVisible(index, is_wanted(timeline))
+                if was_shown:
+                    self.turn_to(list(PAGES).index("Vibration"))
+        offer(self.sensor, [sensor.name for sensor in timeline.sensors])
         self.sensor.setCurrentIndex(frame.row or 0)
         for widget in (self.sensor, self._sensor_label):
-            widget.setVisible(bool(scene.sensors))
+            widget.setVisible(bool(timeline.sensors))
         self.slider.blockSignals(True)
-        self.slider.setRange(0, max(scene.last_step, 0))
+        self.slider.setRange(0, max(timeline.last_step, 0))
         self.slider.setValue(frame.step)
         self.slider.blockSignals(False)
-        self._place.setText(f"step {frame.step + 1} of {scene.last_step + 1}")
+        self._place.setText(f"step {frame.step + 1} of {timeline.last_step + 1}")
         self._place.setMinimumWidth(
-            self.fontMetrics().horizontalAdvance(f"step  of {scene.last_step + 1}" + "0" * 4)
+            self.fontMetrics().horizontalAdvance(f"step  of {timeline.last_step + 1}" + "0" * 4)
         )
         self.follow.setEnabled(self.selection.step is not None or self.selection.sensor is not None)
 
-    def _show_state(self, scene: Scene | None) -> None:
+    def _show_state(self, timeline: Timeline | None) -> None:
         follower, status = self._follower, self._follower.status
         # Until the runner has saved something, there being no run is no problem.
         problems = (
-            [follower.problem, *scene.problems] if scene else [follower.problem * follower.path.exists()]
+            [follower.problem, *timeline.problems]
+            if timeline
+            else [follower.problem * follower.path.exists()]
         )
         problems = [problem for problem in problems if problem]
         more = f" ({len(problems) - 1} more: see `loadstep analyze`.)" if len(problems) > 1 else ""
         say(self.problem, problems[0][:400] + more if problems else "")
-        if scene is None:
+        if timeline is None:
             state = "Waiting for the run"
         elif status:
             state = "Live"
         else:
-            state = "Finished" if scene.finished else "Incomplete"
-        step = self.frame.scene.steps[self.frame.step] if self.frame and self.frame.step >= 0 else None
+            state = "Finished" if timeline.activity == "finished" else "Incomplete"
+        step = self.frame.timeline.steps[self.frame.step] if self.frame and self.frame.step >= 0 else None
         facts = (("Reached {:g} kN", step.reached_load_kn), ("{:g} °C", step.temperature_c)) if step else ()
         known = [form.format(value) for form, value in facts if value is not None]
         self.activity.setText(" · ".join([*known, state, *["fitting the maps"] * follower.is_fitting]))

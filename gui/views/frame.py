@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from PyQt6.QtCore import QObject, pyqtSignal
 
+from ...analysis.timeline import Timeline
+from ...analysis.verdicts import Finding
 from ..following.curves import Loader
 from ..following.follower import PartialSweep
-from ..following.scene import Floats, Scene
-from ..theme import Theme, shade
+from ..theme import Theme
 
 
 class Selection(QObject):
@@ -35,57 +36,45 @@ class Selection(QObject):
 class Frame:
     """The test as it stood at `step`."""
 
-    scene: Scene
+    timeline: Timeline
     sensor: str | None
     step: int
     theme: Theme
     loader: Loader
-    # Whether this is the newest step, and the runner has yet to reach some of its sensors.
-    is_under_way: bool
+    finding: Finding
+    # Whether the runner has asked for the next load, which may by now be going on.
+    is_loading: bool
     # The sweep that is under way, if it belongs to this sensor and the newest step is shown.
     partial: PartialSweep | None
 
     @property
     def step_name(self) -> str:
-        return self.scene.steps[self.step].name if self.step >= 0 else ""
+        return self.timeline.steps[self.step].name if self.step >= 0 else ""
 
     @property
     def row(self) -> int | None:
         return next(
-            (row for row, sensor in enumerate(self.scene.sensors) if sensor.name == self.sensor), None
+            (row for row, sensor in enumerate(self.timeline.sensors) if sensor.name == self.sensor), None
         )
 
     @property
-    def stretch_m(self) -> tuple[float, float] | None:
-        """Where the change lies, which the first few sensors of a step cannot say."""
-        verdict = self.scene.step_verdict(self.step)
-        return verdict.place.range_m if verdict and verdict.place and not self.is_under_way else None
+    def is_replay(self) -> bool:
+        return self.step < self.timeline.last_step
 
     @property
     def no_map(self) -> str:
         """Why a view of the latent maps is empty."""
         if self.step < 0:
             return "Nothing has been measured yet."
-        return "There is no map for this yet." if self.scene.study else "The maps are being fitted."
-
-
-def loads_kn(scene: Scene) -> Floats | None:
-    """Each step's load: as reached, or else as planned. None unless the steps have loads that differ."""
-    loads = [
-        step.planned_load_kn if step.reached_load_kn is None else step.reached_load_kn for step in scene.steps
-    ]
-    if len(loads) < 2 or None in loads[1:]:
-        return None
-    known = np.array([loads[0] or 0.0, *loads[1:]], float)
-    # A monitoring run stays at one load, and only time tells its steps apart.
-    return known if len(np.unique(known)) > max(1, len(known) // 10) else None
+        return "There is no map for this yet." if self.timeline.models else "The maps are being fitted."
 
 
 def step_colours(frame: Frame) -> tuple[list[str], str, str]:
     """A colour for each step, by load or else by order, and what the two ends of the scale stand for."""
-    steps, loads = frame.scene.steps, loads_kn(frame.scene)
+    steps, loads = frame.timeline.steps, frame.timeline.loads_kn
     if loads is None:
         shares, ends = np.linspace(0, 1, len(steps)), ("first", "last step")
     else:
         shares, ends = (loads - loads.min()) / np.ptp(loads), (f"{loads.min():g}", f"{loads.max():g} kN")
-    return [shade(frame.theme.loads, share) for share in shares.tolist()], *ends
+    places = np.round(shares * (len(frame.theme.loads) - 1)).astype(int)
+    return [frame.theme.loads[place] for place in places.tolist()], *ends

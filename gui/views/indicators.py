@@ -3,22 +3,22 @@
 import numpy as np
 
 from ...analysis.latent import SeriesMap
-from ..following.scene import Integers
+from ...analysis.timeline import Integers
 from ..theme import ramp
 from .frame import Frame, Selection
 from .panel import Panel, scale, short, swatch
 from .plot import Plot
-from .trends import Trend, step_names
+from .trends import StepPlot
 
 
-class Indicator(Trend):
+class Indicator(StepPlot):
     def __init__(self, selection: Selection, name: str) -> None:
         super().__init__(selection)
         self._name = name
 
     def draw(self, frame: Frame) -> None:
         theme, (found, steps), key = frame.theme, _map_of(frame), []
-        with self.plot.drawing(theme, "Step", f"{self._name} (0 to 1)", step_names(frame)):
+        with self.drawing(frame, f"{self._name} (0 to 1)"):
             if found is None:
                 self.plot.note = frame.no_map
             else:
@@ -86,6 +86,6 @@ def reading(frame: Frame) -> str:
 
 def _map_of(frame: Frame) -> tuple[SeriesMap | None, Integers]:
     """The chosen sensor's map at the chosen step, and where its steps stand among the run's."""
-    begun = [t for t in frame.scene.trails if t.sensor == frame.sensor and t.steps[0] <= frame.step]
+    begun = [t for t in frame.timeline.trails if t.sensor == frame.sensor and t.steps[0] <= frame.step]
     found = next((t.map for t in begun if frame.step in t.steps), begun[-1].map if begun else None)
-    return found, np.array([frame.scene.step_index[name] for name in found.steps] if found else [], int)
+    return found, np.array([frame.timeline.step_index[name] for name in found.steps] if found else [], int)

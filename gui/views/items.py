@@ -9,10 +9,15 @@ import numpy as np
 import pyqtgraph as pg
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen, QPolygonF
-from PyQt6.QtWidgets import QGraphicsTextItem
+from PyQt6.QtWidgets import QGraphicsPolygonItem, QGraphicsTextItem
 
-from ..following.scene import Floats
+from ...analysis.timeline import Floats
+from .marks import DIAMOND, TRIANGLE
 from .panel import short
+
+_RIBBON_COLUMNS = 200
+_RING = [(math.cos(turn * math.tau / 24), math.sin(turn * math.tau / 24)) for turn in range(24)]
+_OUTLINES = {"triangle": TRIANGLE, "diamond": DIAMOND, "ring": _RING}
 
 
 class Axis(pg.AxisItem):
@@ -56,7 +61,7 @@ class Axis(pg.AxisItem):
 class Dots(pg.GraphicsObject):
     """pyqtgraph's scatter plot would render and record each symbol anew for each frame."""
 
-    def set_dots(self, x: Floats, y: Floats, colours: Sequence[str], size: int, triangles: bool) -> None:
+    def set_dots(self, x: Floats, y: Floats, colours: Sequence[str], size: int, shape: str) -> None:
         x, y = x.reshape(len(colours), -1), y.reshape(len(colours), -1)
         # A long run's neighbouring steps share a colour, and each group costs the same whatever its size.
         starts = [row for row, colour in enumerate(colours) if not row or colour != colours[row - 1]]
@@ -64,7 +69,7 @@ class Dots(pg.GraphicsObject):
             (QColor(colours[start]), _polygon(x[start:end], y[start:end]))
             for start, end in pairwise([*starts, len(colours)])
         ]
-        self._size, self._triangles = size, triangles
+        self._size, self._shape = size, shape
 
     def boundingRect(self) -> QRectF:
         return self.viewRect() or QRectF()
@@ -81,15 +86,30 @@ class Dots(pg.GraphicsObject):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, self._size > 3)
         cap = Qt.PenCapStyle.RoundCap if self._size > 3 else Qt.PenCapStyle.SquareCap
         half = self._size / 2
-        triangle = QPolygonF([QPointF(0, -half), QPointF(half, half), QPointF(-half, half)])
+        outline = QPolygonF([QPointF(x, y) * 0.9 * half for x, y in _OUTLINES.get(self._shape, ())])
         for colour, points in self._groups:
-            painter.setPen(QPen(colour, 1 if self._triangles else self._size, cap=cap))
-            painter.setBrush(colour)
-            if self._triangles:
-                for point in to_pixels.map(points):
-                    painter.drawPolygon(triangle.translated(point))
-            else:
+            painter.setPen(QPen(colour, self._size if self._shape == "dot" else 1.2, cap=cap))
+            painter.setBrush(Qt.BrushStyle.NoBrush if self._shape == "ring" else colour)
+            if self._shape == "dot":
                 painter.drawPoints(to_pixels.map(points))
+            else:
+                for point in to_pixels.map(points):
+                    painter.drawPolygon(outline.translated(point))
+
+
+class Ribbon(QGraphicsPolygonItem):
+    """The area between two curves."""
+
+    def set_edges(self, x: Floats, low: Floats, high: Floats, colour: str) -> None:
+        if len(x) > _RIBBON_COLUMNS:
+            # Filling takes time for every edge, so a long run's are joined into their envelope.
+            starts = np.linspace(0, len(x), _RIBBON_COLUMNS, endpoint=False).astype(int)
+            x = np.r_[x[starts[:-1]], x[-1]]
+            low, high = np.fmin.reduceat(low, starts), np.fmax.reduceat(high, starts)
+        self.setPolygon(_polygon(np.r_[x, x[::-1]], np.r_[low, high[::-1]]))
+        self.setBrush(QColor(colour))
+        # A single step has no area, and shows as a bar.
+        self.setPen(pg.mkPen(QColor(colour), width=6) if len(x) == 1 else QPen(Qt.PenStyle.NoPen))
 
 
 def _polygon(x: Floats, y: Floats) -> QPolygonF:

@@ -7,11 +7,13 @@ import pyqtgraph as pg
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
-from ..following.scene import Floats, Integers, Trail, trail_through
+from ...analysis.drawing.trails import Trail
+from ...analysis.timeline import Floats, Integers
 from ..widgets import button, choice_box
 from .frame import Frame, Selection, step_colours
 from .panel import Panel, scale, short, swatch
 from .plot import Plot, see_through
+from .trends import weather_words
 
 _RADIANS_PER_PX = 0.01
 _TRAIL_POINTS = 120
@@ -116,7 +118,7 @@ class LatentMap(Space):
     def draw(self, frame: Frame) -> None:
         scope, theme = self.scope.currentText(), frame.theme
         is_joint = scope == "Joint model"
-        trails = _joint_trails(frame) if is_joint else frame.scene.trails
+        trails = frame.timeline.joint_trails if is_joint else frame.timeline.trails
         trails = [trail for trail in trails if scope != "One sensor" or trail.sensor == frame.sensor]
         with self.plot.drawing(theme, *self.axis_labels(" (no unit)" if is_joint else " (% of baseline)")):
             if not trails:
@@ -129,35 +131,30 @@ class LatentMap(Space):
                 self._draw_joint_clouds(frame, colours)
             chosen = [trail.map for trail in trails if trail.sensor == frame.sensor and trail.map]
             for found in chosen:
-                steps = np.array([frame.scene.step_index[name] for name in found.steps])
+                steps = np.array([frame.timeline.step_index[name] for name in found.steps])
                 self.draw_clouds(frame, found.clouds, steps, colours)
             self.draw_trails(frame, trails, frame.sensor, colours)
             for found in chosen:
                 # The outline lies in the plane of the first two axes.
                 outline = found.ellipse(0)
-                self.plot.line(*self.project(np.c_[outline, np.zeros(len(outline))]), theme.good, 1.5)
-        key += [swatch("○", theme.good, "baseline, 95 %")] if chosen else []
+                self.plot.line(
+                    *self.project(np.c_[outline, np.zeros(len(outline))]), theme.text, 1.5, dashed=True
+                )
+        key += [swatch("◌", theme.text, "a sound sweep's reach")] if chosen else []
         key += [swatch("∴", theme.muted, f"synthetic, sensor {short(frame.sensor or '')}")]
-        self.describe("Latent drift", *key)
+        is_weather_free = any(found.is_weather_free for found in chosen)
+        self.describe(
+            f"Latent drift{weather_words(is_weather_free)}" if chosen or is_joint else "Latent drift", *key
+        )
 
     def _draw_joint_clouds(self, frame: Frame, colours: list[str]) -> None:
-        if frame.scene.study and (joint := frame.scene.study.joint):
+        if frame.timeline.models and (joint := frame.timeline.models.joint):
             groups = [index for index, (sensor, _) in enumerate(joint.groups) if sensor == frame.sensor]
             if groups:
-                steps = np.array([frame.scene.step_index[joint.groups[index][1]] for index in groups])
+                steps = np.array([frame.timeline.step_index[joint.groups[index][1]] for index in groups])
                 self.draw_clouds(frame, joint.clouds[groups], steps, colours)
 
 
 def thinned(count: int, most: int) -> Integers:
     """Evenly spread indices, the first and the last among them."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
-
-
-def _joint_trails(frame: Frame) -> list[Trail]:
-    joint = frame.scene.study.joint if frame.scene.study else None
-    rows: dict[str, list[tuple[float, ...]]] = {}
-    for sensor, step, point in (
-        zip(joint.sensors, joint.steps, joint.latent.tolist(), strict=True) if joint else ()
-    ):
-        rows.setdefault(sensor, []).append((frame.scene.step_index[step], *point, np.nan))
-    return [trail for sensor, found in rows.items() if (trail := trail_through(sensor, sensor, found))]

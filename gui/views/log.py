@@ -39,6 +39,6 @@ class Log(Panel):
         super().__init__(self.text)
 
     def draw(self, frame: Frame) -> None:
-        self.text.show_entries(frame.scene.log)
-        which = f"the last {_MOST_ENTRIES} entries, " if len(frame.scene.log) > _MOST_ENTRIES else ""
+        self.text.show_entries(frame.timeline.log)
+        which = f"the last {_MOST_ENTRIES} entries, " if len(frame.timeline.log) > _MOST_ENTRIES else ""
         self.describe(f"Log: {which}newest first, in local time")

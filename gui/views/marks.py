@@ -1,42 +1,30 @@
-"""How each verdict looks. Shape and words carry it as well as colour."""
+"""Draws the marks of the statuses."""
 
 from collections.abc import Iterable
 
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from ..following.scene import Mark
+from ...analysis.drawing.marks import LOOKS, TICK, Mark
 from ..theme import Theme
 from .panel import swatch
 
-_KEY = {
-    Mark.CHANGED: ("▲", "changed"),
-    Mark.UNCONFIRMED: ("◆", "to confirm"),
-    Mark.PARTIAL: ("◐", "partial"),
-    Mark.UNCHANGED: ("✓", "no change"),
-    Mark.NO_VERDICT: ("–", "no verdict"),
-    Mark.BASELINE: ("●", "baseline"),
-    Mark.UNMEASURED: ("○", "not measured"),
-}
 # Corners, from -1 to 1.
-_TRIANGLE = ((0, -1), (1.1, 0.9), (-1.1, 0.9))
-_DIAMOND = ((0, -1.1), (1.1, 0), (0, 1.1), (-1.1, 0))
-_TICK = ((-0.5, 0.05), (-0.15, 0.42), (0.52, -0.38))
-
-
-def word(mark: Mark) -> str:
-    return _KEY[mark][1]
+TRIANGLE = ((0, -1), (1.1, 0.9), (-1.1, 0.9))
+DIAMOND = ((0, -1.1), (1.1, 0), (0, 1.1), (-1.1, 0))
+_OUTLINES = {Mark.CHANGED: TRIANGLE, Mark.CARRIED: TRIANGLE, Mark.UNCONFIRMED: DIAMOND}
 
 
 def colour_of(mark: Mark, theme: Theme) -> str:
-    colours = {Mark.CHANGED: theme.alarm, Mark.UNCONFIRMED: theme.warning, Mark.UNCHANGED: theme.good}
-    return (colours | {Mark.PARTIAL: theme.accent}).get(mark, theme.muted)
+    return getattr(theme, LOOKS[mark].tone)
 
 
 def key_of(marks: Iterable[int], theme: Theme) -> list[str]:
     present = set(marks)
     return [
-        swatch(glyph, colour_of(mark, theme), text) for mark, (glyph, text) in _KEY.items() if mark in present
+        swatch(look.glyph, colour_of(mark, theme), look.label)
+        for mark, look in LOOKS.items()
+        if mark in present
     ]
 
 
@@ -52,14 +40,18 @@ def draw_mark(painter: QPainter, mark: Mark, centre: QPointF, radius: float, fil
         painter.setPen(pen)
 
     stroke(fill, 0.1)
-    painter.setBrush(QColor(ink if mark == Mark.UNMEASURED else fill))
-    if mark in (Mark.CHANGED, Mark.UNCONFIRMED):
-        painter.drawPolygon(outline(*(_TRIANGLE if mark == Mark.CHANGED else _DIAMOND)))
+    painter.setBrush(QColor(ink if mark in (Mark.UNMEASURED, Mark.CARRIED, Mark.PARTIAL) else fill))
+    disc = QRectF(centre - QPointF(radius, radius) * 0.9, centre + QPointF(radius, radius) * 0.9)
+    if mark in _OUTLINES:
+        painter.drawPolygon(outline(*_OUTLINES[mark]))
     else:
-        painter.drawEllipse(centre, radius * 0.9, radius * 0.9)
+        painter.drawEllipse(disc)
+    if mark == Mark.PARTIAL:
+        painter.setBrush(QColor(fill))
+        painter.drawChord(disc, 90 * 16, 180 * 16)
     stroke(ink)
     if mark == Mark.UNCHANGED:
-        painter.drawPolyline(outline(*_TICK))
+        painter.drawPolyline(outline(*((x, -y) for x, y in TICK)))
     elif mark == Mark.NO_VERDICT:
         painter.drawPolyline(outline((-0.45, 0), (0.45, 0)))
     elif mark == Mark.CHANGED:

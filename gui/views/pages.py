@@ -4,18 +4,20 @@ from collections.abc import Callable
 
 from PyQt6.QtWidgets import QLayout, QWidget
 
-from ..following.scene import Scene
+from ...analysis.timeline import Timeline
 from ..widgets import choice_box, column, fill, label, row, say
+from .finding import FullFinding
 from .frame import Frame, Selection
 from .heatmap import HeatMap
 from .indicators import Indicator, OverlapMatrix, reading
 from .latent import LatentMap
 from .log import Log
+from .modes import ModeChoice, ModePlot, ModeShape, ModeTable
 from .panel import Panel
 from .specimen import Specimen
 from .spectra import Spectrum, SpectrumDetail
-from .trends import Drift, Score
-from .vibration import Density, Frequencies, Trace, VibrationMap, VibrationScore
+from .trends import Change, Drift, Score
+from .vibration import Density, Trace, VibrationMap, fault_words
 
 
 class Page(QWidget):
@@ -35,8 +37,12 @@ class Page(QWidget):
 
 def _overview(selection: Selection) -> Page:
     above = row((Specimen(selection), 11), (Spectrum(selection), 9))
-    below = row((HeatMap(selection), 6), (LatentMap(selection), 8), (Drift(selection), 6))
-    return Page(column((above, 7), (below, 13)))
+    below = row((HeatMap(selection), 7), (LatentMap(selection), 7), (Change(selection), 7))
+    return Page(column((above, 8), (below, 12)))
+
+
+def _finding(_: Selection) -> Page:
+    return Page(column(FullFinding()))
 
 
 def _latent(selection: Selection) -> Page:
@@ -56,29 +62,43 @@ def _indicators(selection: Selection) -> Page:
 def _vibration(selection: Selection) -> Page:
     channel = choice_box([], selection.changed.emit)
     above = row((Trace(selection, channel), 1), (Density(selection, channel), 1))
-    below = row((Frequencies(selection), 1), (VibrationScore(selection), 1), (VibrationMap(selection), 1))
-    return Page(column((above, 1), (below, 1)))
+    change, score = Change(selection, of_vibration=True), Score(selection, of_vibration=True)
+    below = row((change, 1), (score, 1), (VibrationMap(selection), 1))
+    return Page(column((above, 1), (below, 1)), fault_words)
+
+
+class _ModePage(Page):
+    def __init__(self, selection: Selection) -> None:
+        choice = self.choice = ModeChoice(selection)
+        above = row((ModeTable(choice), 1), (ModeShape(selection, choice), 1))
+        below = row(*((ModePlot(selection, choice, of_damping), 1) for of_damping in (False, True)))
+        super().__init__(column((above, 1), (below, 1)))
+
+    def show_frame(self, frame: Frame) -> None:
+        self.choice.update(frame)
+        super().show_frame(frame)
 
 
 def _log(_: Selection) -> Page:
-    return Page(column(Log()), _whole_finding)
+    return Page(column(Log()))
 
 
-def _whole_finding(frame: Frame) -> str:
-    scene = frame.scene
-    return scene.verdicts.finding if scene.verdicts else ""
+def _has_accelerometers(timeline: Timeline) -> bool:
+    return bool(timeline.accelerometers)
 
 
-def _has_patches(scene: Scene) -> bool:
-    return bool(scene.sensors or not scene.accelerometers)
+def _has_patches(timeline: Timeline) -> bool:
+    return bool(timeline.sensors or not timeline.accelerometers)
 
 
 # How to build each page, and whether a run has anything for it.
-PAGES: dict[str, tuple[Callable[[Selection], Page], Callable[[Scene], bool]]] = {
+PAGES: dict[str, tuple[Callable[[Selection], Page], Callable[[Timeline], bool]]] = {
     "Overview": (_overview, _has_patches),
+    "Finding": (_finding, lambda _: True),
     "Latent": (_latent, _has_patches),
     "Spectra": (_spectra, _has_patches),
     "Indicators": (_indicators, _has_patches),
-    "Vibration": (_vibration, lambda scene: bool(scene.accelerometers)),
+    "Vibration": (_vibration, _has_accelerometers),
+    "Modes": (_ModePage, _has_accelerometers),
     "Log": (_log, lambda _: True),
 }

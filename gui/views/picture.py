@@ -14,7 +14,7 @@ _PNG_SCALE = 2
 
 
 def ask_and_save(widget: QWidget, frame: Frame) -> None:
-    suggested = str(frame.scene.run.path.with_suffix(".png"))
+    suggested = str(frame.timeline.run.path.with_suffix(".png"))
     name, _ = QFileDialog.getSaveFileName(widget, "Save the picture", suggested, "PNG (*.png);;SVG (*.svg)")
     if name and not save_picture(widget, frame, Path(name)):
         QMessageBox.warning(
@@ -41,7 +41,9 @@ def save_picture(widget: QWidget, frame: Frame, path: Path) -> bool:
     widget.render(painter, QPoint(), flags=QWidget.RenderFlag.DrawChildren)
     painter.setPen(QColor(frame.theme.text))
     painter.setFont(widget.font())
-    caption = f"{'SIMULATED · ' if frame.scene.simulated else ''}{frame.scene.title} · at {frame.step_name}"
+    caption = (
+        f"{'SIMULATED · ' if frame.timeline.simulated else ''}{frame.timeline.title} · at {frame.step_name}"
+    )
     painter.drawText(
         QRect(8, widget.height(), area.width(), _CAPTION_PX), Qt.AlignmentFlag.AlignVCenter, caption
     )

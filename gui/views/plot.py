@@ -13,7 +13,7 @@ from PyQt6.QtGui import QColor, QFont, QPainter
 
 from ..theme import Theme
 from .frame import Selection
-from .items import Axis, Dots
+from .items import Axis, Dots, Ribbon
 from .panel import short
 
 # Longer curves are drawn one pixel wide, which is many times faster.
@@ -97,14 +97,17 @@ class Plot(pg.PlotWidget):
         self._item(pg.PlotCurveItem).setData(x, y, pen=pen, connect="finite", antialias=True)
 
     def points(
-        self, x: ArrayLike, y: ArrayLike, colours: str | Sequence[str], size: int = 7, triangles: bool = False
+        self, x: ArrayLike, y: ArrayLike, colours: str | Sequence[str], size: int = 7, shape: str = "dot"
     ) -> None:
         """With several colours, `x` and `y` have a value or a row of values for each."""
         x, y = self.include(x, y)
         if x.size:
-            self._item(Dots).set_dots(
-                x, y, [colours] if isinstance(colours, str) else colours, size, triangles
-            )
+            self._item(Dots).set_dots(x, y, [colours] if isinstance(colours, str) else colours, size, shape)
+
+    def ribbon(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str) -> None:
+        (x, low), (_, high) = self.include(x, low), self.include(x, high)
+        if x.size:
+            self._item(Ribbon).set_edges(x, low, high, colour)
 
     def rule(self, colour: str, x: float | None = None, y: float | None = None) -> None:
         """A dashed level, or a thin upright line."""

@@ -1,15 +1,12 @@
 """A sweep over its baseline, and their difference."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from PyQt6.QtWidgets import QCheckBox, QWidget
 
-from ...acquisition import Sweep
+from ...acquisition import QUANTITIES, Quantity, Sweep
 from ..following.curves import Curve, mean_curve
-from ..following.scene import Floats
 from ..theme import blend
 from ..widgets import choice_box, column, fill, label, offer, say
 from .frame import Frame, Selection
@@ -18,33 +15,6 @@ from .plot import Plot, see_through
 
 _FREQUENCY = "Frequency (kHz)"
 _MOST_SENSORS = 18
-
-
-@dataclass(frozen=True)
-class Quantity:
-    name: str
-    symbol: str
-    unit: str
-    of_impedance: Callable[[Any], Floats]
-    # Its name in a run that holds nothing else, and the factor from that unit to the one shown.
-    stored_as: str | None = None
-    factor: float = 1
-
-    def of(self, curve: Curve) -> Floats:
-        if np.iscomplexobj(curve.values):
-            with np.errstate(all="ignore"):
-                return self.factor * self.of_impedance(curve.values)
-        return curve.values * (self.factor if curve.quantity == self.stored_as else np.nan)
-
-
-QUANTITIES = (
-    Quantity("Resistance", "R", "Ω", np.real, "resistance_ohm"),
-    Quantity("Reactance", "X", "Ω", np.imag, "reactance_ohm"),
-    Quantity("Conductance", "G", "mS", lambda z: (1 / z).real, "conductance_s", 1e3),
-    Quantity("Susceptance", "B", "mS", lambda z: (1 / z).imag, "susceptance_s", 1e3),
-    Quantity("Magnitude", "|Z|", "Ω", np.abs, "magnitude_ohm"),
-    Quantity("Phase", "Phase", "°", lambda z: np.angle(z, deg=True)),
-)
 
 
 @dataclass(frozen=True)
@@ -68,18 +38,17 @@ class Spectrum(Panel):
 
     def load(self, frame: Frame, sensors: list[str | None]) -> bool:
         """False while the arrays are on their way. Until then the last picture stays, with its title."""
-        scene, wanted = frame.scene, []
+        timeline, wanted = frame.timeline, []
         for sensor in sensors:
             steps = range(frame.step, -1, -1)
-            if found := next(filter(None, (scene.sweeps.get((sensor or "", step)) for step in steps)), None):
-                wanted.append(
-                    (found[-1], scene.sweeps[found[-1].sensor, scene.step_index[found[-1].baseline_step]])
-                )
+            if found := next(filter(None, (timeline.sweeps_of(sensor, step) for step in steps)), None):
+                baseline_step = timeline.step_index[found[-1].baseline_step]
+                wanted.append((found[-1], timeline.sweeps_of(sensor, baseline_step)))
         # The sweep under way has not been corrected for the leads.
         corrected = frame.partial is None
 
         def load_pairs() -> list[Pair]:
-            run, baseline = scene.run, frame.loader.baseline
+            run, baseline = timeline.run, frame.loader.baseline
             return [
                 Pair(one, mean_curve(run, [one], corrected), baseline(run, its, corrected))
                 for one, its in wanted
@@ -92,26 +61,26 @@ class Spectrum(Panel):
         return False
 
     def quantities(self) -> list[Quantity]:
-        if not self.pairs or np.iscomplexobj(self.pairs[0].curve.values):
-            return list(QUANTITIES)
-        return [quantity for quantity in QUANTITIES if quantity.stored_as == self.pairs[0].curve.quantity]
+        return self.pairs[0].curve.quantities if self.pairs else list(QUANTITIES.values())
 
     def draw_one(self, frame: Frame, quantity: Quantity) -> None:
         theme, key, title = frame.theme, [], "Spectrum"
         grey = blend(theme.faint, theme.muted, 0.3)
-        with self.plot.drawing(theme, _FREQUENCY, f"{quantity.symbol} ({quantity.unit})"):
+        with self.plot.drawing(theme, _FREQUENCY, f"{quantity.symbol} ({quantity.shown_unit})"):
             for pair in self.pairs:
                 sweep, frequency_khz = pair.sweep, pair.curve.frequency_hz / 1e3
                 title = f"Sensor {short(sweep.sensor)} at {short(sweep.step)}"
                 title += f", repeat {sweep.repeat}" if sweep.repeat else ""
-                self.plot.line(frequency_khz, quantity.of(pair.baseline), grey)
-                key.append(swatch("━", grey, "baseline"))
+                self.plot.line(pair.baseline.frequency_hz / 1e3, pair.baseline.shown_as(quantity), grey)
+                key.append(swatch("━", grey, f"mean of {short(sweep.baseline_step)}"))
                 if not frame.partial:
-                    self.plot.line(frequency_khz, quantity.of(pair.curve), theme.accent)
+                    self.plot.line(frequency_khz, pair.curve.shown_as(quantity), theme.accent)
                     key.append(swatch("━", theme.accent, "this sweep"))
             if frame.partial:
                 title = f"Sensor {short(frame.sensor or '')}, being swept"
-                self.plot.line(frame.partial[0] / 1e3, quantity.of(Curve(*frame.partial, "")), theme.warning)
+                self.plot.line(
+                    frame.partial[0] / 1e3, Curve(*frame.partial, "").shown_as(quantity), theme.warning
+                )
                 key.append(swatch("━", theme.warning, "under way, not yet saved"))
             elif not self.pairs:
                 self.plot.note = frame.loader.problem or "This sensor has no sweep yet."
@@ -131,39 +100,41 @@ class SpectrumDetail(Spectrum):
     def draw(self, frame: Frame) -> None:
         is_all = self.every_sensor.isChecked()
         if not self.load(
-            frame, [s.name for s in frame.scene.sensors[:_MOST_SENSORS]] if is_all else [frame.sensor]
+            frame, [s.name for s in frame.timeline.sensors[:_MOST_SENSORS]] if is_all else [frame.sensor]
         ):
             return
-        offer(self.quantity, [quantity.name for quantity in self.quantities()])
+        offer(self.quantity, [quantity.label for quantity in self.quantities()])
         quantity, theme = self.quantities()[self.quantity.currentIndex()], frame.theme
         colours = [theme.series[index % len(theme.series)] for index in range(len(self.pairs))]
         if is_all:
             self._draw_all(frame, quantity, colours)
         else:
             self.draw_one(frame, quantity)
-        with self.difference.drawing(theme, _FREQUENCY, f"Less baseline ({quantity.unit})"):
+        with self.difference.drawing(theme, _FREQUENCY, f"Less baseline ({quantity.shown_unit})"):
             self._explain(frame, None if is_all or not self.pairs else self.pairs[0].sweep)
             for pair, colour in zip(self.pairs, colours, strict=True):
                 curve = Curve(*frame.partial, "") if frame.partial and not is_all else pair.curve
-                before = np.interp(curve.frequency_hz, pair.baseline.frequency_hz, quantity.of(pair.baseline))
+                before = np.interp(
+                    curve.frequency_hz, pair.baseline.frequency_hz, pair.baseline.shown_as(quantity)
+                )
                 with np.errstate(invalid="ignore"):
-                    self.difference.line(curve.frequency_hz / 1e3, quantity.of(curve) - before, colour)
+                    self.difference.line(curve.frequency_hz / 1e3, curve.shown_as(quantity) - before, colour)
                 self.difference.include(pair.baseline.frequency_hz[[0, -1]] / 1e3, [0, 0])
             self.difference.note = "" if self.pairs else " "
 
     def _draw_all(self, frame: Frame, quantity: Quantity, colours: list[str]) -> None:
         key = []
-        with self.plot.drawing(frame.theme, _FREQUENCY, f"{quantity.symbol} ({quantity.unit})"):
+        with self.plot.drawing(frame.theme, _FREQUENCY, f"{quantity.symbol} ({quantity.shown_unit})"):
             for pair, colour in zip(self.pairs, colours, strict=True):
-                self.plot.line(pair.curve.frequency_hz / 1e3, quantity.of(pair.curve), colour)
+                self.plot.line(pair.curve.frequency_hz / 1e3, pair.curve.shown_as(quantity), colour)
                 late = "" if pair.sweep.step == frame.step_name else f" (at {short(pair.sweep.step)})"
                 key.append(swatch("━", colour, short(pair.sweep.sensor) + late))
-        count = len(frame.scene.sensors)
+        count = len(frame.timeline.sensors)
         which = f"The first {_MOST_SENSORS} of {count}" if count > _MOST_SENSORS else "All"
         self.describe(f"{which} sensors at {short(frame.step_name)}", *key)
 
     def _explain(self, frame: Frame, sweep: Sweep | None) -> None:
-        verdicts = frame.scene.verdicts
+        verdicts = frame.timeline.verdicts
         verdict = verdicts.sweeps.get(sweep.sequence) if verdicts and sweep and not frame.partial else None
         text = verdict.summary if verdict else ""
         if verdict and verdict.details.rmsd_percent is not None and verdict.details.ccd is not None:

@@ -1,119 +1,200 @@
-"""Drift and verdict score as the test goes on."""
+"""Change, drift and verdict score as the test goes on."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 import numpy as np
-from PyQt6.QtWidgets import QWidget
 
-from ..following.scene import Floats, Integers, Mark
+from ...analysis.drawing.marks import Mark
+from ...analysis.timeline import Floats, Integers
 from ..widgets import choice_box
-from .frame import Frame, Selection, loads_kn
-from .marks import key_of
+from .frame import Frame, Selection
+from .marks import colour_of, key_of
 from .panel import Panel, short, swatch
-from .plot import Plot
+from .plot import Plot, see_through
 
 # Beyond this many steps, a dot for each would only thicken the line.
 _MOST_DOTS = 80
+_SIGNS = {Mark.UNCONFIRMED: "diamond", Mark.CHANGED: "triangle"}
 
 
-class Trend(Panel):
-    def __init__(self, selection: Selection, *controls: QWidget) -> None:
-        self.plot = Plot(selection)
+@dataclass(frozen=True)
+class Course:
+    """The values of one row of the timeline at some of its steps."""
+
+    row: int
+    label: str
+    steps: Integers
+    values: Floats
+
+
+class StepPlot(Panel):
+    """Values against the steps or, if the operator so chooses, their loads."""
+
+    def __init__(self, selection: Selection, offers_load: bool = False) -> None:
+        self.plot, self._offers_load = Plot(selection), offers_load
         self.plot.labels_beside = True
-        super().__init__(self.plot, *controls)
+        self.against = choice_box(("by step", "by load"), selection.changed.emit)
+        super().__init__(self.plot, self.against)
+        self._across = np.zeros(0)
+
+    @contextmanager
+    def drawing(self, frame: Frame, y_label: str, log_y: bool = False) -> Iterator[None]:
+        loads_kn = frame.timeline.loads_kn if self._offers_load else None
+        self.against.setVisible(loads_kn is not None)
+        self._across, x_label, names = np.arange(len(frame.timeline.steps)), "Step", frame.timeline.step_names
+        if loads_kn is not None and self.against.currentText() == "by load":
+            self._across, x_label, names = loads_kn, "Load reached, or else planned (kN)", []
+        with self.plot.drawing(frame.theme, x_label, y_label, names, log_y):
+            yield
 
     def draw_series(
-        self,
-        frame: Frame,
-        sensor: str | None,
-        steps: Integers,
-        values: Floats,
-        colour: str,
-        across: Floats | None = None,
+        self, frame: Frame, sensor: str | None, steps: Integers, values: Floats, colour: str
     ) -> None:
-        """`across` places the run's steps, which are otherwise evenly spaced. Later ones only hold room."""
-        x = steps if across is None else across[steps]
+        """Later steps only hold room."""
+        x = self._across[steps]
         self.plot.include(x, np.nan * x)
-        shown = (steps <= frame.step) & np.isfinite(values)
+        shown = _shown(frame, steps, values)
         is_strong = colour != frame.theme.faint
         self.plot.line(x[shown], values[shown], colour, 2 if is_strong else 1)
         self.plot.pickable(x[shown], values[shown], sensor, steps[shown])
         if (is_strong and shown.sum() <= _MOST_DOTS) or shown.sum() == 1:
             self.plot.points(x[shown], values[shown], colour, 6)
 
-    def mark_alarms(self, frame: Frame, x: Floats | Integers, values: Floats) -> None:
-        if len(x):
-            # Of a long stretch of alarms, enough to make it look unbroken.
-            kept = np.unique(np.round(x / (np.ptp(x) or 1) * 200), return_index=True)[1]
-            self.plot.points(x[kept], values[kept], frame.theme.alarm, 10, triangles=True)
-
-    def draw_sensors(
-        self, frame: Frame, curves: list[tuple[str, str, Integers, Floats]], across: Floats | None = None
-    ) -> list[str]:
-        """Each curve is a sensor, its label, steps and values. Gives the key."""
-        theme, ends = frame.theme, []
-        for sensor, name, steps, values in sorted(curves, key=lambda curve: curve[0] == frame.sensor):
-            is_chosen = sensor == frame.sensor
-            self.draw_series(frame, sensor, steps, values, theme.accent if is_chosen else theme.faint, across)
-            x, shown = steps if across is None else across[steps], (steps <= frame.step) & np.isfinite(values)
-            if shown.any() and len(curves) > 1:
+    def draw_rows(self, frame: Frame, courses: Sequence[Course], chosen_row: int | None) -> list[str]:
+        """The chosen row stands out, with its signs of change. Gives the key."""
+        theme, names, ends, key = frame.theme, frame.timeline.row_names, [], []
+        for course in sorted(courses, key=lambda course: course.row == chosen_row):
+            is_chosen, is_patch = course.row == chosen_row, course.row < len(frame.timeline.sensors)
+            sensor, colour = (
+                names[course.row] if is_patch else None,
+                theme.accent if is_chosen else theme.faint,
+            )
+            self.draw_series(frame, sensor, course.steps, course.values, colour)
+            shown = _shown(frame, course.steps, course.values)
+            steps, values = course.steps[shown], course.values[shown]
+            if len(steps) and len(courses) > 1:
                 ends.append(
-                    (x[shown][-1], values[shown][-1], name, theme.accent if is_chosen else theme.muted)
+                    (
+                        self._across[steps[-1]],
+                        values[-1],
+                        course.label,
+                        theme.accent if is_chosen else theme.muted,
+                    )
                 )
             if is_chosen:
-                alarms = shown & (frame.scene.grid.marks[frame.row, steps] == Mark.CHANGED)
-                self.mark_alarms(frame, x[alarms], values[alarms])
+                key += [swatch("━", colour, f"sensor {short(sensor)}")] if sensor else []
+                key += self._draw_signs(frame, frame.timeline.grid.marks[course.row, steps], steps, values)
         for end in reversed(ends):
             self.plot.text(*end)
-        has_alarm = (
-            frame.row is not None and Mark.CHANGED in frame.scene.grid.marks[frame.row, : frame.step + 1]
+        return list(dict.fromkeys(key))
+
+    def _draw_signs(self, frame: Frame, marks: Integers, steps: Integers, values: Floats) -> list[str]:
+        present = [mark for mark in _SIGNS if mark in marks]
+        for mark in present:
+            x, y = self._across[steps[marks == mark]], values[marks == mark]
+            # Of a long stretch, enough to make it look unbroken.
+            kept = np.unique(np.round(x / (np.ptp(self._across) or 1) * 200), return_index=True)[1]
+            self.plot.points(x[kept], y[kept], colour_of(mark, frame.theme), 10, _SIGNS[mark])
+        return key_of(present, frame.theme)
+
+
+class RowPlot(StepPlot):
+    """One of the timeline's values, for every patch or for the vibration."""
+
+    def __init__(self, selection: Selection, of_vibration: bool = False, offers_load: bool = False) -> None:
+        super().__init__(selection, offers_load)
+        self._of_vibration = of_vibration
+
+    def chosen_row(self, frame: Frame) -> int | None:
+        return len(frame.timeline.sensors) if self._of_vibration else frame.row
+
+    def courses(self, frame: Frame, values: Floats) -> list[Course]:
+        """Empty unless there is something to draw."""
+        patch_count, names = len(frame.timeline.sensors), frame.timeline.row_names
+        rows = list(range(patch_count, len(names)) if self._of_vibration else range(patch_count))
+        if not np.isfinite(values[rows, : frame.step + 1]).any():
+            return []
+        return [Course(row, names[row], np.arange(values.shape[1]), values[row]) for row in rows]
+
+
+class Change(RowPlot):
+    """As it was known at each step."""
+
+    def __init__(self, selection: Selection, of_vibration: bool = False) -> None:
+        super().__init__(selection, of_vibration, offers_load=True)
+
+    def draw(self, frame: Frame) -> None:
+        grid, row, key = frame.timeline.grid, self.chosen_row(frame), []
+        scale = grid.scale(frame.step)
+        floor = scale.floor_percent if scale and scale.needs_log_axis else 0
+        courses = self.courses(frame, np.maximum(grid.change_percent, floor))
+        with self.drawing(frame, "Change (%)", log_y=floor > 0):
+            if courses and row is not None:
+                self.plot.include([np.nan], [floor])
+                interval = self._draw_interval(frame, row, floor)
+                key = [*self.draw_rows(frame, courses, row), *interval, *self._draw_jumps(frame, row, floor)]
+            else:
+                self.plot.note = "No change has been estimated yet."
+        trend = grid.trends[row, frame.step] if courses and row is not None else ""
+        self.describe(f"Change: {trend}" if trend else "Change", *key)
+
+    def _draw_interval(self, frame: Frame, row: int, floor: float) -> list[str]:
+        grid, colour = frame.timeline.grid, see_through(frame.theme.accent, 0.25)
+        steps = np.flatnonzero(np.isfinite(grid.change_percent[row, : frame.step + 1]))
+        low, high = (
+            np.maximum(ends[row, steps], floor)
+            for ends in (grid.change_low_percent, grid.change_high_percent)
         )
-        return [
-            swatch("━", theme.accent, f"sensor {short(frame.sensor or '')}"),
-            *key_of([Mark.CHANGED] * has_alarm, theme),
-        ]
+        self.plot.ribbon(self._across[steps], low, high, colour)
+        return [swatch("■", colour, "95 % interval")] if len(steps) else []
+
+    def _draw_jumps(self, frame: Frame, row: int, floor: float) -> list[str]:
+        grid = frame.timeline.grid
+        steps = np.flatnonzero(grid.trends[row, : frame.step + 1] == "jumped")
+        changes = np.maximum(grid.change_percent[row, steps], floor)
+        self.plot.points(self._across[steps], changes, frame.theme.text, 19, "ring")
+        return [swatch("◯", frame.theme.text, "jumped")] if len(steps) else []
 
 
-class Drift(Trend):
+class Score(RowPlot):
+    def draw(self, frame: Frame) -> None:
+        courses, key = self.courses(frame, frame.timeline.grid.score), []
+        with self.drawing(frame, "Score", log_y=True):
+            if courses:
+                key = self.draw_rows(frame, courses, self.chosen_row(frame))
+                key.append(swatch("╌", frame.theme.warning, "above it, a sign of change"))
+                self.plot.rule(frame.theme.warning, y=1)
+            else:
+                self.plot.note = "Nothing has a score yet."
+        self.describe("Score against weather and scatter", *key)
+
+
+class Drift(StepPlot):
     def __init__(self, selection: Selection) -> None:
-        self.against = choice_box(("by step", "by load"), selection.changed.emit)
-        super().__init__(selection, self.against)
+        super().__init__(selection, offers_load=True)
 
     def draw(self, frame: Frame) -> None:
-        trails, loads, key = frame.scene.trails, loads_kn(frame.scene), []
-        self.against.setVisible(loads is not None)
-        across = loads if self.against.currentText() == "by load" else None
-        x_label, names = (
-            ("Step", step_names(frame)) if across is None else ("Load reached, or else planned (kN)", [])
-        )
-        with self.plot.drawing(frame.theme, x_label, "Drift (% of baseline)", names):
-            if not trails:
-                self.plot.note = frame.no_map
-            else:
-                key = self.draw_sensors(
-                    frame, [(t.sensor, t.label, t.steps, t.drift) for t in trails], across
-                )
+        rows, key = {sensor.name: row for row, sensor in enumerate(frame.timeline.sensors)}, []
+        trails = [trail for trail in frame.timeline.trails if trail.sensor in rows]
+        maps = [t.map for t in trails if t.sensor == frame.sensor and t.map and t.steps[0] <= frame.step]
+        with self.drawing(frame, "Drift (% of baseline)"):
+            if trails:
+                courses = [Course(rows[t.sensor], t.label, t.steps, t.drift) for t in trails]
+                key = self.draw_rows(frame, courses, frame.row)
                 self.plot.include([np.nan], [0])
-            maps = [t.map for t in trails if t.sensor == frame.sensor and t.map and t.steps[0] <= frame.step]
-            if maps and maps[-1].baseline_drift is not None:
-                self.plot.rule(frame.theme.good, y=maps[-1].baseline_drift)
-                key.append(swatch("╌", frame.theme.good, "its baseline's scatter"))
-        self.describe("Drift", *key)
-
-
-class Score(Trend):
-    def draw(self, frame: Frame) -> None:
-        scores, key = frame.scene.grid.score, []
-        with self.plot.drawing(frame.theme, "Step", "Score", step_names(frame), log_y=True):
-            if np.isfinite(scores).any():
-                steps = np.arange(scores.shape[1])
-                curves = [
-                    (s.name, s.name, steps, row) for s, row in zip(frame.scene.sensors, scores, strict=True)
-                ]
-                key = [*self.draw_sensors(frame, curves), swatch("╌", frame.theme.alarm, "alarm threshold")]
-                self.plot.rule(frame.theme.alarm, y=1)
             else:
-                self.plot.note = "No sweep has a verdict."
-        self.describe("Verdict score, with temperature allowed for", *key)
+                self.plot.note = frame.no_map
+            if maps and maps[-1].sound_drift is not None:
+                self.plot.rule(frame.theme.text, y=maps[-1].sound_drift)
+                key.append(swatch("╌", frame.theme.text, "a sound sweep's reach"))
+        self.describe(f"Drift{weather_words(maps[-1].is_weather_free) if maps else ''}", *key)
 
 
-def step_names(frame: Frame) -> list[str]:
-    return [step.name for step in frame.scene.steps]
+def weather_words(is_weather_free: bool) -> str:
+    return ", free of weather" if is_weather_free else ", weather included"
+
+
+def _shown(frame: Frame, steps: Integers, values: Floats) -> np.ndarray:
+    return (steps <= frame.step) & np.isfinite(values)

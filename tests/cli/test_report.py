@@ -23,6 +23,15 @@ def test_writes_beside_the_run_and_replaces_an_earlier_report(tmp_path):
     assert "with seed 5" in page.read_text("utf-8")
 
 
+def test_says_which_options_were_used(tmp_path):
+    options = ("--band-hz", 2e4, 5e4, "--vibration-band-hz", 5, 80, "--drop-mode-hz", 12.5, "--raw-latent")
+    report(write_run(tmp_path / "beam.h5"), *options)
+    assert (
+        "The sweeps were judged from 20000 to 50000 Hz only. The vibration was judged from 5 to 80 Hz only. "
+        "The mode at 12.5 Hz was left out. The weather was left in the latent maps and the drift."
+    ) in (tmp_path / "beam.html").read_text("utf-8")
+
+
 def test_out_names_the_file(tmp_path):
     report(write_run(tmp_path / "beam.h5"), "--out", tmp_path / "Final.HTM")
     assert (tmp_path / "Final.HTM").read_text("utf-8").startswith("<!doctype html>")

@@ -36,7 +36,7 @@ def publish(host, window, wait):
     def show(**changes):
         status = Status(**changes)
         host.publish(status)
-        wait(lambda: window.follower.status == status and window.follower.scene)
+        wait(lambda: window.follower.status == status and window.follower.timeline)
         window.refresh()
         return window.console.card
 

@@ -125,7 +125,7 @@ def test_a_whole_test_is_driven_from_the_window(qtbot, open_window, wait, prompt
     qtbot.keyClicks(dialog.form.inputs["sensor"], "2")
     dialog.go.click()
     answer(window, "resume", "same")
-    wait(lambda: window.follower.scene.newest.sequence > first_take.sequence)
+    wait(lambda: window.follower.timeline.newest.sequence > first_take.sequence)
 
     assert not window.close()
     box = shown(window, QMessageBox)

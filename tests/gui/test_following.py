@@ -36,7 +36,7 @@ def test_the_finding_follows_each_sweep(writer, save_step, open_window, wait, no
     window.refresh()
     save_step(writer, "14kN", 14, shift_percent=1)
     wait(lambda: headline().endswith(" m, near sensor 4: jumped"))
-    assert window.follower.scene.verdicts == Judge().update(open_run(writer.run.path))
+    assert window.follower.timeline.verdicts == Judge().update(open_run(writer.run.path))
     wait(lambda: window.dashboard.page.findChild(Spectrum).title.text() == "Sensor 4 at 14kN")
 
     save_step(writer, "16kN", 16)
@@ -50,7 +50,8 @@ def test_an_alarm_stands_while_the_next_step_is_under_way(writer, save_step, ope
     save_step(writer, "14kN", 14, shift_percent=1, sensors="3")
     LinkHost(writer.run.path).publish(Status("measuring", "14kN", step_done=1, step_total=3))
     banner = open_window(writer.run.path, read_only=True).dashboard.headline
-    wait(lambda: "the change found at step 6kN is carried forward" in banner.detail.text())
+    wait(lambda: banner.headline.text().endswith("(1 of 3 judged)"))
+    assert banner.property("status") == "changed"
     assert "near sensor 4" in banner.headline.text()
 
 
@@ -61,7 +62,7 @@ def test_a_new_step_ends_a_replay(writer, save_step, open_window, wait, no_fitti
     wait(lambda: window.dashboard.frame)
     window.dashboard.selection.choose(step=0)
     save_step(writer, "14kN", 14, shift_percent=1)
-    wait(lambda: window.dashboard.frame.scene.last_step == 2 and window.dashboard.frame.step == 2)
+    wait(lambda: window.dashboard.frame.timeline.last_step == 2 and window.dashboard.frame.step == 2)
     wait(lambda: window.dashboard.headline.headline.text().startswith("Change"))
 
 
@@ -72,19 +73,19 @@ def test_maps_are_fitted_elsewhere_and_new_sweeps_placed_at_once(
     save_step(writer, "6kN", 6, shift_percent=0.5, sensors="4")
     window = open_window(writer.run.path, read_only=True)
     follower = window.follower
-    wait(lambda: follower.scene and follower.scene.trails)
-    fitted = follower.scene.study
+    wait(lambda: follower.timeline and follower.timeline.trails)
+    fitted = follower.timeline.models
 
     with monkeypatch.context() as patch:
         patch.setattr(type(follower), "_is_refit_due", lambda self, run: False)
         save_step(writer, "14kN", 14, shift_percent=1, sensors="4")
-        wait(lambda: len(follower.scene.trails[0].steps) == 3)
-        assert follower.scene.study is fitted
-        drift = follower.scene.trails[0].drift
+        wait(lambda: len(follower.timeline.trails[0].steps) == 3)
+        assert follower.timeline.models is fitted
+        drift = follower.timeline.trails[0].drift
         assert drift[0] < drift[1] < drift[2]
 
-    wait(lambda: follower.scene.study is not fitted)
-    assert follower.scene.trails[0].map.steps == ("baseline", "6kN", "14kN")
+    wait(lambda: follower.timeline.models is not fitted)
+    assert follower.timeline.trails[0].map.steps == ("baseline", "6kN", "14kN")
     window.close()
     assert not multiprocessing.active_children()
 

@@ -90,3 +90,4 @@ def test_all_five_outputs_agree(last_step, status, tmp_path, save_step, open_win
 
     banner = open_window(path, read_only=True).dashboard.headline
     wait(lambda: banner.headline.text() == document["headline"])
+    assert banner.property("status") == status

@@ -6,18 +6,22 @@ import pytest
 from PyQt6.QtCore import QPointF, Qt
 from PyQt6.QtGui import QColor, QImage
 from PyQt6.QtWidgets import QLabel
+from scipy.signal import lfilter
 
 from loadstep.acquisition import Step, extend_run, open_run
+from loadstep.analysis.drawing.marks import Mark
 from loadstep.analysis.study import study_run
-from loadstep.gui.following.scene import Grid, Mark
+from loadstep.analysis.timeline import Grid
 from loadstep.gui.theme import THEMES
+from loadstep.gui.views.finding import FullFinding
 from loadstep.gui.views.heatmap import HeatMap
 from loadstep.gui.views.latent import LatentMap
+from loadstep.gui.views.modes import ModeShape, ModeTable
 from loadstep.gui.views.pages import PAGES
 from loadstep.gui.views.picture import save_picture
 from loadstep.gui.views.specimen import Specimen
 from loadstep.gui.views.spectra import SpectrumDetail
-from loadstep.gui.views.trends import Drift
+from loadstep.gui.views.trends import Change, Drift
 from loadstep.gui.views.vibration import Trace
 
 pytestmark = pytest.mark.usefixtures("no_fitting")
@@ -25,10 +29,11 @@ LEFT = Qt.MouseButton.LeftButton
 
 
 def record(writer, step, repeats, frequency_hz):
-    rng, time_s = np.random.default_rng(len(writer.run.recordings)), np.arange(2048) / 256
+    rng = np.random.default_rng(len(writer.run.recordings))
+    poles = [1, -2 * 0.99 * np.cos(2 * np.pi * frequency_hz / 256), 0.99**2]
     for repeat in range(repeats):
         with writer.recording(step, repeat, ["A1"], ["g"], 256) as recording:
-            recording.add([np.sin(2 * np.pi * frequency_hz * time_s) + 0.1 * rng.normal(size=len(time_s))])
+            recording.add([0.01 * lfilter([1], poles, rng.normal(size=16384))])
 
 
 @pytest.fixture(scope="module")
@@ -46,9 +51,9 @@ def studied(tmp_path_factory, save_step):
 def view(open_window, wait):
     def open_dashboard(path):
         window = open_window(path, read_only=True)
-        wait(lambda: window.dashboard.frame and window.dashboard.frame.scene.verdicts)
+        wait(lambda: window.dashboard.frame and window.dashboard.frame.timeline.verdicts)
         window.follower._refitter._answer = study_run(open_run(path))
-        wait(lambda: window.dashboard.frame.scene.study)
+        wait(lambda: window.dashboard.frame.timeline.models)
         window.grab()
         return window.dashboard
 
@@ -84,7 +89,7 @@ def test_every_page_has_data_and_labelled_axes_and_fits_a_laptop(studied, view, 
     for theme in THEMES:
         dashboard.window().set_theme(theme)
         page = turn_to(dashboard, "Overview")
-        assert page.findChild(Drift).plot.backgroundBrush().color() == QColor(THEMES[theme].card)
+        assert page.findChild(Change).plot.backgroundBrush().color() == QColor(THEMES[theme].card)
     least = dashboard.window().minimumSizeHint()
     assert least.width() <= 1366
     assert least.height() <= 700
@@ -92,6 +97,11 @@ def test_every_page_has_data_and_labelled_axes_and_fits_a_laptop(studied, view, 
 
 def test_what_is_drawn_is_what_was_saved_and_studied(studied, view, turn_to):
     dashboard, run = view(studied), open_run(studied)
+    change, leader = dashboard.page.findChild(Change), study_run(run).verdicts.steps["14kN"].ranking[0]
+    assert curves(change.plot)[-1][1][-1] == leader.change_percent.value
+    assert (change.title.text(), "95&nbsp;%" in change.key.text()) == ("Change: jumped", True)
+
+    turn_to(dashboard, "Latent")
     found = study_run(run).maps["4", "baseline"]
     np.testing.assert_allclose(
         curves(dashboard.page.findChild(Drift).plot)[-1][1], found.step_means(found.drift)
@@ -129,16 +139,18 @@ def test_a_choice_made_anywhere_holds_everywhere(qtbot, studied, view, wait):
         return dashboard.sensor.currentText(), dashboard.slider.value()
 
     assert chosen() == ("4", 2)
-    drift = page.findChild(Drift).plot
+    change = page.findChild(Change).plot
     cells, drawing = page.findChild(HeatMap).cells, page.findChild(Specimen).drawing
     qtbot.mouseClick(cells, LEFT, pos=cells.centre_of(2, 1).toPoint())
     assert chosen() == ("5", 1)
-    qtbot.mouseClick(drawing, LEFT, pos=QPointF(drawing.centres_px(dashboard.frame.scene)[0], 40).toPoint())
+    qtbot.mouseClick(
+        drawing, LEFT, pos=QPointF(drawing.centres_px(drawing.shown[1].patches)[0], 40).toPoint()
+    )
     assert chosen() == ("3", 1)
     dashboard.slider.setValue(2)
     assert chosen() == ("3", 2)
-    point = drift.box.mapViewToScene(QPointF(2, dashboard.frame.scene.trails[1].drift[2]))
-    qtbot.mouseClick(drift.viewport(), LEFT, pos=drift.mapFromScene(point))
+    point = change.box.mapViewToScene(QPointF(2, dashboard.frame.timeline.grid.change_percent[1, 2]))
+    qtbot.mouseClick(change.viewport(), LEFT, pos=change.mapFromScene(point))
     assert chosen() == ("4", 2)
 
     dashboard.window().activateWindow()
@@ -152,18 +164,32 @@ def test_a_choice_made_anywhere_holds_everywhere(qtbot, studied, view, wait):
         assert chosen() == expected
 
 
-def test_a_replay_shows_nothing_that_came_later(studied, view):
+def test_a_replay_shows_nothing_that_came_later(studied, view, turn_to):
     dashboard = view(studied)
     dashboard.slider.setValue(1)
     dashboard.refresh()
     assert dashboard.headline.step.text() == "Replay: 6kN"
     assert dashboard.headline.headline.text() == "No change"
-    assert {len(x) for x, _ in curves(dashboard.page.findChild(Drift).plot)} == {2}
+    assert {x.max() for x, _ in curves(dashboard.page.findChild(Change).plot)} == {1}
+    assert {len(x) for x, _ in curves(turn_to(dashboard, "Latent").findChild(Drift).plot)} == {2}
+    assert "14kN" not in turn_to(dashboard, "Finding").findChild(FullFinding).text.toPlainText()
+    assert turn_to(dashboard, "Modes").findChild(ModeTable).title.text() == "Modes at 6kN, against baseline"
+
+
+def test_modes_show_without_a_fit_of_the_maps(studied, open_window, wait, turn_to):
+    dashboard = open_window(studied, read_only=True).dashboard
+    wait(lambda: dashboard.frame and dashboard.frame.timeline.verdicts)
+    page, (track,) = turn_to(dashboard, "Modes"), study_run(open_run(studied)).vibration.modes
+    assert dashboard.frame.timeline.models is None
+    cells = page.findChild(ModeTable).text.toPlainText().split()
+    assert {f"{track.baseline_hz:.2f}", f"{track.frequency_hz[-1]:.2f}"} <= set(cells)
+    assert track.frequency_hz[-1] == pytest.approx(29, abs=0.2)
+    assert [y.tolist() for _, y in curves(page.findChild(ModeShape).plot)] == [[1], [1]]
 
 
 def test_the_latent_space_turns(studied, view):
     dashboard = view(studied)
-    space, latent = dashboard.page.findChild(LatentMap), dashboard.frame.scene.trails[1].latent
+    space, latent = dashboard.page.findChild(LatentMap), dashboard.frame.timeline.trails[1].latent
     space.plot.box.dragged.emit(np.pi / 2, 0)
     assert any(len(x) == 3 and np.allclose([x, y], latent[:, [2, 1]].T) for x, y in curves(space.plot))
     space.face_on()
@@ -193,7 +219,8 @@ def test_an_imported_run_with_conductance_only_and_odd_names(tmp_path, view, tur
     dashboard = view(tmp_path / "run.h5")
     assert dashboard.headline.headline.text() == "No verdict (0 of 1 judged)"
     assert not dashboard.headline.badge.isVisible()
-    assert "RMSD" in dashboard.page.findChild(HeatMap).key.text()
+    assert "Unchanged" not in dashboard.page.findChild(HeatMap).key.text()
+    assert name in turn_to(dashboard, "Finding").findChild(FullFinding).text.toPlainText()
     for page in ("Latent", "Indicators", "Log", "Spectra"):
         turn_to(dashboard, page)
     detail = dashboard.page.findChild(SpectrumDetail)
@@ -210,7 +237,9 @@ def test_a_run_of_vibration_alone_opens_on_its_page(tmp_path, view):
         record(writer, "before", 1, 30)
     dashboard = view(tmp_path / "run.h5")
     assert [name for index, name in enumerate(PAGES) if dashboard.tabs.isTabVisible(index)] == [
+        "Finding",
         "Vibration",
+        "Modes",
         "Log",
     ]
     assert dashboard.page.findChild(Trace)
@@ -229,11 +258,11 @@ def test_one_alarm_among_thousands_of_steps_is_still_seen(studied, view):
     dashboard = view(studied)
     marks = np.full((3, 2000), Mark.UNCHANGED)
     marks[1, 1234] = Mark.CHANGED
-    grid = Grid(marks, *np.ones((3, 3, 2000)))
+    grid = Grid(marks, np.full((3, 2000), ""), *np.ones((4, 3, 2000)))
     steps = [Step(f"hold-{number}") for number in range(2000)]
-    scene = replace(dashboard.frame.scene, grid=grid, steps=steps, last_step=1999, recordings={})
+    timeline = replace(dashboard.frame.timeline, grid=grid, steps=steps, accelerometers=[])
     heat_map = dashboard.page.findChild(HeatMap)
-    heat_map.draw(replace(dashboard.frame, scene=scene, step=1999))
+    heat_map.draw(replace(dashboard.frame, timeline=timeline, step=1999))
     image = heat_map.cells.grab().toImage()
     at = (heat_map.cells.centre_of(1, 1234) + QPointF(0, 8)).toPoint()
     assert QColor(dashboard.theme.heat[-1]) in [image.pixelColor(at.x() + dx, at.y()) for dx in (-1, 0, 1)]
@@ -249,7 +278,7 @@ def test_text_has_enough_contrast(theme):
             0.0722,
         ]
 
-    for ink in (theme.text, theme.muted, theme.accent, theme.good, theme.warning, theme.alarm):
+    for ink in (theme.text, theme.muted, theme.accent, theme.good, theme.partial, theme.warning, theme.alarm):
         for paper in (theme.card, theme.window):
             dark, light = sorted(map(luminance, (ink, paper)))
             assert (light + 0.05) / (dark + 0.05) >= 4.5

@@ -20,7 +20,7 @@ from .labels import TICK_POINTS, TITLE_WIDENING, short, text_in
 WIDTH_IN = 7.0
 MOST_PANELS = 18
 INK, MUTED, RULE = "#1c2530", "#5d6875", "#d5dae0"
-CHANGED, UNCHANGED = "#b3261e", "#1b6a9c"
+LINE = "#1b6a9c"
 
 _STYLE = {
     # Names come from the operator: a dollar sign in one is not a formula.

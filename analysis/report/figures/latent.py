@@ -10,9 +10,9 @@ from ...latent import SeriesMap
 from ...study import Study
 from .canvas import (
     INK,
+    LINE,
     MOST_PANELS,
     MUTED,
-    UNCHANGED,
     columns_for,
     entitle,
     key,
@@ -98,7 +98,7 @@ def trail_figure(study: Study) -> Figure | None:
     ellipse = key(color=INK, linewidth=0.8, linestyle="--")
     legend(
         figure,
-        {"measured": key(**_MEASURED), "synthetic": key(**_SYNTHETIC), "baseline's 95 % ellipse": ellipse},
+        {"measured": key(**_MEASURED), "synthetic": key(**_SYNTHETIC), "a sound sweep's reach": ellipse},
     )
     return figure
 
@@ -113,14 +113,14 @@ def drift_figure(study: Study) -> Figure | None:
     figure, axes = panels(len(maps), height_in, bottom_in=steps.bottom_in, gap_in=(0.2, 0.32))
     columns = columns_for(len(maps))
     highest = max(found.drift.max() for found in maps) or 1
-    line = {"color": UNCHANGED, "marker": "o", "markersize": 2.5}
+    line = {"color": LINE, "marker": "o", "markersize": 2.5}
     reference = {"color": INK, "linestyle": ":", "linewidth": 0.8}
     entries = {"mean of the step's sweeps": key(**line)}
     for index, (panel, found) in enumerate(zip(axes, maps, strict=True)):
         draw_trend(panel, steps.places(found.steps), found.step_means(found.drift), **line)
-        if found.baseline_drift is not None:
-            panel.axhline(found.baseline_drift, **reference)
-            entries["largest among baseline repeats"] = key(**reference)
+        if found.sound_drift is not None:
+            panel.axhline(found.sound_drift, **reference)
+            entries["a sound sweep's reach"] = key(**reference)
         panel.set_ylim(0, 1.08 * highest)
         entitle(panel, map_title(found))
         panel.grid(axis="y")

@@ -16,25 +16,14 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike, NDArray
 
-from .canvas import CHANGED, INK, MUTED, UNCHANGED, WIDTH_IN, key, width_in
+from ...timeline import Timeline
+from .canvas import WIDTH_IN, width_in
 from .labels import short, text_in
 
 # With more steps than this, marks for single steps run into one another.
 MOST_MARKS = 60
-VERDICT_MARKS: dict[bool | None, dict[str, Any]] = {
-    True: {"label": "changed", "marker": "^", "color": CHANGED, "linestyle": ""},
-    False: {
-        "label": "no change",
-        "marker": "o",
-        "color": UNCHANGED,
-        "markerfacecolor": "white",
-        "linestyle": "",
-    },
-    None: {"label": "no verdict", "marker": "_", "color": MUTED, "linestyle": ""},
-}
 # Longer names stand on end: aslant, they would reach into the panel to the left.
 _LONGEST_SLANTED_IN = 0.5
-_THRESHOLD = {"color": INK, "linestyle": "--", "linewidth": 0.8}
 # The palest yellow is left out: it is lost on paper.
 _STEP_COLOURS = ListedColormap(colormaps["viridis"](np.linspace(0, 0.92, 256)))
 
@@ -75,6 +64,32 @@ class StepScale:
         bar.set_ticks(ticks, labels=[self._labels[tick] for tick in ticks])
 
 
+class Progress:
+    """An x axis for the course of the test: the load where that only rises, and otherwise the steps."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self._steps, loads_kn = StepScale(timeline.step_names), timeline.loads_kn
+        self._is_load = loads_kn is not None and bool((np.diff(loads_kn) > 0).all())
+        self.places = (
+            loads_kn if loads_kn is not None and self._is_load else np.arange(len(self._steps), dtype=float)
+        )
+        is_reached = all(step.reached_load_kn is not None for step in timeline.steps[1:])
+        self.label = (
+            f"{'Load reached' if is_reached else 'Load, reached or planned'} (kN)"
+            if self._is_load
+            else "Step"
+        )
+        self.bottom_in = 0.5 if self._is_load else self._steps.bottom_in
+
+    def mark(self, axes: Axes, labelled: bool = True) -> None:
+        if not self._is_load:
+            self._steps.mark(axes, 9, labelled)
+            return
+        margin_kn = 0.04 * np.ptp(self.places)
+        axes.set(xlim=(self.places[0] - margin_kn, self.places[-1] + margin_kn), xlabel=self.label * labelled)
+        axes.tick_params(labelbottom=labelled)
+
+
 def bar_axes(figure: Figure, title: str, gap_in: float = 0.2) -> Axes:
     """For a colour bar to the right of the panels, level with their top."""
     box = Bbox.union([panel.get_position(original=True) for panel in figure.axes])
@@ -106,37 +121,16 @@ def thinned(count: int, most: int) -> list[int]:
 
 
 def log_ticks(axis: Axis, most: int = 6, style: str = "g") -> None:
-    axis.set_major_locator(LogLocator(numticks=most))
+    low, high = sorted(axis.get_view_interval())
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 30 * low else (1,), numticks=most))
     axis.set_major_formatter(FuncFormatter(lambda value, _: format(value, style)))
     axis.set_minor_locator(NullLocator())
-
-
-def draw_scores(axes: Axes, places: ArrayLike, scores: Sequence[float | None]) -> dict[str, Any]:
-    """Against the threshold, on a logarithmic axis. Gives the legend's entries."""
-    places, values = np.asarray(places), np.maximum(np.array(scores, float), 0.01)
-    places, values = places[~np.isnan(values)], values[~np.isnan(values)]
-    axes.plot(places, values, color=MUTED, linewidth=0.6)
-    axes.axhline(1, **_THRESHOLD)
-    for alarm in (False, True):
-        chosen = values > 1 if alarm else values <= 1
-        size = 4.5 if len(places) <= MOST_MARKS else 2
-        axes.plot(
-            places[chosen], values[chosen], **VERDICT_MARKS[alarm], markersize=size, rasterized=size < 3
-        )
-    axes.set(yscale="log", ylim=(values.min(initial=0.15) / 1.5, values.max(initial=5) * 2))
-    axes.set_ylabel("Score")
-    log_ticks(axes.yaxis)
-    return verdict_keys([True, False]) | {"threshold": key(**_THRESHOLD)}
 
 
 def draw_trend(axes: Axes, places: ArrayLike, values: ArrayLike, **style: Any) -> Line2D:
     """A value from step to step. A long run's line has a marker only here and there."""
     x, y = envelope(places, values, 200)
     return axes.plot(x, y, **style, markevery=1 if len(x) <= MOST_MARKS else len(x) // 8)[0]
-
-
-def verdict_keys(alarms: Iterable[bool | None]) -> dict[str, Any]:
-    return {VERDICT_MARKS[alarm]["label"]: key(**VERDICT_MARKS[alarm], markersize=4.5) for alarm in alarms}
 
 
 def envelope(x: ArrayLike, y: ArrayLike, columns: int = 400) -> tuple[NDArray[Any], NDArray[Any]]:

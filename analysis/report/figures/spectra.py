@@ -4,7 +4,7 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ....acquisition import Run
+from ....acquisition import QUANTITIES, Run, Spectra, Sweep, mean_spectrum
 from ...study import Study, sweeps_by_series
 from ...verdicts import StepVerdict
 from .canvas import INK, entitle, key, label_edges, legend, panels, styled
@@ -14,19 +14,14 @@ from .scales import StepScale, envelope, thinned
 BASELINE_LINE = {"color": INK, "linewidth": 0.5}
 LATEST_LINE = {"color": "#e07b00", "linewidth": 0.9}
 _BAND = {"facecolor": "#dfe7ee", "linewidth": 0}
-_QUANTITIES = {
-    "resistance_ohm": ("Resistance (Ω)", 1),
-    "reactance_ohm": ("Reactance (Ω)", 1),
-    "conductance_s": ("Conductance (mS)", 1000),
-    "susceptance_s": ("Susceptance (mS)", 1000),
-    "magnitude_ohm": ("|Z| (Ω)", 1),
-}
 _MOST_CURVES = 20
+# Enough for the eye; a baseline may have a thousand repeats.
+_BASELINE_REPEATS = 100
 
 
 @styled()
 def spectra_figure(run: Run, study: Study) -> Figure | None:
-    """Each sensor's latest sweep over one of its baseline."""
+    """Each sensor's latest sweep over the mean of its baseline."""
     maps, series = shown_maps(study, fewest_steps=1), sweeps_by_series(run)
     if not maps:
         return None
@@ -35,13 +30,16 @@ def spectra_figure(run: Run, study: Study) -> Figure | None:
     for panel, found in zip(axes, maps, strict=True):
         mapped = set(found.sequences.tolist())
         sweeps = [sweep for sweep in series[found.sensor, found.baseline_step] if sweep.sequence in mapped]
-        spectra = run.spectra([[sweep for sweep in sweeps if sweep.is_baseline][-1], sweeps[-1]])
-        label, factor = _QUANTITIES[spectra.quantity]
-        frequency_khz, (baseline, latest) = spectra.frequency_hz / 1000, factor * spectra.values
+        baseline = run.spectra(
+            _on_last_grid([sweep for sweep in sweeps if sweep.is_baseline])[:_BASELINE_REPEATS]
+        )
+        label, factor = _axis_of(baseline)
         if not sweeps[-1].is_baseline:
-            panel.plot(*envelope(frequency_khz, latest), **LATEST_LINE)
+            latest = run.spectra(sweeps[-1:])
+            panel.plot(*envelope(latest.frequency_hz / 1000, factor * latest.values[0]), **LATEST_LINE)
             entries["latest sweep"] = key(**LATEST_LINE)
-        panel.plot(*envelope(frequency_khz, baseline), **BASELINE_LINE)
+        mean = factor * mean_spectrum([baseline.values])
+        panel.plot(*envelope(baseline.frequency_hz / 1000, mean), **BASELINE_LINE)
         for band in study.verdicts.sweeps[sweeps[-1].sequence].details.bands:
             panel.axvspan(band.low_hz / 1000, band.high_hz / 1000, **_BAND, zorder=0)
             entries["bands that changed most"] = Patch(**_BAND)
@@ -61,10 +59,12 @@ def band_figure(run: Run, study: Study, step: StepVerdict) -> Figure | None:
     bands = study.verdicts.sweeps[own[-1].sequence].details.bands if own else ()
     if not bands:
         return None
-    one_a_step = list({sweep.step: sweep for sweep in sweeps_by_series(run)[own[-1].series]}.values())
+    one_a_step = list(
+        {sweep.step: sweep for sweep in _on_last_grid(sweeps_by_series(run)[own[-1].series])}.values()
+    )
     sweeps = [*(one_a_step[index] for index in thinned(len(one_a_step) - 1, _MOST_CURVES)), one_a_step[-1]]
     spectra, steps = run.spectra(sweeps), StepScale(study.verdicts.steps)
-    label, factor = _QUANTITIES[spectra.quantity]
+    label, factor = _axis_of(spectra)
     middle_hz = (bands[0].low_hz + bands[0].high_hz) / 2
     inside = abs(spectra.frequency_hz - middle_hz) <= max(
         bands[0].high_hz - bands[0].low_hz, 0.03 * middle_hz
@@ -78,3 +78,13 @@ def band_figure(run: Run, study: Study, step: StepVerdict) -> Figure | None:
     axes.locator_params("x", nbins=8)
     steps.colour_bar(figure)
     return figure
+
+
+def _axis_of(spectra: Spectra) -> tuple[str, float]:
+    """Its label, and the factor to the unit that is shown."""
+    quantity = QUANTITIES[spectra.quantity]
+    return f"{quantity.label} ({quantity.shown_unit})", quantity.shown_per_unit
+
+
+def _on_last_grid(sweeps: list[Sweep]) -> list[Sweep]:
+    return [sweep for sweep in sweeps if sweep.grid == sweeps[-1].grid]

@@ -1,155 +1,123 @@
-"""Where and when the structure changed, and the textbook indices."""
+"""When the structure changed and by how much, and the textbook indices."""
 
 import math
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import PowerNorm
+from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.patches import Patch
 
-from ....acquisition import Run
+from ...drawing.marks import Mark
 from ...study import Study
-from ...verdicts import SensorVerdict, StepVerdict
+from ...timeline import Floats, Grid, Timeline
 from .canvas import (
-    CHANGED,
     INK,
-    MUTED,
-    UNCHANGED,
+    LINE,
+    MOST_PANELS,
+    columns_for,
+    entitle,
     key,
+    label_edges,
     legend,
     legend_in,
     panels,
     series_style,
     styled,
-    width_in,
 )
-from .labels import TITLE_WIDENING, short, text_in
+from .labels import short, text_in
 from .latent import map_title, shown_maps
-from .scales import MOST_MARKS, VERDICT_MARKS, StepScale, bar_axes, draw_scores, draw_trend, verdict_keys
+from .marks import draw_marks, mark_keys
+from .scales import MOST_MARKS, Progress, StepScale, bar_axes, draw_trend, log_ticks
 
-_STRETCH = {"facecolor": "#f6dcd9", "edgecolor": CHANGED, "hatch": "////", "linewidth": 0}
+_INTERVAL = {"facecolor": "#c9dcea", "linewidth": 0}
+_JUMP = {"marker": "o", "markersize": 9, "markerfacecolor": "none", "markeredgewidth": 0.7, "color": INK}
 
 
 @styled()
-def specimen_figure(run: Run, step: StepVerdict) -> Figure | None:
-    """The specimen from the side, with each sensor's change at one step standing over it."""
-    positions_m = {sensor.name: sensor.position_m for sensor in run.sensors if sensor.position_m is not None}
-    length_m = run.specimen_length_m
-    ranks = {rank.sensor: rank for rank in step.ranking if rank.sensor in positions_m}
-    if not ranks:
+def change_figure(timeline: Timeline) -> Figure | None:
+    """Every sensor's status at every step, shaded by its change."""
+    grid, steps = timeline.grid, StepScale(timeline.step_names)
+    if not (grid.marks > Mark.BASELINE).any():
         return None
-    figure, (axes,) = panels(1, 1.2, top_in=0.22, bottom_in=0.38)
-    ends_m = [
-        *positions_m.values(),
-        *((0, length_m) if length_m else ()),
-        *(step.place.range_m if step.place else ()),
-    ]
-    start_m, span_m = min(ends_m), (max(ends_m) - min(ends_m)) or 1
-    highest = max(0.05, *(_size(rank) for rank in ranks.values()))
-    depth = 0.3 * highest
-    margin_m = 0 if length_m else 0.05 * span_m
-    beam = Rectangle(
-        (start_m - margin_m, -depth), span_m + 2 * margin_m, depth, facecolor="#e8ebee", edgecolor=MUTED
+    # Steps that must share a column show their worst.
+    per_column = math.ceil(len(steps) / MOST_MARKS)
+    starts = np.arange(0, len(steps), per_column)
+    marks = np.maximum.reduceat(grid.marks, starts, axis=1)
+    names = [short(name) for name in timeline.row_names]
+    figure, (axes,) = panels(
+        1,
+        float(np.clip(0.16 * len(names), 0.5, 6)),
+        left_in=max(0.6, 0.35 + text_in(names)),
+        right_in=0.88,
+        top_in=0.42,
+        bottom_in=steps.bottom_in,
     )
-    axes.add_patch(beam).set_linewidth(0.6)
-    entries = verdict_keys([True, False] + [None] * (len(ranks) < len(positions_m)))
-    if step.place:
-        low_m, high_m = step.place.range_m
-        axes.add_patch(Rectangle((low_m, -depth), high_m - low_m, depth, **_STRETCH, alpha=0.6))
-        entries["likely place"] = Patch(**_STRETCH, alpha=0.6)
-    tops = {sensor: _size(ranks[sensor]) if sensor in ranks else 0 for sensor in positions_m}
-    for sensor, position_m in positions_m.items():
-        alarm = ranks[sensor].alarm if sensor in ranks else None
-        axes.vlines(position_m, 0, tops[sensor], color=CHANGED if alarm else UNCHANGED)
-        axes.plot(position_m, tops[sensor], **VERDICT_MARKS[alarm], markersize=6)
-    _name_sensors(axes, positions_m, tops, 1.12 * span_m / width_in(axes))
-    axes.set_yticks(
-        [tick for tick in axes.yaxis.get_major_locator().tick_values(0, highest) if tick <= 1.25 * highest]
-    )
-    axes.set(ylim=(-1.25 * depth, 1.55 * highest), xlim=(start_m - 0.06 * span_m, start_m + 1.06 * span_m))
-    axes.set(xlabel="Position along the specimen (m)", ylabel="Change (%)")
-    axes.locator_params("x", nbins=8)
+    if scale := grid.scale():
+        image = axes.imshow(
+            np.fmax.reduceat(grid.signs_percent, starts, axis=1).clip(scale.lowest_percent),
+            "Oranges",
+            aspect="auto",
+            extent=(-0.5, len(starts) * per_column - 0.5, len(names) - 0.5, -0.5),
+            # The palest shade would pass for no change.
+            norm=LogNorm(scale.lowest_percent / 1.6, scale.highest_percent),
+            interpolation="none",
+        )
+        log_ticks(figure.colorbar(image, bar_axes(figure, "Change (%)")).ax.yaxis)
+    rows, columns = np.nonzero(marks)
+    x, size = (columns + 0.5) * per_column - 0.5, 5.5 * min(1, 50 / max(marks.shape))
+    legend(figure, mark_keys(draw_marks(axes, x.clip(max=len(steps) - 1), rows, marks[rows, columns], size)))
+    every = math.ceil(len(names) / 50)
+    axes.set_yticks(range(0, len(names), every), names[::every], color=INK)
+    axes.set(ylabel="Sensor", ylim=(len(names) - 0.5, -0.5))
+    steps.mark(axes)
+    return figure
+
+
+@styled()
+def history_figure(timeline: Timeline) -> Figure | None:
+    """Each sensor's change with its interval, on one scale. Of more than fit a page, the most changed."""
+    grid, progress, scale = timeline.grid, Progress(timeline), timeline.grid.scale()
+    largest = np.fmax.reduce(grid.change_percent, axis=1, initial=np.nan)
+    rows = sorted(np.argsort(-largest)[: min(np.isfinite(largest).sum(), MOST_PANELS)])
+    if not rows:
+        return None
+    floor = scale.floor_percent if scale and scale.needs_log_axis else 0
+    top = (2 if floor else 1.1) * min(np.nanmax(grid.change_high_percent), 2 * np.nanmax(largest) + 0.1)
+    height_in, columns = 1.6 if len(rows) <= 3 else 0.95, columns_for(len(rows))
+    figure, axes = panels(len(rows), height_in, top_in=0.55, bottom_in=progress.bottom_in, gap_in=(0.2, 0.32))
+    entries: dict[str, Artist] = {"95 % interval": Patch(**_INTERVAL)}
+    for index, (panel, row) in enumerate(zip(axes, rows, strict=True)):
+        entries |= _draw_history(panel, grid, row, progress.places, floor)
+        panel.set(yscale="log" if floor else "linear", ylim=(floor / 1.3, top or 1))
+        if floor:
+            log_ticks(panel.yaxis)
+        name = timeline.row_names[row]
+        entitle(panel, f"Sensor {name}" if row < len(timeline.sensors) else name)
+        panel.grid(axis="y")
+        panel.tick_params(labelleft=index % columns == 0)
+        progress.mark(panel, labelled=index >= len(rows) - columns)
+    label_edges(axes, progress.label, "Change (%)")
     legend(figure, entries)
     return figure
 
 
-def _size(patch: SensorVerdict) -> float:
-    return patch.change_percent.value if patch.change_percent else 0.0
-
-
-def _name_sensors(axes: Axes, positions_m: dict[str, float], tops: dict[str, float], m_per_in: float) -> None:
-    """Sensors that stand too close for a name each share a label, the most changed first."""
-    room_in = min(TITLE_WIDENING * text_in(positions_m), 0.6) + 0.05
-    crowds: dict[str, list[str]] = {}
-    for sensor in sorted(positions_m, key=lambda sensor: -tops[sensor]):
-        near = (head for head in crowds if abs(positions_m[head] - positions_m[sensor]) < room_in * m_per_in)
-        crowds.setdefault(next(near, sensor), []).append(sensor)
-    for head, crowd in crowds.items():
-        names = [short(name, 0.6 / TITLE_WIDENING) for name in crowd]
-        text = "\n".join(names if len(names) <= 2 else [names[0], f"+{len(names) - 1}"])
-        point = (positions_m[head], tops[head])
-        axes.annotate(
-            text,
-            point,
-            (0, 5),
-            textcoords="offset points",
-            ha="center",
-            va="bottom",
-            weight="bold",
-            linespacing=1,
-        )
-
-
-@styled()
-def change_figure(run: Run, study: Study) -> Figure:
-    """Each step's score, over a map of each sensor's change."""
-    verdicts, steps = list(study.verdicts.steps.values()), StepScale(study.verdicts.steps)
-    sensors = [sensor.name for sensor in run.sensors]
-    rows, per_column = {sensor: row for row, sensor in enumerate(sensors)}, math.ceil(len(steps) / MOST_MARKS)
-    shape = (len(sensors), math.ceil(len(steps) / per_column))
-    changes, alarms = np.full(shape, np.nan), np.full(shape, np.nan)
-    for place, step in enumerate(verdicts):
-        for rank in step.ranking:
-            cell = rows[rank.sensor], place // per_column
-            changes[cell], alarms[cell] = (
-                np.fmax(changes[cell], _size(rank)),
-                np.fmax(alarms[cell], bool(rank.alarm)),
-            )
-
-    names = [short(sensor) for sensor in sensors]
-    map_in, score_in = float(np.clip(0.16 * len(sensors), 0.5, 6)), 0.7
-    left_in = max(0.6, 0.35 + text_in(names))
-    figure, (heat,) = panels(
-        1, map_in, left_in=left_in, right_in=0.88, top_in=score_in + 0.45, bottom_in=steps.bottom_in
+def _draw_history(axes: Axes, grid: Grid, row: int, places: Floats, floor: float) -> dict[str, Artist]:
+    judged = np.isfinite(grid.change_percent[row])
+    x, marks, jumps = places[judged], grid.marks[row, judged], grid.trends[row, judged] == "jumped"
+    change, low, high = (
+        values[row, judged].clip(floor)
+        for values in (grid.change_percent, grid.change_low_percent, grid.change_high_percent)
     )
-    extent = (-0.5, shape[1] * per_column - 0.5, len(sensors) - 0.5, -0.5)
-    highest = max(np.nanmax(changes), 0.1)
-    image = heat.imshow(
-        changes,
-        "Oranges",
-        aspect="auto",
-        extent=extent,
-        norm=PowerNorm(0.5, 0, highest),
-        interpolation="none",
-    )
-    for alarm, chosen in ((True, alarms == 1), (False, alarms == 0), (None, np.isnan(alarms))):
-        row, column = np.nonzero(chosen)
-        marks = VERDICT_MARKS[alarm] | ({"markeredgecolor": "white", "markeredgewidth": 0.5} if alarm else {})
-        size = (5.5 if alarm else 3.5) * min(1, 40 / max(shape))
-        heat.plot((column + 0.5) * per_column - 0.5, row, **marks, markersize=size)
-    every = math.ceil(len(names) / 50)
-    heat.set_yticks(range(0, len(names), every), names[::every], color=INK)
-    heat.set_ylabel("Sensor")
-    steps.mark(heat)
-    figure.colorbar(image, bar_axes(figure, "Change (%)"))
-
-    box, inch = heat.get_position(), 1 / figure.get_figheight()
-    scores = figure.add_axes((box.x0, box.y1 + 0.17 * inch, box.width, score_in * inch))
-    entries = draw_scores(scores, range(len(steps)), [step.score for step in verdicts])
-    steps.mark(scores, labelled=False)
-    legend(figure, entries | verdict_keys([None]))
-    return figure
+    is_long = len(x) > MOST_MARKS
+    if len(x) == 1:
+        axes.vlines(x, low, high, _INTERVAL["facecolor"], linewidth=5)
+    axes.fill_between(x, low, high, **_INTERVAL, rasterized=is_long)
+    draw_trend(axes, x, change, color=LINE, linewidth=0.8)
+    entries = {} if is_long else mark_keys(draw_marks(axes, x, change, marks, 4.5 if len(x) < 30 else 3.2))
+    axes.plot(x[jumps], change[jumps], **_JUMP, linestyle="", label="jumped")
+    return entries | ({"jumped": key(**_JUMP, linestyle="")} if jumps.any() else {})
 
 
 @styled()

@@ -1,4 +1,4 @@
-"""One series of recordings: novelty, natural frequencies, traces and spectra."""
+"""One series of recordings: its score and drift, its traces and its spectra."""
 
 from collections.abc import Sequence
 
@@ -6,77 +6,52 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ....acquisition import Run
-from ...study import Study
-from ...vibration.findings import ModeTrack, RecordingResult
-from .canvas import INK, UNCHANGED, key, legend, legend_in, panels, series_style, styled
+from ...timeline import Timeline
+from ...vibration.findings import RecordingResult
+from .canvas import INK, MUTED, key, legend, panels, styled
 from .labels import short
-from .scales import StepScale, draw_scores, draw_trend, envelope, log_ticks
+from .marks import draw_marks, mark_keys
+from .scales import MOST_MARKS, StepScale, draw_trend, envelope, log_ticks
 from .spectra import BASELINE_LINE, LATEST_LINE
 
 MOST_CHANNELS = 8
 TRACE_SAMPLES = 200_000
+_LIMIT = {"color": INK, "linestyle": "--", "linewidth": 0.8}
+_LOWEST_SCORE = 0.01
 
 
 @styled()
-def novelty_figure(study: Study) -> Figure | None:
-    """Each step's score and drift."""
-    results = {
-        name: step.kinds["vibration"]
-        for name, step in study.verdicts.steps.items()
-        if "vibration" in step.kinds
-    }
-    steps, last_drifts_db = StepScale(results), {r.step: r.drift_db for r in study.vibration.recordings}
-    drifts_db = np.array([last_drifts_db.get(name) for name in results], float)
-    is_judged = any(result.score is not None for result in results.values())
-    if not is_judged and np.isfinite(drifts_db).sum() < 2:
+def novelty_figure(timeline: Timeline, recordings: Sequence[RecordingResult]) -> Figure | None:
+    """The vibration's score at each step, beside the recordings' latent map."""
+    steps, scores = StepScale(timeline.step_names), timeline.grid.score[-1].clip(_LOWEST_SCORE)
+    places, placed = np.flatnonzero(np.isfinite(scores)), [found for found in recordings if found.latent]
+    has_map = len({found.step for found in placed}) > 1
+    if not (len(places) or has_map):
         return None
-    figure, axes = panels(1 + is_judged, 1.4, top_in=0.3, bottom_in=steps.bottom_in, gap_in=(0.7, 0))
-    if is_judged:
-        legend(figure, draw_scores(axes[0], range(len(steps)), [result.score for result in results.values()]))
-    draw_trend(axes[-1], range(len(steps)), drifts_db, color=UNCHANGED, marker="s")
-    axes[-1].set(ylabel="Drift (dB)", ylim=(0, 1.05 * axes[-1].get_ylim()[1]))
-    axes[-1].grid(axis="y")
-    for panel in axes:
-        steps.mark(panel, 9)
-    return figure
-
-
-@styled()
-def mode_figure(recordings: Sequence[RecordingResult], modes: Sequence[ModeTrack]) -> Figure | None:
-    """The natural frequencies from step to step, beside the recordings' latent map."""
-    placed = [recording for recording in recordings if recording.latent]
-    steps = StepScale(dict.fromkeys(recording.step for recording in recordings))
-    if len(steps) < 2 or not (placed or modes):
-        return None
-    names = [f"{mode.baseline_hz:.2f} Hz" for mode in modes]
     figure, axes = panels(
-        bool(placed) + bool(modes),
-        1.6,
-        right_in=steps.label_in + 0.5,
-        top_in=0.15 + legend_in(names),
+        bool(len(places)) + has_map,
+        1.5,
+        right_in=steps.label_in + 0.5 if has_map else 0.15,
         bottom_in=steps.bottom_in,
         gap_in=(0.7, 0),
     )
-    if modes:
-        for index, mode in enumerate(modes):
-            changes = np.full(len(steps), np.nan)
-            changes[steps.places(mode.steps)] = mode.change_percent
-            draw_trend(axes[0], range(len(steps)), changes, **series_style(index))
-        axes[0].set(title="Natural frequencies", ylabel="Change (%)")
-        axes[0].grid(axis="y")
-        steps.mark(axes[0], 9)
-        legend(figure, list(zip(names, axes[0].lines, strict=True)))
-    if not placed:
-        return figure
-    points, colours = (
-        np.array([found.latent for found in placed]),
-        steps.colours(found.step for found in placed),
-    )
-    axes[-1].scatter(
-        *points.T[:2], s=14, c=colours, edgecolors=INK, linewidths=0.3, rasterized=len(placed) > 300
-    )
-    axes[-1].set(title="Latent map", xlabel="Latent 1 (dB)", ylabel="Latent 2 (dB)")
-    steps.colour_bar(figure)
+    if len(places):
+        panel, scores, size = axes[0], scores[places], 5 if len(places) <= MOST_MARKS else 2
+        draw_trend(panel, places, scores, color=MUTED, linewidth=0.6)
+        panel.axhline(1, **_LIMIT)
+        marks = draw_marks(panel, places, scores, timeline.grid.marks[-1, places], size)
+        panel.set(
+            yscale="log", ylim=(scores.min(initial=0.15) / 1.5, scores.max(initial=5) * 2), ylabel="Score"
+        )
+        log_ticks(panel.yaxis)
+        steps.mark(panel, 9)
+        legend(figure, mark_keys(marks) | {"limit": key(**_LIMIT)})
+    if has_map:
+        x, y, _ = np.array([found.latent for found in placed]).T
+        colours = steps.colours(found.step for found in placed)
+        axes[-1].scatter(x, y, s=14, c=colours, edgecolors=INK, linewidths=0.3, rasterized=len(placed) > 300)
+        axes[-1].set(xlabel="Latent 1", ylabel="Latent 2")
+        steps.colour_bar(figure)
     return figure
 
 

@@ -8,10 +8,13 @@ from matplotlib.text import Text
 
 from loadstep.acquisition import open_run
 from loadstep.analysis import study_run
+from loadstep.analysis.drawing.marks import LOOKS, Mark
 from loadstep.analysis.report import figures, rows, save_paper_figures
 from loadstep.analysis.report.figures.canvas import styled
 from loadstep.analysis.report.figures.labels import short, text_in
 from loadstep.analysis.report.figures.scales import envelope
+from loadstep.analysis.timeline import timeline_of
+from loadstep.analysis.verdicts import Estimate
 
 BY_SENSOR = (
     figures.trail_figure,
@@ -55,16 +58,18 @@ def faults(monkeypatch):
 
 def test_long_names_are_neither_cut_off_nor_covered(studied, faults):
     run, study = studied
-    step, (series,) = list(study.verdicts.steps.values())[-1], rows.vibration_series(run, study)
+    step, timeline = list(study.verdicts.steps.values())[-1], timeline_of(run, study)
+    ((series, recordings),) = rows.vibration_series(study).items()
     drawn = [
         *(draw(study) for draw in BY_SENSOR),
-        figures.specimen_figure(run, step),
-        figures.change_figure(run, study),
+        figures.specimen_figure(timeline),
+        figures.change_figure(timeline),
+        figures.history_figure(timeline),
         figures.spectra_figure(run, study),
         figures.band_figure(run, study, step),
-        figures.novelty_figure(study),
-        figures.mode_figure(series.recordings, series.modes),
-        figures.record_figure(run, series.recordings),
+        figures.novelty_figure(timeline, recordings),
+        figures.mode_figure(timeline, series),
+        figures.record_figure(run, recordings),
     ]
     assert [faults(figure) for figure in drawn] == [[]] * len(drawn)
 
@@ -88,21 +93,31 @@ def test_drift_is_drawn_at_each_sensors_own_steps(studied):
     assert drifts.tolist() == renewed.step_means(renewed.drift).tolist()
 
 
-def test_changed_and_unchanged_differ_in_shape(studied):
+def test_every_status_is_drawn_with_its_own_shape(studied):
     run, study = studied
-    marks = {
-        line.get_marker(): line.get_xydata().tolist()
-        for line in figures.change_figure(run, study).axes[0].lines
-    }
+    lines = {line.get_label(): line for line in figures.change_figure(timeline_of(run, study)).axes[0].lines}
     names = [sensor.name for sensor in run.sensors]
-    ranks = [
-        ("^" if rank.alarm else "o", [place, names.index(rank.sensor)])
+    cells = [
+        (LOOKS[Mark.of(patch.status)].label, [place, names.index(patch.sensor)])
         for place, step in enumerate(study.verdicts.steps.values())
-        for rank in step.ranking
+        for patch in step.kinds["impedance"].sensors
+        if patch.is_judged or patch.status == "baseline"
     ]
-    assert {shape for shape, _ in ranks} == {"^", "o"}
-    assert all(cell in marks[shape] for shape, cell in ranks)
-    assert [0, 0] in marks["_"]
+    assert {"Baseline", "Unchanged", "Changed"} <= {label for label, _ in cells}
+    assert all(cell in lines[label].get_xydata().tolist() for label, cell in cells)
+    shapes = {
+        (str(line.get_marker()), line.get_fillstyle(), line.get_markerfacecolor()) for line in lines.values()
+    }
+    assert len(shapes) == len(lines)
+
+
+def test_the_history_is_drawn_as_now_known_with_its_jumps(studied):
+    run, study = studied
+    sweep = [sweep for sweep in run.sweeps if sweep.sensor == run.sensors[1].name][-1]
+    timeline = timeline_of(run, replace(study, hindsight={sweep.sequence: Estimate(42, 41, 43)}))
+    lines = figures.history_figure(timeline).axes[1].lines
+    assert lines[0].get_xydata()[-1].tolist() == [4, 42]
+    assert (lines[-1].get_label(), lines[-1].get_xydata()[-1].tolist()) == ("jumped", [4, 42])
 
 
 def test_saves_the_papers_figures(studied, tmp_path):

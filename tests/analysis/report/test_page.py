@@ -36,10 +36,12 @@ def measured(tmp_path_factory, report_of):
 def test_opens_with_the_finding_and_has_every_part(measured):
     run, page = measured
     study = study_run(run)
-    assert page.sections == ["finding", "setup", "steps", "log", "verdicts", "latent", "vibration", "method"]
+    assert page.sections == ["finding", "verdicts", "latent", "vibration", "setup", "steps", "log", "method"]
     assert study.verdicts.alarm
-    assert f"Changed {study.verdicts.finding}" in page.text("finding")
-    assert study.verdicts.latest.by_kind["vibration"] in page.text("finding")
+    assert f"▲ Changed {study.verdicts.latest.headline}. {study.verdicts.finding}" in page.text("finding")
+    assert study.verdicts.latest.by_kind["vibration"] in page.text("vibration")
+    assert f"false alarm rate {study.limits.false_alarm_rate}" in page.text("method")
+    assert "Options used" not in page.text("top")
     assert "failed at 89.5 kN" in page.text("finding")
     assert {"All sensors in one latent space", "Overlap between steps", "Spectra"} <= set(page.figures)
 
@@ -47,10 +49,11 @@ def test_opens_with_the_finding_and_has_every_part(measured):
 def test_verdicts_are_the_studys_in_words(measured):
     run, page = measured
     shown = {row[0]: row[1:] for row in page.rows("verdicts")}
-    assert shown["baseline"][:2] == ["Baseline", "–"]
+    assert shown["baseline"][:2] == ["● Baseline", "–"]
     for step in list(study_run(run).verdicts.steps.values())[1:]:
         words = STATUS_LABELS[step.status]
-        assert shown[step.step] == [words, f"{step.score:.2f}", step.summary]
+        assert shown[step.step][0].endswith(words)
+        assert shown[step.step][1:] == [step.trend or "–", step.summary]
 
 
 def test_an_unconfirmed_alarm_is_not_headed_no_change(measured, report_of, monkeypatch):
@@ -59,10 +62,10 @@ def test_an_unconfirmed_alarm_is_not_headed_no_change(measured, report_of, monke
     steps = study.verdicts.steps | {"88kN": replace(study.verdicts.steps["88kN"], status="unconfirmed")}
     latest = replace(study.verdicts.latest, status="unconfirmed")
     doubtful = replace(study, verdicts=replace(study.verdicts, latest=latest, steps=steps), maps={})
-    monkeypatch.setattr("loadstep.analysis.report.writing.study_run", lambda *_: doubtful)
+    monkeypatch.setattr("loadstep.analysis.report.writing.study_run", lambda *_, **__: doubtful)
     page = report_of(run.path)
-    assert "Unconfirmed" in page.text("finding")
-    assert ["88kN", "Unconfirmed"] in [row[:2] for row in page.rows("verdicts")]
+    assert "◆ Unconfirmed" in page.text("finding")
+    assert ["88kN", "◆ Unconfirmed"] in [row[:2] for row in page.rows("verdicts")]
 
 
 def test_a_planned_load_never_passes_for_a_reached_one(measured):
@@ -106,7 +109,7 @@ def test_the_operators_text_stays_text(awkward_run, report_of):
     assert "<img src=x>" in page.text("steps")
     assert {"<i>$x^$", "$1_$ & <b>"} <= set(page.figures["Verdicts by step and sensor"])
     assert "$a$ <u>: trace" in page.figures["The latest recording"]
-    assert "Baseline: 4 sweeps at step repaired" in page.text("verdicts")
+    assert "repaired (4 sweeps)" in page.text("verdicts")
 
 
 def test_an_unfinished_damaged_and_empty_run_says_all_three(tmp_path, report_of):
@@ -116,7 +119,7 @@ def test_an_unfinished_damaged_and_empty_run_says_all_three(tmp_path, report_of)
     (problem,) = open_run(tmp_path / "run.h5").problems
     assert "Incomplete." in page.text("top")
     assert f"Damaged data. {problem}" in page.text("top")
-    assert "No verdict Nothing was measured." in page.text("finding")
+    assert "– No verdict Nothing measured yet." in page.text("finding")
     assert "SIMULATED" not in page.source.upper()
 
 
@@ -141,9 +144,11 @@ def test_vibration_alone(tmp_path, report_of, specimen):
             writer.begin_step(step)
             deck.record("mid", step, mode_hz, repeats)
     page = report_of(tmp_path / "run.h5")
-    assert page.sections == ["finding", "setup", "steps", "log", "vibration", "method"]
-    assert "Changed The vibration first changed" in page.text("finding")
+    assert page.sections == ["finding", "verdicts", "vibration", "setup", "steps", "log", "method"]
+    assert "▲ Changed Change in vibration" in page.text("finding")
     assert float(page.rows("vibration")[-1][2]) == pytest.approx(36, abs=0.5)
+    assert "dead: dead at steps before and after." in page.text("vibration")
+    assert "vibration: not placed" in page.figures["The specimen at step after"]
 
 
 def test_a_long_run_keeps_its_notes_and_its_first_alarm(tmp_path, report_of, specimen):
@@ -158,7 +163,7 @@ def test_a_long_run_keeps_its_notes_and_its_first_alarm(tmp_path, report_of, spe
     assert ["67 steps left out here"] in page.rows("steps")
     assert "Storm" in page.text("steps")
     assert "Storm" in page.text("log")
-    assert ["watch-200", "Changed"] in [row[:2] for row in page.rows("verdicts")]
+    assert ["watch-200", "▲ Changed"] in [row[:2] for row in page.rows("verdicts")]
     assert len(page.source) < 1_500_000
 
 
@@ -192,7 +197,7 @@ def test_real_sweeps(real_data, tmp_path, report_of):
     import_files(real_data / "impedance/vanderbilt-damage/manifest-short-baseline.csv", tmp_path / "run.h5")
     page = report_of(tmp_path / "run.h5")
     assert [row[:2] for row in page.rows("verdicts")[2:4]] == [
-        ["healthy", "Unchanged"],
-        ["damaged", "Changed"],
+        ["healthy", "✓ Unchanged"],
+        ["damaged", "▲ Changed"],
     ]
     assert "SIMULATED" not in page.source

@@ -1,0 +1,133 @@
+"""The specimen from the side: where its sensors stand, what each says, and where the change lies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...acquisition import Sensor
+from ..timeline import Timeline, mark_of
+from ..verdicts import Kind, KindVerdict
+from ..verdicts.vibration import ChannelReading
+from ..verdicts.wording import where
+from .marks import Mark
+
+Stretch = tuple[float, float]
+# Sensors on two faces may share a position. They are set this share of the length apart.
+_LEAST_GAP = 0.045
+
+
+@dataclass(frozen=True)
+class Spot:
+    name: str
+    position: float
+    mark: Mark
+    # NaN where it was not judged.
+    change_percent: float
+    retired: bool
+    # A word such as "dead" or "debonded".
+    fault: str | None
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """Positions are in metres if `is_to_scale`. Sensors that lack them stand evenly, in their order."""
+
+    span: Stretch
+    is_to_scale: bool
+    patches: tuple[Spot, ...]
+    accelerometers: tuple[Spot, ...]
+    # Where each kind of sensor puts the change.
+    patch_place: Stretch | None
+    vibration_place: Stretch | None
+    # Such as "between A1 and A2" or "not placed". Empty unless the vibration has changed.
+    vibration_words: str
+    # What a reader could mistake, such as "accelerometers not to scale".
+    remarks: tuple[str, ...]
+
+
+def sketch_at(timeline: Timeline, step: int) -> Sketch:
+    span_m = _span_m(timeline)
+    span, remarks = span_m or (0.0, 1.0), []
+    spots: dict[Kind, tuple[Spot, ...]] = {}
+    verdicts: dict[Kind, KindVerdict | None] = {}
+    kinds: dict[Kind, tuple[str, list[Sensor]]] = {
+        "impedance": ("patches", timeline.sensors),
+        "vibration": ("accelerometers", timeline.accelerometers),
+    }
+    for kind, (noun, sensors) in kinds.items():
+        judged_step, verdicts[kind] = timeline.kind_verdict(kind, step)
+        spots[kind] = _spots(timeline, kind, judged_step, sensors, _positions(sensors, span))
+        if span_m and sensors and not _are_placed(sensors):
+            remarks.append(f"{noun} not to scale")
+        if judged_step != step:
+            remarks.append(f"{noun} as at step {timeline.steps[judged_step].name}")
+    patches, shaken = verdicts["impedance"], verdicts["vibration"]
+    ends = [s.position for s in spots["vibration"] if shaken and s.name in (shaken.between or ())]
+    return Sketch(
+        span=span,
+        is_to_scale=span_m is not None,
+        patches=spots["impedance"],
+        accelerometers=spots["vibration"],
+        patch_place=patches.place.range_m
+        if patches and patches.place and _are_placed(timeline.sensors)
+        else None,
+        vibration_place=(min(ends), max(ends)) if ends else None,
+        vibration_words=where(shaken) if shaken and shaken.status == "changed" else "",
+        remarks=tuple(remarks),
+    )
+
+
+def channel_faults(timeline: Timeline, step: int) -> dict[str, ChannelReading]:
+    """The accelerometers that were not sound in some recording of this step."""
+    faults: dict[str, ChannelReading] = {}
+    if timeline.verdicts and step >= 0:
+        for recording in timeline.recordings.get(timeline.steps[step].name, ()):
+            verdict = timeline.verdicts.recordings.get(recording.sequence)
+            for evidence in verdict.all_evidence if verdict else ():
+                faults |= {c.name: c for c in evidence.details.channels if c.state != "sound"}
+    return faults
+
+
+def _spots(
+    timeline: Timeline, kind: Kind, step: int, sensors: Sequence[Sensor], positions: Sequence[float]
+) -> tuple[Spot, ...]:
+    verdict = timeline.step_verdict(step)
+    found = {s.sensor: s for s in verdict.kinds[kind].sensors} if verdict and kind in verdict.kinds else {}
+    faults = channel_faults(timeline, step) if kind == "vibration" else {}
+    spots = []
+    for row, (sensor, position) in enumerate(zip(sensors, positions, strict=True)):
+        own, reading = found.get(sensor.name), faults.get(sensor.name)
+        mark = mark_of(own, verdict) if own and verdict else Mark.NO_VERDICT if reading else Mark.UNMEASURED
+        change = timeline.grid.change_percent[row, step] if own and kind == "impedance" else np.nan
+        patch_fault = own.evidence.sensor_fault if own and own.evidence and kind == "impedance" else None
+        fault = reading.state if reading else patch_fault
+        spots.append(Spot(sensor.name, position, mark, float(change), sensor.retired, fault))
+    return tuple(spots)
+
+
+def _are_placed(sensors: Sequence[Sensor]) -> bool:
+    return bool(sensors) and all(sensor.position_m is not None for sensor in sensors)
+
+
+def _span_m(timeline: Timeline) -> Stretch | None:
+    placed = (sensors for sensors in (timeline.sensors, timeline.accelerometers) if _are_placed(sensors))
+    positions_m = [sensor.position_m or 0.0 for sensors in placed for sensor in sensors]
+    if not positions_m:
+        return None
+    low_m, high_m = min(0.0, *positions_m), max(timeline.length_m or 1.1 * max(positions_m), *positions_m)
+    return (low_m, high_m) if high_m > low_m else (low_m - 0.5, high_m + 0.5)
+
+
+def _positions(sensors: Sequence[Sensor], span: Stretch) -> list[float]:
+    count, length = len(sensors), span[1] - span[0]
+    if not _are_placed(sensors):
+        return (span[0] + (np.arange(count) + 0.5) * length / max(count, 1)).tolist()
+    positions = np.array([sensor.position_m for sensor in sensors], float)
+    order = np.argsort(positions, kind="stable")
+    offsets = min(_LEAST_GAP, 1 / count) * length * np.arange(count)
+    # Pushed apart to the right and to the left; the mean keeps a crowd centred on its place.
+    packed = positions[order] - offsets
+    pushed = (np.maximum.accumulate(packed) + np.minimum.accumulate(packed[::-1])[::-1]) / 2
+    positions[order] = np.clip(pushed, span[0], span[1] - offsets[-1]) + offsets
+    return positions.tolist()
