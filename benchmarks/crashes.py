@@ -22,6 +22,8 @@ from loadstep.sim import FrpBeam
 from .figures import Figure
 
 Key = tuple[str, str, int]
+# Short beside a merge. Windows waits in steps of 16 ms anyway.
+POLL_S = 0.016 if sys.platform == "win32" else 0.0005
 
 
 class Trial:
@@ -55,7 +57,11 @@ class Trial:
             "--yes",
         ]
         return subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
         )
 
     def collect(self, process: "subprocess.Popen[str]") -> str:
@@ -103,7 +109,9 @@ def kill_until_finished(trial: Trial, rng: random.Random, most_records: int) -> 
         kills_merge = rng.random() < 0.7
         process = trial.start()
         while process.poll() is None and not fatal.exists() and not (kills_merge and merging.exists()):
-            time.sleep(0.0005)
+            # Reading meanwhile: a pipe holds only 4 kB on Windows, and the run cannot end while it is full.
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.communicate(timeout=POLL_S)
         time.sleep(rng.uniform(0, 0.03))
         process.kill()
         output = trial.collect(process)
