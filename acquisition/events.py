@@ -79,6 +79,8 @@ class RunnerBegan(Event):
 
     versions: dict[str, str]
     path: str | None = None
+    # Where the run is that feeds the mirror. A copy of it, anywhere else, leaves the mirror alone.
+    original: str | None = None
 
 
 class Started(RunnerBegan, action="started"): ...
@@ -317,6 +319,11 @@ class DiskFailed(Event, action="disk"): ...
 @dataclass(frozen=True)
 class RecordLost(Event, action="lost"):
     record: int
+
+
+@dataclass(frozen=True)
+class PartsRecovered(Event, action="recovered"):
+    count: int
 
 
 @dataclass(frozen=True)

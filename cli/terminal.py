@@ -16,6 +16,7 @@ from ..acquisition.events import StatusChanged
 from ..acquisition.plans import spoken_duration
 from ..acquisition.running import Advice, Attendant
 from .commentary import Commentary
+from .console_closing import interrupt_when_closed
 from .printer import Printer
 
 # A stray Enter must never vouch for the specimen or the leads.
@@ -63,7 +64,8 @@ class Terminal(Attendant):
         ]
         before = {number: signal.signal(number, stop) for number in numbers}
         try:
-            yield
+            with interrupt_when_closed(lambda: received.append(signal.SIGTERM)):
+                yield
             if self.commentary:
                 self.commentary.finish(with_finding=not received)
         except KeyboardInterrupt:

@@ -10,10 +10,11 @@ from .. import events
 from ..errors import InputError
 from ..names import checked_name, name_key
 from ..plans import PlannedStep
-from ..storage import Mirror, RunWriter, describe_step, open_run, open_writer
+from ..storage import Mirror, RunWriter, describe_step, last_original, mirror_path, open_run, open_writer
 from .dialogue import ACTIONS, RENAME, Request, Status
 from .link import RunnerLink
 from .progress import Progress
+from .sources import active_sensors
 
 _ANSWER_WITHIN_S = 20
 
@@ -57,7 +58,7 @@ class Amendments:
         what = (f"sensor {name}" if name else "all sensors") + (
             "" if repeat is None else f", repeat {repeat:g}"
         )
-        if not tasks:
+        if not tasks or (name and not active_sensors([name], stage, self._ledger)):
             raise InputError(f"Step {stage.name} has no measurement of {what}. Repeats count from 0.")
         self._writer.log(
             events.RetakeRequested(stage.name, tuple(tasks)), f"Retake in step {stage.name}: {what}."
@@ -188,25 +189,37 @@ def _named(typed: str, known: Collection[str], what: str) -> str:
 
 def amend_run(path: Path, request: Request | None) -> str:
     """Logs one act in a run, live or not. With no request it verifies the run, and drops what is damaged."""
-    open_run(path)
+    known = len(open_run(path).log)
     link = RunnerLink(path)
     if link.is_live() and request and request.action in ACTIONS:
         ACTIONS[request.action].parse(request.values)
         return _ask_runner(link, request)
     with open_writer(path, simulated=None) as writer:
         plan = writer.run.plan
+        recovered = [e.text for e in writer.run.log[known:] if isinstance(e.event, events.PartsRecovered)]
         lines = [Amendments(writer, plan and Progress(writer.ledger, plan)).apply(request)] if request else []
         try:
             writer.merge(drop_damaged=request is None)
             if plan and plan.mirror:
-                Mirror(writer, Path(plan.mirror)).update()
+                lines += _update_mirror(writer, Path(plan.mirror))
         except (OSError, InputError) as error:
             if request is None:
                 raise
             # Said as a success, because a swap that is repeated undoes itself.
             lines.append(f"That is logged; do not repeat it. But {path.name} or its copy is behind: {error}")
             lines.append(f"`loadstep amend {path.name} --verify` brings it up to date.")
-        return "\n".join(lines + writer.run.problems) or "Every record is intact."
+        verdict = writer.run.problems or ["Every record is intact."] * (request is None)
+        return "\n".join(recovered + lines + verdict)
+
+
+def _update_mirror(writer: RunWriter, folder: Path) -> list[str]:
+    """Only the original does so. Returns what the user should know."""
+    path = writer.run.path
+    if last_original(writer.run) == path:
+        Mirror(writer, folder).update()
+    elif mirror_path(path, folder) != path:
+        return [f"The mirror was left as it is, since {path} may be a copy. `loadstep run` updates it."]
+    return []
 
 
 def _ask_runner(link: RunnerLink, request: Request) -> str:

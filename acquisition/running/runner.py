@@ -98,12 +98,13 @@ class _Runner:
     def _open(self, plan_path: Path) -> None:
         writer = self._writer
         was_finished = writer.ledger.finished
+        original = self._upkeep.original
         event, text = events.Started, "The run was started."
         if was_finished:
             event, text = events.Reopened, "The finished run is being extended."
         elif writer.ledger.steps:
             event, text = events.Resumed, "The run was resumed."
-        self._interaction.log(event(versions(), str(plan_path)), text)
+        self._interaction.log(event(versions(), str(plan_path), original and str(original)), text)
         if warning := unjudged_loading(self._progress.plan):
             self._interaction.warn(warning)
         # The run file must exist from the start, and must stop saying that it is complete.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .. import events
 from ..errors import InputError, StorageError
-from ..storage import Mirror, RunWriter
+from ..storage import Mirror, RunWriter, original_of
 from .dialogue import ACTIONS, Choice, Prompt
 from .interaction import Interaction, StopRequested
 from .progress import Progress
@@ -29,6 +29,13 @@ class DiskUpkeep:
         self._failing: set[str] = set()
         folder = progress.plan.mirror
         self._mirror = Mirror(writer, Path(folder)) if folder else None
+        self.original = original_of(writer.run) if self._mirror else None
+        # A mirror may itself be resumed, with the original's folder as its own mirror.
+        if self._mirror and self.original == self._mirror.path:
+            self.original = writer.run.path
+        if self._mirror and self.original != writer.run.path:
+            interaction.warn(f"This run is a copy of {self.original}, so it leaves that one's mirror alone.")
+            self._mirror = None
         if self._mirror:
             # A disk that is away is no reason not to measure; `update` checks again before it writes.
             with contextlib.suppress(OSError):

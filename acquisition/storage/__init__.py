@@ -2,7 +2,7 @@
 
 from .ledger import Ledger
 from .lock import is_being_written
-from .mirror import Mirror
+from .mirror import Mirror, last_original, mirror_path, original_of
 from .opening import extend_run, open_writer, versions
 from .plan_versions import plan_version
 from .run import Run, open_run
@@ -16,9 +16,12 @@ __all__ = [
     "describe_step",
     "extend_run",
     "is_being_written",
+    "last_original",
+    "mirror_path",
     "now_utc",
     "open_run",
     "open_writer",
+    "original_of",
     "plan_version",
     "versions",
 ]

@@ -70,12 +70,14 @@ class Course:
                     self.retakes[step, sensor, repeat] = sequence
             case events.ConfirmationRequested(step, sensors):
                 self.confirmations.update((step, sensor) for sensor in sensors)
-            case events.Renamed():
-                self._rename(event)
+            case events.Renamed(old, new):
+                self._relabel({old: new})
+            case events.Swapped(first, second, None):
+                self._relabel({first: second, second: first})
 
-    def _rename(self, event: events.Renamed) -> None:
+    def _relabel(self, names: dict[str, str]) -> None:
         def now(sensor: str) -> str:
-            return event.new if sensor == event.old else sensor
+            return names.get(sensor, sensor)
 
         self.renewals = {k: replace(r, sensors=tuple(map(now, r.sensors))) for k, r in self.renewals.items()}
         self.skipped = {(step, now(sensor), repeat) for step, sensor, repeat in self.skipped}

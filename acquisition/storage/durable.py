@@ -5,11 +5,17 @@ import errno
 import io
 import os
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ..errors import StorageError
+
+# On Windows a file cannot be replaced while it is open. Loadstep's readers and virus scanners soon let go.
+_RENAME_WITHIN_S = 2.0
+_RENAME_EVERY_S = 0.005
+_MOVEFILE_REPLACE_EXISTING, _MOVEFILE_WRITE_THROUGH = 0x1, 0x8
 
 
 class DeferredErrorFile(io.FileIO):
@@ -71,12 +77,33 @@ def replacing(path: Path) -> Iterator[DeferredErrorFile]:
             yield file
             file.raise_error()
             os.fsync(file.fileno())
-        temporary.replace(path)
+        _rename_patiently(temporary, path)
     except BaseException:
         with contextlib.suppress(OSError):
             temporary.unlink()
         raise
     sync_folder(path.parent)
+
+
+def _rename_patiently(source: Path, target: Path) -> None:
+    until_s = time.monotonic() + _RENAME_WITHIN_S
+    while time.monotonic() < until_s:
+        with contextlib.suppress(PermissionError):
+            return _rename(source, target)
+        time.sleep(_RENAME_EVERY_S)
+    return _rename(source, target)
+
+
+def _rename(source: Path, target: Path) -> None:
+    if sys.platform == "win32":
+        import ctypes
+
+        # A folder cannot be synced there, so the rename itself must reach the disk.
+        move = ctypes.windll.kernel32.MoveFileExW
+        if not move(str(source), str(target), _MOVEFILE_REPLACE_EXISTING | _MOVEFILE_WRITE_THROUGH):
+            raise ctypes.WinError()
+    else:
+        source.replace(target)
 
 
 def sync_folder(folder: Path) -> None:

@@ -5,11 +5,11 @@ from typing import Any
 from zlib import crc32
 
 from .. import events
-from ..loads import LoadStates
 from ..records import Entry, Recording, Sensor, Step, Sweep
 from .course import Course
 from .parts import Header
 from .plan_versions import migrated_plan
+from .series import SeriesIndex
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Intent:
     retired: frozenset[str]
     # Those that wait for a new baseline, and so are no longer measured in this step.
     awaiting: frozenset[str]
+    # Those of them that joined the plan during this step, which therefore never wanted them.
+    newcomers: frozenset[str]
 
 
 class Ledger:
@@ -31,7 +33,6 @@ class Ledger:
         self.course = Course()
         self.finished = False
         self.steps: dict[str, Step] = {}
-        self.step_order: dict[str, int] = {}
         self.sensors: dict[str, Sensor] = {}
         self.accelerometers: dict[str, Sensor] = {}
         # Current sweeps by (step, sensor, repeat), and current recordings by (step, repeat, channels).
@@ -41,25 +42,29 @@ class Ledger:
         self.blocks: dict[int, list[Header]] = {}
         # By (step, "open" or "short").
         self.fixtures: dict[tuple[str, str], Header] = {}
-        # A sensor's grid and quantities, which all of its sweeps share.
+        # A sensor's first grid, and the quantities that all of its sweeps share.
         self.layouts: dict[str, tuple[int, list[str]]] = {}
         # Of each step that can no longer be measured, as it stood at the step's end.
         self.intents: dict[str, Intent] = {}
         # The first rises with every change, and the second when earlier measurements change their meaning.
         self.revision = self.replays = 0
+        # The present sequence of each record that arrived late, by the one that it first had.
+        self.recovered: dict[int, int] = {}
+        self._late: set[tuple[int, int]] = set()
         self._sequence = -1
         self._labels: dict[int, str] = {}
         self._renames: list[tuple[int, events.Renamed]] = []
+        self._joined: set[str] = set()
         self._accepted: set[int] = set()
-        self._renewed_at: dict[str, list[int]] = {}
-        self._loads = LoadStates()
-        self._load_states: dict[str, int] = {}
-        self._baselines: dict[tuple[object, int, int], str] = {}
+        self._series = SeriesIndex()
 
     def take(self, header: Header) -> None:
         self._sequence = header["sequence"]
         self.headers[self._sequence] = header
         self.revision += 1
+        if "first_sequence" in header:
+            self.recovered[header["first_sequence"]] = self._sequence
+            self._late.add((header["first_sequence"], header["saved_ns"]))
         match header["kind"]:
             case "entry":
                 self._take_entry(header)
@@ -70,10 +75,25 @@ class Ledger:
             case "fixture":
                 self.fixtures[header["step"], header["sensor"]] = header
             case "block":
-                self.blocks.setdefault(header["recording"], []).append(header)
+                blocks = self.blocks.setdefault(header["recording"], [])
+                blocks.append(header)
+                if "first_sequence" in header:
+                    blocks.sort(key=lambda block: block["start"])
+                    self._replay()
             case "recorded":
                 if not self._place_recording(header):
                     self._replay()
+
+    def holds(self, part: Header) -> bool:
+        """Whether this very record is in the run, and not just another of its number."""
+        sequence, saved_ns = part["sequence"], part["saved_ns"]
+        return (
+            self.headers.get(sequence, {}).get("saved_ns") == saved_ns or (sequence, saved_ns) in self._late
+        )
+
+    def start_of(self, recording: int) -> Header | None:
+        header = self.headers.get(recording)
+        return header if header and header["kind"] == "recording" else None
 
     def drop(self, *sequences: int) -> None:
         """Leaves out records that were found damaged."""
@@ -98,8 +118,7 @@ class Ledger:
 
     def is_baseline(self, step: str, sensor: str | None, channels: tuple[str, ...] = ()) -> bool:
         """Whether this step is the baseline of `sensor` or, without one, of recordings of `channels`."""
-        key = self._series(sensor, (sensor,) if sensor else channels, self.steps[step])
-        return self._baselines.get(key, step) == step
+        return self._series.is_baseline(step, sensor, (sensor,) if sensor else channels)
 
     def fixtures_for(self, baseline_step: str, grid: int) -> list[Header]:
         """The open and the short that correct a series, or none. They stay, to keep it comparable."""
@@ -112,6 +131,10 @@ class Ledger:
         pair = [self.fixtures.get((steps[-1], name)) for name in ("open", "short")]
         found = [header for header in pair if header and header["grid"] == grid]
         return found if len(found) == 2 else []
+
+    @property
+    def step_order(self) -> dict[str, int]:
+        return self._series.step_order
 
     @property
     def newest_step(self) -> str | None:
@@ -130,7 +153,7 @@ class Ledger:
             if name not in self.steps and name not in self.course.dropped
             for sensor in renewal.sensors
         )
-        return Intent(self._sequence, self.about.get("plan"), self.retired, awaiting)
+        return Intent(self._sequence, self.about.get("plan"), self.retired, awaiting, awaiting & self._joined)
 
     def _take_entry(self, header: Header) -> None:
         action, details = header["action"], header["details"]
@@ -165,6 +188,7 @@ class Ledger:
                 plan = migrated_plan(event.plan, event.plan_version)
                 self.about.update(title=event.title, toml=event.toml, plan=plan)
                 for key, group in (("sensors", self.sensors), ("accelerometers", self.accelerometers)):
+                    self._joined |= {sensor["name"] for sensor in plan[key]} - group.keys()
                     for sensor in plan[key]:
                         self._describe(group, sensor["name"], position_m=sensor["position_m"])
             case events.SensorDescribed():
@@ -193,16 +217,20 @@ class Ledger:
             event.time_utc,
             tuple(event.new_baseline),
         )
-        if event.before in self.steps:
+        if step.name in self.steps:
+            # Its entry arrived after its sweeps.
+            self.steps[step.name] = step
+            self._replay()
+        elif event.before in self.steps:
             steps = list(self.steps.values())
             steps.insert(self.step_order[event.before], step)
             self.steps = {each.name: each for each in steps}
-            self._index_steps()
             self._replay()
         else:
             self._close_newest_step()
             self.steps[step.name] = step
-            self._index_step(step)
+            self._series.add_step(step)
+            self._joined = set()
             for name in step.new_baseline:
                 self._retire(name, False)
 
@@ -212,24 +240,12 @@ class Ledger:
             self._begin_step(events.StepBegan(name, None, held=held))
         return self.steps[name]
 
-    def _index_step(self, step: Step) -> None:
-        order = self.step_order.setdefault(step.name, len(self.step_order))
-        self._load_states[step.name] = self._loads.next(step.held, step.planned_load_kn, step.reached_load_kn)
-        for name in step.new_baseline:
-            self._renewed_at.setdefault(name, []).append(order)
-
-    def _index_steps(self) -> None:
-        self.step_order, self._renewed_at, self._loads = {}, {}, LoadStates()
-        for step in self.steps.values():
-            self._index_step(step)
-
     def _correct_step(self, event: events.StepCorrected) -> None:
         step = self._step(event.name)
         renewed = tuple(dict.fromkeys((*step.new_baseline, *(event.new_baseline or ()))))
         self.steps[step.name] = replace(step, **event.stored() | {"new_baseline": renewed})
         changes_series = event.new_baseline or (step.held and event.reached_load_kn is not None)
         if changes_series or event.temperature_c is not None:
-            self._index_steps()
             self._replay()
 
     @staticmethod
@@ -241,30 +257,24 @@ class Ledger:
             if name in group:
                 self._describe(group, name, retired=retired)
 
-    def _series(self, source: object, names: tuple[str, ...], step: Step) -> tuple[object, int, int]:
-        order = self.step_order[step.name]
-        renewals = [at for name in names for at in self._renewed_at.get(name, ()) if at <= order]
-        return source, max(renewals, default=-1), self._load_states[step.name]
-
-    def _baseline_step(self, source: object, names: tuple[str, ...], step: Step) -> str | None:
-        """The first step of the series, or None if `step` comes before the one taken for that so far."""
-        key = self._series(source, names, step)
-        first = self._baselines.setdefault(key, step.name)
-        if self.step_order[step.name] < self.step_order[first]:
-            self._baselines[key] = step.name
-            return None
-        return first
+    def _was_retaken(self, header: Header, current: Sweep | Recording | None) -> bool:
+        """A record that arrived late does not supersede one that was measured after it."""
+        if current is None or "first_sequence" not in header:
+            return False
+        return self.headers[current.sequence]["saved_ns"] > header["saved_ns"]
 
     def _place_sweep(self, header: Header) -> bool:
         sensor, step = self.sensor_of(header), self._step(header["step"], header["held"])
-        self.layouts[sensor] = (header["grid"], header["quantities"])
+        self.layouts.setdefault(sensor, (header["grid"], header["quantities"]))
         key = (step.name, sensor, header["repeat"])
         if header["set_aside"] and header["sequence"] not in self._accepted:
             self.set_aside.add(key)
             return True
+        if self._was_retaken(header, self.sweeps.get(key)):
+            return True
         if sensor not in self.sensors:
             self.sensors[sensor] = Sensor(sensor)
-        baseline_step = self._baseline_step(sensor, (sensor,), step)
+        baseline_step = self._series.place(step.name, sensor, (sensor,))
         self.sweeps.pop(key, None)
         self.sweeps[key] = Sweep(
             sensor=sensor,
@@ -276,7 +286,7 @@ class Ledger:
         return baseline_step is not None
 
     def _place_recording(self, end: Header) -> bool:
-        header = self.headers.get(end["recording"])
+        header = self.start_of(end["recording"])
         if header is None:
             return True
         step, channels = self._step(header["step"], header["held"]), tuple(header["channels"])
@@ -284,8 +294,10 @@ class Ledger:
         # The plan's hammer is the last channel.
         for name in channels[:-1] if "hammer" in header["source"] else channels:
             self.accelerometers.setdefault(name, Sensor(name))
-        baseline_step = self._baseline_step(None, channels, step)
         key = (step.name, header["repeat"], channels)
+        if self._was_retaken(end, self.recordings.get(key)):
+            return True
+        baseline_step = self._series.place(step.name, None, channels)
         self.recordings.pop(key, None)
         self.recordings[key] = Recording(
             channels=channels,
@@ -304,16 +316,20 @@ class Ledger:
             return event.new if name == event.old else name
 
         self._renames.append((self._sequence, event))
+        self._joined = set(map(now, self._joined))
         self.sensors = {now(name): replace(sensor, name=now(name)) for name, sensor in self.sensors.items()}
         if "plan" in self.about:
             sensors = [sensor | {"name": now(sensor["name"])} for sensor in self.about["plan"]["sensors"]]
             self.about["plan"] = self.about["plan"] | {"sensors": sensors}
-        for name, step in self.steps.items():
-            self.steps[name] = replace(step, new_baseline=tuple(map(now, step.new_baseline)))
-        self._index_steps()
         self._relabel({event.old: event.new}, None)
 
     def _relabel(self, names: dict[str, str], step: str | None) -> None:
+        if step is None:
+            # A new baseline belongs to the patch, whatever that is now called.
+            for name, each in self.steps.items():
+                self.steps[name] = replace(
+                    each, new_baseline=tuple(names.get(s, s) for s in each.new_baseline)
+                )
         for sequence, label in self._labels.items():
             if label in names and step in (None, self.headers[sequence]["step"]):
                 self._labels[sequence] = names[label]
@@ -323,7 +339,7 @@ class Ledger:
         """Places every measurement again, after something changed the meaning of earlier ones."""
         self.revision += 1
         self.replays += 1
-        self._baselines.clear()
+        self._series = SeriesIndex(self.steps.values())
         # The first pass finds each series' first step.
         for _ in range(2):
             self.sweeps, self.recordings, self.layouts, self.set_aside = {}, {}, {}, set()

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any
 
 import h5py
@@ -10,7 +10,7 @@ import numpy as np
 
 from ..quantities import QUANTITY_UNITS
 from .durable import DeferredErrorFile
-from .ledger import Ledger, gaps_between
+from .ledger import Ledger, gaps_between, grid_of
 from .parts import HDF5_1_8, Arrays, Header, checksum
 from .runfile import FORMAT_VERSION, Locations
 
@@ -50,19 +50,30 @@ def group_name(name: str) -> str:
     return re.sub(r"[%/\x00-\x1f]|^\.", lambda match: f"%{ord(match[0]):02X}", name)
 
 
-def _write_sweeps(file: h5py.File, ledger: Ledger, load: Load) -> Locations:
-    current = {sweep.sequence: sweep for sweep in ledger.sweeps.values()}
-    by_group: dict[str, list[Header]] = {}
+def _sweep_groups(ledger: Ledger, current: Container[int]) -> dict[str, list[Header]]:
+    """By path. Sweeps on another grid than the first in their group get a group of their own."""
+    by_path: dict[str, dict[int, list[Header]]] = {}
     for header in ledger.headers.values():
         if header["kind"] == "sweep":
             root = "impedance" if header["sequence"] in current else "superseded/impedance"
-            by_group.setdefault(f"{root}/{group_name(ledger.sensor_of(header))}", []).append(header)
+            path = f"{root}/{group_name(ledger.sensor_of(header))}"
         elif header["kind"] == "fixture":
-            by_group.setdefault(f"fixture/{header['sensor']}", []).append(header)
+            path = f"fixture/{header['sensor']}"
+        else:
+            continue
+        by_path.setdefault(path, {}).setdefault(grid_of(header), []).append(header)
+    return {
+        path if number == 1 else f"other_grids/{path}/{number}": headers
+        for path, by_grid in by_path.items()
+        for number, headers in enumerate(by_grid.values(), 1)
+    }
 
+
+def _write_sweeps(file: h5py.File, ledger: Ledger, load: Load) -> Locations:
+    current = {sweep.sequence: sweep for sweep in ledger.sweeps.values()}
     locations = {}
     file.create_group("impedance", track_order=True)
-    for path, headers in by_group.items():
+    for path, headers in _sweep_groups(ledger, current).items():
         headers.sort(key=lambda header: (ledger.step_order.get(header["step"], 0), header["repeat"]))
         group = file.require_group(path)
         name = ledger.sensor_of(headers[0])
@@ -90,10 +101,10 @@ def _write_sweeps(file: h5py.File, ledger: Ledger, load: Load) -> Locations:
         _column(group, "sequence", [header["sequence"] for header in headers], "1", "<i8")
         _column(group, "time_utc", [header["time_utc"] for header in headers])
         _column(group, "source", [json.dumps(header["source"]) for header in headers])
-        if path.startswith("impedance/"):
+        if headers[0]["sequence"] in current:
             _column(group, "temperature_c", [sweep and sweep.temperature_c for sweep in sweeps], "degC")
             _column(group, "baseline_step", [sweep and sweep.baseline_step for sweep in sweeps])
-        elif path.startswith("superseded/"):
+        elif headers[0]["kind"] == "sweep":
             _column(group, "reason", [header["set_aside"] or "retaken" for header in headers])
     return locations
 
@@ -104,7 +115,7 @@ def _write_recordings(file: h5py.File, ledger: Ledger, load: Load) -> Locations:
     for sequence, blocks in ledger.blocks.items():
         if not blocks:
             continue
-        header, recording = ledger.headers.get(sequence), current.get(sequence)
+        header, recording = ledger.start_of(sequence), current.get(sequence)
         path = f"superseded/vibration/{sequence}"
         sample_count = blocks[-1]["start"] + blocks[-1]["count"]
         if recording:

@@ -1,21 +1,43 @@
 """Keeps a copy of a run on a second disk. The copy is itself a run that opens and resumes."""
 
+import contextlib
 import shutil
 from pathlib import Path
 
 from ..errors import InputError
+from ..events import RunnerBegan
 from .durable import replacing
 from .parts import delete_parts, part_path, parts_folder
-from .run import read_store
+from .run import Run, open_run, read_store
 from .runfile import RunFile
 from .writer import RunWriter
+
+
+def mirror_path(run_path: Path, folder: Path) -> Path:
+    return (run_path.parent / folder).resolve() / run_path.name
+
+
+def last_original(run: Run) -> Path | None:
+    """Where the run was when a runner last fed the mirror from it. The first release did not say."""
+    starts = (entry.event for entry in reversed(run.log) if isinstance(entry.event, RunnerBegan))
+    return next((Path(start.original) for start in starts if start.original), None)
+
+
+def original_of(run: Run) -> Path:
+    """The run's own path, unless it is a copy of one that is still in its place."""
+    original = last_original(run)
+    if original and original != run.path:
+        with contextlib.suppress(InputError, OSError):
+            if open_run(original).run_id == run.run_id:
+                return original.resolve()
+    return run.path
 
 
 class Mirror:
     def __init__(self, writer: RunWriter, folder: Path) -> None:
         self._writer = writer
         self._source = writer.run.path
-        self.path = (self._source.parent / folder).resolve() / self._source.name
+        self.path = mirror_path(self._source, folder)
         if self.path == self._source:
             raise InputError("mirror: this is the run's own folder. Name a folder on another disk.")
         self._copied_through: int | None = None
@@ -49,7 +71,7 @@ class Mirror:
             _copy(self._source, self.path)
             self._file_copied_ns = merged_ns
         if self._writer.ledger.finished and self._writer.is_merged:
-            delete_parts(target, self._writer.ledger.headers)
+            delete_parts(target, self._writer.ledger.holds)
             return
         newest = next(reversed(self._writer.ledger.headers))
         for sequence in range((self._copied_through or 0) + 1, newest + 1):

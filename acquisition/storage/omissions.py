@@ -69,7 +69,7 @@ class Omissions:
             yield (False, sweep.sensor), sweep
         # A recording has the sequence of its start, and counts from its end.
         newer = takewhile(lambda h: h["sequence"] > self._seen_through, reversed(ledger.headers.values()))
-        starts = (ledger.headers.get(end["recording"]) for end in newer if end["kind"] == "recorded")
+        starts = (ledger.start_of(end["recording"]) for end in newer if end["kind"] == "recorded")
         for start in filter(None, starts):
             recording = ledger.recordings[start["step"], start["repeat"], tuple(start["channels"])]
             yield from (((True, channel), recording) for channel in recording.channels)
@@ -100,8 +100,6 @@ class Omissions:
         is_open = step not in ledger.intents and not ledger.finished
         for sensor in self._wanted(plan, stage, intent, retired):
             is_accelerometer, name = sensor
-            if name in awaiting and not self._was_known(sensor, step):
-                continue
             present = self._contents.get(step, {}).get(sensor, {})
             is_baseline = all(measurement.baseline_step == step for measurement in present.values())
             repeats = (stage.recordings if is_accelerometer else stage.sweeps).count(is_baseline)
@@ -123,21 +121,19 @@ class Omissions:
         ):
             # A retired sensor may have been taken out of the plan.
             names = retired | {ledger.present_name(sensor.name, intent.sequence) for sensor in planned}
+            names -= {ledger.present_name(name, intent.sequence) for name in intent.newcomers}
             for name in known if is_measured else ():
                 if name in names and (not stage.renews or name in stage.renews):
                     yield is_accelerometer, name
 
-    def _was_known(self, sensor: _Sensor, step: str) -> bool:
-        """False for one that joined the plan during this step, and begins with a baseline of its own."""
-        order = self._ledger.step_order[step]
-        was_tried = (step, VIBRATION if sensor[0] else sensor[1]) in self._ledger.course.faults
-        return self._first.get(sensor, order + 1) <= order or (was_tried and not sensor[0])
-
     def _cause(self, step: str, sensor: _Sensor, repeat: int, can_be_measured: bool) -> OmissionCause:
         course, name = self._ledger.course, VIBRATION if sensor[0] else sensor[1]
         is_skipped = course.is_skipped(step, name, repeat)
-        if can_be_measured and not is_skipped:
-            present = self._contents.get(step, {}).get(sensor, {}).values()
+        contents = self._contents.get(step, {})
+        # A recording is not taken again for an accelerometer that was idle during it.
+        was_recorded = sensor[0] and any(other[0] and repeat in held for other, held in contents.items())
+        if can_be_measured and not (is_skipped or was_recorded):
+            present = contents.get(sensor, {}).values()
             saved_at = max((measurement.sequence for measurement in present), default=-1)
             return "fault" if course.faults.get((step, name), -1) > saved_at else "pending"
         if (step, name, repeat) in self._ledger.set_aside:

@@ -16,6 +16,7 @@ from .. import events
 from ..errors import InputError
 from .durable import named_fault, sync_folder
 from .lock import writer_lock
+from .recovery import recover_late_parts
 from .run import read_store
 from .store import Store
 from .writer import RunWriter
@@ -88,6 +89,7 @@ def _started(store: Store, title: str, simulated: bool | None, staged: bool) -> 
         writer.claim_origin(simulated)
     for sequence in list(store.unreadable):
         writer.log_loss(sequence)
+    recover_late_parts(store, writer)
     return writer
 
 

@@ -7,7 +7,8 @@ in any HDF5 tool, while Loadstep verifies and reads it without handing damaged b
 import contextlib
 import functools
 import json
-from collections.abc import Container, Iterable
+import uuid
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -31,9 +32,9 @@ _CHECKSUM_BYTES = len(_HEADER_CHECKSUM % 0 + _BODY_CHECKSUM % 0)
 class DamagedRecordError(Exception):
     """The stored bytes of a record are missing or do not match their checksum."""
 
-    def __init__(self, sequence: int) -> None:
+    def __init__(self, sequence: int | None) -> None:
         super().__init__(f"record {sequence} is damaged or missing")
-        self.sequence = sequence
+        self.sequence = -1 if sequence is None else sequence
 
     def explained(self, path: Path) -> InputError:
         return InputError(
@@ -59,16 +60,31 @@ def sequences_in(folder: Path) -> list[int]:
         return []
 
 
-def delete_parts(folder: Path, merged: Container[int]) -> None:
-    """Damaged parts, which no run file holds, stay for whoever wants to look inside."""
+def headers_in(folder: Path) -> list[tuple[Path, Header]]:
+    """Of every readable part, oldest first, under any name: a sync client renames one of two that clash."""
+    found = []
+    for path in folder.glob("[0-9]*.h5"):
+        with contextlib.suppress(OSError, DamagedRecordError):
+            found.append((path, _header_at(path, None)))
+    return sorted(found, key=lambda pair: pair[1]["sequence"])
+
+
+def delete_parts(folder: Path, is_merged: Callable[[Header], bool]) -> None:
+    """Damaged parts and those that the run file does not hold stay."""
     with contextlib.suppress(OSError):
         # Newest first, so that what a crash leaves behind is still an unbroken start of the run.
-        for sequence in reversed(sequences_in(folder)):
-            if sequence in merged:
-                part_path(folder, sequence).unlink()
-        for leftover in folder.glob("*.tmp"):
+        for path, header in reversed(headers_in(folder)):
+            if is_merged(header):
+                path.unlink()
+        for leftover in folder.glob("[0-9]*.h5.tmp"):
             leftover.unlink()
         folder.rmdir()
+
+
+def keep_aside(path: Path) -> None:
+    """Frees the name of a part that another writer made."""
+    if path.exists():
+        path.rename(path.with_stem(f"{path.stem}-late-{uuid.uuid4().hex[:8]}"))
 
 
 def checksum(buffers: Iterable[Any]) -> int:
@@ -104,12 +120,20 @@ def _blank_image(kinds: tuple[tuple[str, str, tuple[int, ...]], ...]) -> tuple[b
 
 def read_header(folder: Path, sequence: int) -> Header:
     """Verifies the header alone, and leaves the arrays unread."""
-    with part_path(folder, sequence).open("rb") as file:
+    return _header_at(part_path(folder, sequence), sequence)
+
+
+def _header_at(path: Path, sequence: int | None) -> Header:
+    with path.open("rb") as file:
         return _parsed(file.read(_CHECKSUM_BYTES), file.readline(), sequence)[0]
 
 
 def read_part(folder: Path, sequence: int) -> tuple[Header, Arrays]:
-    data = part_path(folder, sequence).read_bytes()
+    return read_part_at(part_path(folder, sequence), sequence)
+
+
+def read_part_at(path: Path, sequence: int | None = None) -> tuple[Header, Arrays]:
+    data = path.read_bytes()
     checksums = data[:_CHECKSUM_BYTES]
     if not checksums.endswith(_BODY_CHECKSUM % crc32(memoryview(data)[_CHECKSUM_BYTES:])):
         raise DamagedRecordError(sequence)
@@ -122,10 +146,10 @@ def read_part(folder: Path, sequence: int) -> tuple[Header, Arrays]:
     }
 
 
-def _parsed(checksums: bytes, line: bytes, sequence: int) -> tuple[Header, dict[str, Any]]:
+def _parsed(checksums: bytes, line: bytes, sequence: int | None) -> tuple[Header, dict[str, Any]]:
     if line and checksums.startswith(_HEADER_CHECKSUM % crc32(line)):
         header, layout = json.loads(line)
-        if header["sequence"] == sequence:
+        if sequence in (None, header["sequence"]):
             return header, layout
     raise DamagedRecordError(sequence)
 

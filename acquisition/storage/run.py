@@ -81,10 +81,14 @@ class Run:
     @property
     def problems(self) -> list[str]:
         """Damage to the stored data, in plain words."""
-        found = [entry.text for entry in self._ledger.log if isinstance(entry.event, RecordLost)]
-        found += [
-            f"Record {sequence} is damaged or missing and is left out." for sequence in self._store.unreadable
-        ]
+        losses = [(e.event.record, e.text) for e in self._ledger.log if isinstance(e.event, RecordLost)]
+        losses += [(n, f"Record {n} is damaged or missing and is left out.") for n in self._store.unreadable]
+        found = [text for sequence, text in losses if sequence not in self._ledger.recovered]
+        if count := self._store.late_count:
+            found.append(
+                f"Records that arrived late are not in the run yet: {count}. "
+                f"`loadstep amend {self.path.name} --verify` takes them in."
+            )
         if self._store.file_fault:
             found.append(f"{self.path.name} cannot be read, so the run was read from its parts.")
         return found

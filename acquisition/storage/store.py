@@ -13,10 +13,12 @@ from .parts import (
     DamagedRecordError,
     Header,
     delete_parts,
+    headers_in,
     part_path,
     parts_folder,
     read_header,
     read_part,
+    read_part_at,
     sequences_in,
 )
 from .runfile import Index, NewerFormatError, RunFile, Signature, signature_of
@@ -37,6 +39,8 @@ class Store:
         self.index: Index | None = None
         # Records that were found damaged and that the log does not mention yet.
         self.unreadable: list[int] = []
+        # Parts that `verify` found outside the run.
+        self.late_count = 0
         self.file_fault: str | None = None
         self._taken_signature: Signature | None = None
 
@@ -67,6 +71,20 @@ class Store:
                     damaged.append(sequence)
         self.unreadable += damaged
         self.ledger.drop(*damaged)
+        self.late_count = len(self.late_parts())
+
+    def late_parts(self) -> list[Path]:
+        """Whole parts of this run that it does not hold, although it has got past their numbers."""
+        late = {}
+        for path, header in headers_in(self.folders[0]):
+            is_ours = header["run_id"] == self.ledger.about.get("run_id")
+            is_renamed = path != part_path(self.folders[0], header["sequence"])
+            is_passed = is_renamed or header["sequence"] <= self.last_sequence
+            if is_ours and is_passed and not self.ledger.holds(header):
+                with contextlib.suppress(OSError, DamagedRecordError):
+                    read_part_at(path)
+                    late[header["sequence"], header["saved_ns"]] = path
+        return list(late.values())
 
     def catch_up(self) -> None:
         folder = self.folders[0]
@@ -97,7 +115,7 @@ class Store:
 
     def delete_parts_if_finished(self) -> None:
         if self.ledger.finished and self.is_merged:
-            delete_parts(self.folders[0], self.ledger.headers)
+            delete_parts(self.folders[0], self.ledger.holds)
 
     @contextlib.contextmanager
     def loading(self) -> Iterator[Callable[[Header], Arrays]]:
@@ -111,7 +129,7 @@ class Store:
                 for folder in folders:
                     with contextlib.suppress(FileNotFoundError, DamagedRecordError):
                         stored, arrays = read_part(folder, sequence)
-                        if stored["saved_ns"] == header["saved_ns"]:
+                        if (stored["saved_ns"], stored.get("crc32")) == (header["saved_ns"], header["crc32"]):
                             return arrays
                 if not opened or opened[-1][1].last_sequence < sequence:
                     with contextlib.suppress(FileNotFoundError):

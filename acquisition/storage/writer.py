@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import itertools
+import math
 import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -18,7 +19,7 @@ from ..errors import InputError, StorageError
 from ..quantities import QUANTITY_UNITS
 from .durable import named_fault, replacing
 from .merge import write_run_file
-from .parts import Arrays, DamagedRecordError, Header, checksum, encode_part, part_path
+from .parts import Arrays, DamagedRecordError, Header, checksum, encode_part, keep_aside, part_path
 from .run import Run
 from .runfile import Index, RunFile
 from .store import Store
@@ -101,11 +102,13 @@ class RunWriter:
             or any(array.shape != grid_hz.shape for array in arrays.values())
         ):
             raise ValueError("A sweep needs one value for each frequency")
-        layout = (checksum([grid_hz]), names)
-        if not fixture and self.ledger.layouts.get(sensor, layout) != layout:
+        if not (grid_hz[0] > 0 and np.isfinite(grid_hz[-1]) and (np.diff(grid_hz) > 0).all()):
             raise InputError(
-                f"This sweep of sensor {sensor} has other frequencies or quantities than its earlier ones."
+                f"The frequencies of sensor {sensor} in step {step} must be above 0 Hz and rise. "
+                "Sort them, with their values, and leave out any that is repeated or unknown."
             )
+        if not fixture and self.ledger.layouts.get(sensor, (0, names))[1] != names:
+            raise InputError(f"This sweep of sensor {sensor} has other quantities than its earlier ones.")
         return self.append(
             "fixture" if fixture else "sweep",
             arrays,
@@ -119,7 +122,7 @@ class RunWriter:
             source=dict(source or {}),
             set_aside=set_aside,
             quantities=names,
-            grid=layout[0],
+            grid=checksum([grid_hz]),
             points=grid_hz.size,
         )
 
@@ -137,6 +140,12 @@ class RunWriter:
         source: Mapping[str, Any] | None = None,
     ) -> Iterator["RecordingWriter"]:
         """The recording counts once the `with` ends well. An interrupted one is kept as superseded."""
+        if not 0 < sample_rate_hz < math.inf:
+            raise InputError(f"The sample rate in step {step} must be above 0 Hz, not {sample_rate_hz}.")
+        if not 0 < len(set(channels)) == len(channels) == len(units):
+            raise InputError(
+                f"A recording in step {step} needs channels of different names, and a unit for each."
+            )
         sequence = self.append(
             "recording",
             step=step,
@@ -190,6 +199,7 @@ class RunWriter:
             if self._staged:
                 path.write_bytes(data)
             else:
+                keep_aside(path)
                 with replacing(path) as file:
                     file.write(data)
 

@@ -2,7 +2,7 @@
 
 from ...plans import Plan
 from .impedance import ImpedanceSource
-from .source import Attempt, CheckResult, Source, SuspectSensorError, Task
+from .source import Attempt, CheckResult, Source, SuspectSensorError, Task, active_sensors
 from .vibration import VibrationSource
 
 # In the order in which a step measures them.
@@ -13,4 +13,4 @@ def sources_of(plan: Plan) -> list[Source]:
     return [source(plan) for source in _SOURCES if source.is_in(plan)]
 
 
-__all__ = ["Attempt", "CheckResult", "Source", "SuspectSensorError", "Task", "sources_of"]
+__all__ = ["Attempt", "CheckResult", "Source", "SuspectSensorError", "Task", "active_sensors", "sources_of"]

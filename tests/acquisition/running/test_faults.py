@@ -1,4 +1,3 @@
-import os
 import shutil
 import time
 from pathlib import Path
@@ -9,6 +8,7 @@ import pytest
 
 from loadstep.acquisition import InputError, Request, StorageError, load_plan, open_run
 from loadstep.acquisition.running import amend_run, check_bench
+from loadstep.acquisition.storage import durable
 from loadstep.experiments.laboratory import SimulatedSite
 from loadstep.instruments import InstrumentError
 from loadstep.sim import FrpBeam
@@ -122,7 +122,7 @@ def test_leads_are_corrected_for_without_altering_the_raw_data(tmp_path):
 
 
 def test_a_viewer_that_holds_the_file_delays_only_the_file(tmp_path, monkeypatch):
-    replace = os.replace
+    replace = durable._rename
 
     def as_on_windows(source, target):
         if Path(target).name == "run.h5":
@@ -134,7 +134,8 @@ def test_a_viewer_that_holds_the_file_delays_only_the_file(tmp_path, monkeypatch
         monkeypatch.context() as patch,
         pytest.raises(StorageError, match=r"another program holds it.*complete"),
     ):
-        patch.setattr(os, "replace", as_on_windows)
+        patch.setattr(durable, "_rename", as_on_windows)
+        patch.setattr(durable, "_RENAME_WITHIN_S", 0.01)
         operator.run(tmp_path, assume_yes=True)
     assert any("Carrying on" in text for text in operator.said)
     assert len(open_run(tmp_path / "run.h5").sweeps) == 15

@@ -100,7 +100,7 @@ def test_an_extension_that_fails_changes_nothing(path):
     with extend_run(path) as writer:
         add(writer, 0)
     before = path.read_bytes()
-    with pytest.raises(InputError, match="other frequencies"), extend_run(path) as writer:
+    with pytest.raises(InputError, match="other quantities"), extend_run(path) as writer:
         add(writer, 1)
         writer.add_sweep("1", "next", 0, [1, 2], {"conductance_s": [1, 2]})
     assert path.read_bytes() == before
@@ -274,6 +274,8 @@ def test_readers_never_fail_or_see_part_of_a_sweep(path):
                     assert (np.arange(len(sweeps)) == reader.spectra(sweeps).values.T).all()
                     assert reader.problems == []
                     counts.append(len(sweeps))
+                # Windows cannot replace a file that is never let go.
+                is_done.wait(0.01)
         except Exception as error:  # noqa: BLE001
             faults.append(error)
 
@@ -281,12 +283,16 @@ def test_readers_never_fail_or_see_part_of_a_sweep(path):
         add(writer, 0)
         thread = threading.Thread(target=read, args=(open_run(path),))
         thread.start()
-        for value in range(1, 30):
-            add(writer, value)
-            if value % 5 == 0:
-                writer.merge()
-        writer.log(events.Finished(), "")
-        writer.merge()
+        try:
+            for value in range(1, 30):
+                add(writer, value)
+                if value % 5 == 0:
+                    writer.merge()
+            writer.log(events.Finished(), "")
+            writer.merge()
+        except BaseException:
+            is_done.set()
+            raise
     is_done.set()
     thread.join()
     assert faults == []
