@@ -58,7 +58,7 @@ def import_files(
     skip_other_grids: Annotated[
         bool,
         typer.Option(
-            "--skip-other-grids", help="Leave out sweeps with other frequencies than their sensor's first."
+            "--skip-other-grids", help="Leave out sweeps with other frequencies than their baseline."
         ),
     ] = False,
 ) -> None:

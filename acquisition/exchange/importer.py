@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from .. import events
 from ..errors import InputError
 from ..names import name_key
-from ..quantities import same_grid
 from ..storage import RunWriter
 from .files import listed
+from .grids import MisfitError, SensorGrids, span
 from .impedance import FileSweep
 from .labels import Labels
 from .manifests import ReadOptions
@@ -22,8 +22,6 @@ from .recordings import conversion, identifying_stretches, sampled_together, wri
 from .spellings import Spellings, check_near_names
 from .steps import ImportedSteps
 from .vibration import Trace
-
-_Grid = tuple[NDArray[np.float64], tuple[str, ...]]
 
 
 @dataclass
@@ -46,8 +44,11 @@ class Importer:
         result: Imported,
         listed_labels: Sequence[Labels],
         given_order: Sequence[str],
+        *,
         is_listed_in_order: bool,
+        skip_other_grids: bool,
     ) -> None:
+        self._skips_other_grids = skip_other_grids
         self._writer, self._result = writer, result
         run = writer.run
         self._spellings = Spellings(run)
@@ -67,15 +68,14 @@ class Importer:
             self._remember(sweep.source, [sweep.sensor], sweep.step, sweep.repeat)
         for recording in run.recordings:
             self._remember(recording.source, _tagged(recording.channels), recording.step, recording.repeat)
-        examples = {sweep.sensor: sweep for sweep in run.sweeps}
-        self._grids: dict[str, _Grid] = {
-            sensor: (run.spectra([sweep]).frequency_hz, sweep.quantities)
-            for sensor, sweep in examples.items()
-        }
+        self._grids = SensorGrids(run)
+        # For each note on another grid, the files that it holds for.
+        self._grid_notes: dict[str, dict[str, None]] = {}
 
     def add_file(
-        self, path: Path, sweeps: list[FileSweep], traces: list[Trace], options: ReadOptions
+        self, path: Path, sweeps: list[FileSweep], traces: list[Trace], options: ReadOptions, stay_open: bool
     ) -> None:
+        """`stay_open` says that the traces can be read until the run is written."""
         spelled = self._spellings.of_labels
         sweeps = [replace(sweep, labels=spelled(sweep.labels, "sensor", "step", "state")) for sweep in sweeps]
         traces = [
@@ -88,12 +88,14 @@ class Importer:
         self._note_labels(labels)
         shown = _shown(path)
         readings = [self._add_sweep(shown, sweep) for sweep in sweeps]
-        readings += [self._add_recording(shown, channels, options) for channels in sampled_together(traces)]
+        readings += [
+            self._add_recording(shown, channels, options, stay_open) for channels in sampled_together(traces)
+        ]
         for reading in dict.fromkeys(readings):
             self._result.readings.setdefault(reading, []).append(path.name)
 
-    def finish(self, skip_other_grids: bool) -> None:
-        if self._misfits and not skip_other_grids:
+    def finish(self) -> None:
+        if self._misfits and not self._skips_other_grids:
             raise InputError(
                 "Nothing was imported, because these sweeps cannot be compared with their sensor's first:\n  "
                 + "\n  ".join(self._misfits[:20])
@@ -102,6 +104,7 @@ class Importer:
             )
         result = self._result
         result.warnings += [f"Left out {misfit}." for misfit in self._misfits]
+        result.warnings += [f"{note}: {listed(files)}." for note, files in self._grid_notes.items()]
         result.steps = [step.name for step in self._writer.run.steps]
         if unknown := [name for name in self._given_order if name not in result.steps]:
             raise InputError(
@@ -158,13 +161,22 @@ class Importer:
                 self._positions_m[label.sensor] = label.position_m
 
     def _add_sweep(self, file: str, sweep: FileSweep) -> str:
-        sensor, grid = sweep.labels.sensor or "", (sweep.frequency_hz, tuple(sweep.quantities))
-        frequency_hz, quantities = self._grids.setdefault(sensor, grid)
+        sensor = sweep.labels.sensor or ""
         source = {"file": file, "read_as": sweep.reading, "digest": _digest(sweep.quantities.values())}
-        if quantities != grid[1] or not same_grid(frequency_hz, sweep.frequency_hz):
-            first = _describe((frequency_hz, quantities))
-            self._misfits.append(f"{file}: {_describe(grid)}, on another grid than sensor {sensor}'s {first}")
+        sweep = _without_dc(sweep)
+        reading = f"{span(sweep.frequency_hz)}; {sweep.reading}"
+        try:
+            frequency_hz, note = self._grids.fit(sweep)
+        except MisfitError as misfit:
+            self._misfits.append(f"{file}: {misfit}")
+            return reading
+        if note and self._skips_other_grids:
+            self._misfits.append(
+                f"{file}: {span(frequency_hz)}, on another grid than sensor {sensor}'s baseline"
+            )
         elif (repeat := self._place(source, [sensor], sweep.labels)) is not None:
+            if note:
+                self._grid_notes.setdefault(note, {})[file] = None
             step, temperature_c = self._steps.enter(sweep.labels, [sensor]), sweep.labels.temperature_c
             self._writer.add_sweep(
                 sensor,
@@ -176,9 +188,9 @@ class Importer:
                 source=source,
             )
             self._result.sweep_count += 1
-        return f"{_span(sweep.frequency_hz)}; {sweep.reading}"
+        return reading
 
-    def _add_recording(self, file: str, traces: list[Trace], options: ReadOptions) -> str:
+    def _add_recording(self, file: str, traces: list[Trace], options: ReadOptions, stay_open: bool) -> str:
         # Files may hold the same channels in another order.
         by_name = {trace.name: trace for trace in traces}
         if len(by_name) < len(traces):
@@ -197,7 +209,7 @@ class Importer:
             }
             step = self._steps.enter(first.labels, names)
             with self._writer.recording(step, repeat, names, units, first.sample_rate_hz, **about) as record:
-                write_samples(record, traces, factors)
+                write_samples(record, traces, factors, stay_open)
             self._result.recording_count += 1
         if first.labels.position_m is not None:
             self._positions_m.pop(first.labels.sensor or "", None)
@@ -256,9 +268,10 @@ def _digest(arrays: Iterable[NDArray[np.generic]]) -> str:
     return digest.hexdigest()[:20]
 
 
-def _span(frequency_hz: NDArray[np.float64]) -> str:
-    return f"{len(frequency_hz)} points from {frequency_hz[0] / 1e3:g} to {frequency_hz[-1] / 1e3:g} kHz"
-
-
-def _describe(grid: _Grid) -> str:
-    return _span(grid[0]) + (f" of {grid[1][0]} alone" if len(grid[1]) == 1 else "")
+def _without_dc(sweep: FileSweep) -> FileSweep:
+    """A spectrum from an FFT starts at 0 Hz, where a patch has no impedance."""
+    if sweep.frequency_hz[0] > 0:
+        return sweep
+    quantities = {name: values[1:] for name, values in sweep.quantities.items()}
+    reading = f"{sweep.reading}; left out the point at 0 Hz"
+    return replace(sweep, frequency_hz=sweep.frequency_hz[1:], quantities=quantities, reading=reading)

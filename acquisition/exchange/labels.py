@@ -113,13 +113,19 @@ def label_runs(
     table: Table, columns: dict[str, int], rows: NDArray[np.intp]
 ) -> Iterator[tuple[Labels, NDArray[np.intp]]]:
     """Cuts the rows wherever the sensor, step or repeat changes."""
+    for start, stop in pairwise([*label_starts(table, columns, rows), len(rows)]):
+        cells = {key: _label(table, key, index, rows[start]) for key, index in columns.items()}
+        yield Labels(**cells), rows[start:stop]
+
+
+def label_starts(table: Table, columns: dict[str, int], rows: NDArray[np.intp]) -> list[int]:
+    if not columns:
+        return [0]
     changes = np.zeros(max(len(rows) - 1, 0), bool)
     for index in (index for key, index in columns.items() if key in _NAMES):
         cells = table.words[index][rows] if index in table.words else np.nan_to_num(table.values[index][rows])
         changes |= cells[1:] != cells[:-1]
-    for start, stop in pairwise([0, *(np.flatnonzero(changes) + 1).tolist(), len(rows)]):
-        cells = {key: _label(table, key, index, rows[start]) for key, index in columns.items()}
-        yield Labels(**cells), rows[start:stop]
+    return [0, *(np.flatnonzero(changes) + 1).tolist()]
 
 
 def _label(table: Table, key: str, index: int, row: int) -> Any:

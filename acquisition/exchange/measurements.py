@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import numpy as np
 
@@ -15,11 +17,13 @@ from .files import listed
 from .headings import parse_names
 from .impedance import FileSweep
 from .labels import SIMULATED_TITLE, Labels, overlaid
+from .large import sweeps_in_pieces, traces_in_pieces
 from .manifests import ReadOptions
-from .tables import read_tables
+from .tables import WORKBOOK_SUFFIXES, IrregularTableError, Table, read_pieces, read_tables
 from .variables import ARRAY_SUFFIXES, Variables, read_variables
 from .vibration import Trace
 
+_LARGE_BYTES = 50_000_000
 _REPEAT_LABEL = re.compile(
     r"(sheet|tabelle|feuil|hoja|rep\w*|sweep|run|trial|test|meas\w*|scan|r|#)[\W_]*\d+", re.I
 )
@@ -43,7 +47,7 @@ def open_measurements(
         if path.suffix.lower() in vibration.LOGGER_SUFFIXES:
             sweeps, traces = [], stack.enter_context(vibration.open_traces(path, hints))
         else:
-            sweeps, traces = _read_either(path, options, hints)
+            sweeps, traces = _read_in_pieces(path, options, hints, stack) or _read_whole(path, options, hints)
         if _ends_cut_short(sweeps):
             count = len(sweeps.pop().frequency_hz)
             warn(f"{path.name}: its last sweep stops after {count} points and is left out.")
@@ -56,7 +60,23 @@ def open_measurements(
         yield sweeps, traces
 
 
-def _read_either(
+def _read_in_pieces(
+    path: Path, options: ReadOptions, hints: vibration.Hints, stack: ExitStack
+) -> tuple[list[FileSweep], list[Trace]] | None:
+    """None unless the file is a large and regular table."""
+    if path.suffix.lower() in (*ARRAY_SUFFIXES, *WORKBOOK_SUFFIXES) or path.stat().st_size < _LARGE_BYTES:
+        return None
+    sweep_hints = impedance.Hints(options.columns, options.quantity, options.frequency_unit)
+    with suppress(IrregularTableError), closing(read_pieces(path, options.decimal)) as later:
+        first = next(later)
+        pieces = chain([first], later)
+        if _is_time_history([first], sweep_hints, hints):
+            return [], traces_in_pieces(pieces, hints, stack.enter_context(TemporaryFile()))
+        return sweeps_in_pieces(pieces, sweep_hints, lambda table: _sweeps_in(path, [table], sweep_hints)), []
+    return None
+
+
+def _read_whole(
     path: Path, options: ReadOptions, hints: vibration.Hints
 ) -> tuple[list[FileSweep], list[Trace]]:
     sweep_hints = impedance.Hints(options.columns, options.quantity, options.frequency_unit)
@@ -68,13 +88,21 @@ def _read_either(
             return [], vibration.traces_among(variables, hints)
         return impedance.sweeps_among(variables, sweep_hints), []
     tables = read_tables(path, options.sheet, options.decimal)
-    if not impedance.has_sweeps(tables, sweep_hints) and vibration.looks_like_time_history(tables, hints):
+    if _is_time_history(tables, sweep_hints, hints):
         return [], vibration.traces_in(tables, hints)
+    return _sweeps_in(path, tables, sweep_hints), []
+
+
+def _is_time_history(tables: list[Table], sweep_hints: impedance.Hints, hints: vibration.Hints) -> bool:
+    return not impedance.has_sweeps(tables, sweep_hints) and vibration.looks_like_time_history(tables, hints)
+
+
+def _sweeps_in(path: Path, tables: list[Table], sweep_hints: impedance.Hints) -> list[FileSweep]:
     _refuse_several_patches([table.sheet for table in tables], "sheet")
     sweeps = impedance.impedance_in(path, tables, sweep_hints)
     if any(row[0] == SIMULATED_TITLE for table in tables for row in table.header):
         sweeps = [replace(sweep, labels=replace(sweep.labels, simulated=True)) for sweep in sweeps]
-    return sweeps, []
+    return sweeps
 
 
 def _holds_sweeps(variables: Variables, sweep_hints: impedance.Hints, hints: vibration.Hints) -> bool:
@@ -96,6 +124,9 @@ def _refuse_several_patches(names: list[str], option: str) -> None:
 
 def _ends_cut_short(sweeps: list[FileSweep]) -> bool:
     if len(sweeps) < 2 or sweeps[-1].labels.sensor != sweeps[-2].labels.sensor:
+        return False
+    # In a step of its own, it may have been swept over a narrower band on purpose.
+    if sweeps[-1].labels.step != sweeps[-2].labels.step or sweeps[-1].labels.repeat is not None:
         return False
     whole_hz, last_hz = (sweep.frequency_hz for sweep in sweeps[-2:])
     ends = (whole_hz[: len(last_hz)], whole_hz[-len(last_hz) :])

@@ -1,10 +1,9 @@
 """The order of steps, where only their names tell it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
-
-from natsort import natsort_keygen, ns
 
 from ..errors import InputError
 from .files import listed
@@ -14,12 +13,18 @@ _BASELINE = re.compile(
 )
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _MAYBE_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2},\d{3}(?!\d)")
-_by_numbers = natsort_keygen(alg=ns.FLOAT | ns.NOEXP | ns.IGNORECASE)
+
+
+@cache
+def _by_numbers() -> Callable[[str], Any]:
+    from natsort import natsort_keygen, ns
+
+    return natsort_keygen(alg=ns.FLOAT | ns.NOEXP | ns.IGNORECASE)
 
 
 def natural_key(name: str) -> Any:
     """Puts `0,25kN` before `0,5kN`, and `6kN` before `14kN`."""
-    return _by_numbers(_DECIMAL_COMMA.sub(".", name))
+    return _by_numbers()(_DECIMAL_COMMA.sub(".", name))
 
 
 def baseline_first(name: str) -> Any:

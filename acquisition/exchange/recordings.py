@@ -1,6 +1,7 @@
 """Turns a file's traces into the blocks of recordings, in the stored units."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +11,8 @@ from ..errors import InputError
 from ..storage.writer import RecordingWriter
 from .vibration import Trace, to_stored_unit
 
-_BLOCK_VALUES = 2**23
+# Blocks this small stay in the processor's cache, and their memory is used again.
+_BLOCK_VALUES = 2**19
 _STRETCH_SAMPLES = 2**18
 # With more gaps than this in a block, they stay in its samples as NaN, which spares a record for each.
 _MOST_GAPS = 50
@@ -42,24 +44,27 @@ def identifying_stretches(traces: list[Trace]) -> Iterator[NDArray[np.generic]]:
     return (trace.samples[start : start + _STRETCH_SAMPLES] for trace in traces for start in starts)
 
 
-def write_samples(record: RecordingWriter, traces: list[Trace], factors: Iterable[float]) -> None:
-    for block in _blocks(traces, list(factors)):
+def write_samples(
+    record: RecordingWriter, traces: list[Trace], factors: Sequence[float], stay_open: bool
+) -> None:
+    """Traces that stay open are read again when the run is written, which spares a scratch copy of them."""
+    width, count = max(1, _BLOCK_VALUES // len(traces)), len(traces[0].samples)
+    for first in range(0, count, width):
+        block = _block(traces, factors, first, first + width)
         for start, stop, is_gap in _stretches(np.isnan(block[0])):
             if is_gap and np.isnan(block[:, start:stop]).all():
                 record.gap(stop - start)
             else:
-                record.add(block[:, start:stop])
+                again = partial(_block, traces, factors, first + start, first + stop) if stay_open else None
+                record.add(block[:, start:stop], again)
 
 
-def _blocks(traces: list[Trace], factors: list[float]) -> Iterator[NDArray[np.floating]]:
-    count, width = len(traces[0].samples), max(1, _BLOCK_VALUES // len(traces))
-    dtype = np.result_type(np.float32, *(np.asarray(trace.samples[:1]).dtype for trace in traces))
-    buffer = np.empty((len(traces), min(width, count)), dtype)
-    for start in range(0, count, width):
-        block = buffer[:, : count - start]
-        for row, trace, factor in zip(block, traces, factors, strict=True):
-            np.multiply(trace.samples[start : start + width], factor, out=row, casting="unsafe")
-        yield block
+def _block(traces: list[Trace], factors: Sequence[float], start: int, stop: int) -> NDArray[np.floating]:
+    rows = [trace.samples[start:stop] for trace in traces]
+    block = np.empty((len(rows), len(rows[0])), np.result_type(np.float32, *rows))
+    for out, row, factor in zip(block, rows, factors, strict=True):
+        np.multiply(row, factor, out=out, casting="unsafe")
+    return block
 
 
 def _stretches(flags: NDArray[np.bool_]) -> Iterator[tuple[int, int, bool]]:

@@ -18,6 +18,7 @@ from .durable import named_fault, sync_folder
 from .lock import writer_lock
 from .recovery import recover_late_parts
 from .run import read_store
+from .staging import Staging
 from .store import Store
 from .writer import RunWriter
 
@@ -32,7 +33,7 @@ def open_writer(
             store.folders[0].mkdir(exist_ok=True)
         sync_folder(store.path.parent)
         try:
-            yield _started(store, title, simulated, staged=False)
+            yield _started(store, title, simulated)
         finally:
             store.delete_parts_if_finished()
 
@@ -42,20 +43,31 @@ def extend_run(path: str | PathLike[str], *, title: str = "", simulated: bool = 
     """Makes a run or adds to one, all or nothing."""
     with _locked(Path(path).resolve()) as store:
         is_new = store.last_sequence < 0
-        staging = store.path.with_name(store.path.name + ".staging")
-        shutil.rmtree(staging, ignore_errors=True)
-        with named_fault(staging):
-            staging.mkdir()
-        store.folders.append(staging)
-        try:
-            writer = _started(store, title, simulated, staged=True)
+        with _staging(store):
+            writer = _started(store, title, simulated)
             yield writer
             if is_new:
                 writer.log(events.Finished(), "The run was written.")
             writer.merge()
-            store.delete_parts_if_finished()
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
+        store.delete_parts_if_finished()
+
+
+@contextlib.contextmanager
+def _staging(store: Store) -> Iterator[None]:
+    folder = store.path.with_name(store.path.name + ".staging")
+    shutil.rmtree(folder, ignore_errors=True)
+    with named_fault(folder):
+        folder.mkdir()
+        file = (folder / "arrays").open("w+b")
+    store.staging = Staging(file)
+    try:
+        yield
+    finally:
+        store.staging = None
+        # On a full disk, closing repeats the error that is already on its way.
+        with contextlib.suppress(OSError):
+            file.close()
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextlib.contextmanager
@@ -80,8 +92,8 @@ def _locked(path: Path) -> Iterator[Store]:
         yield store
 
 
-def _started(store: Store, title: str, simulated: bool | None, staged: bool) -> RunWriter:
-    writer = RunWriter(store, staged)
+def _started(store: Store, title: str, simulated: bool | None) -> RunWriter:
+    writer = RunWriter(store)
     if store.last_sequence < 0:
         text = "The run was created, with simulated data." if simulated else "The run was created."
         writer.log(events.Created(uuid.uuid4().hex, title, bool(simulated), versions()), text)

@@ -22,6 +22,7 @@ from .parts import (
     sequences_in,
 )
 from .runfile import Index, NewerFormatError, RunFile, Signature, signature_of
+from .staging import Staging
 
 # What h5py raises for a file that is cut short, garbled, or somebody else's.
 _UNREADABLE = (OSError, KeyError, ValueError, RuntimeError)
@@ -35,6 +36,8 @@ class Store:
         self.path = path
         self.folders = [parts_folder(path)]
         self.ledger = Ledger()
+        # Set during an import, whose records get no parts.
+        self.staging: Staging | None = None
         self.last_sequence = -1
         self.index: Index | None = None
         # Records that were found damaged and that the log does not mention yet.
@@ -126,6 +129,8 @@ class Store:
 
             def load(header: Header) -> Arrays:
                 sequence = header["sequence"]
+                if self.staging and (staged := self.staging.load(header)):
+                    return staged
                 for folder in folders:
                     with contextlib.suppress(FileNotFoundError, DamagedRecordError):
                         stored, arrays = read_part(folder, sequence)

@@ -30,9 +30,8 @@ _MAX_BLOCK_VALUES = 2**22
 class RunWriter:
     """Each method returns once its record is on the disk, or raises StorageError and leaves no trace."""
 
-    def __init__(self, store: Store, staged: bool) -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
-        self._staged = staged
         self.ledger = store.ledger
         self.run = Run(store)
         # Asked after each failed attempt to save, while the record is still in memory.
@@ -163,7 +162,14 @@ class RunWriter:
         clipped = [name for name in channels if name in record.clipped_channels]
         self.append("recorded", recording=sequence, sample_count=record.sample_count, clipped=clipped)
 
-    def append(self, kind: str, arrays: Arrays | None = None, grid_hz: Any = None, **fields: Any) -> int:
+    def append(
+        self,
+        kind: str,
+        arrays: Arrays | None = None,
+        grid_hz: Any = None,
+        again: Callable[[], Any] | None = None,
+        **fields: Any,
+    ) -> int:
         sequence = self._store.last_sequence + 1
         run_id = self.ledger.about.get("run_id") or fields["details"]["run_id"]
         header: Header = {
@@ -178,15 +184,11 @@ class RunWriter:
                 "crc32": checksum(arrays.values()),
                 "bytes": sum(array.nbytes for array in arrays.values()),
             }
-        data = encode_part(header, (arrays or {}) | ({} if grid_hz is None else {"frequency_hz": grid_hz}))
-        path = part_path(self._store.folders[-1], sequence)
-        for attempt in itertools.count(1):
-            try:
-                self._write_part(path, data)
-                break
-            except StorageError as error:
-                if not (self.should_retry and self.should_retry(error, attempt)):
-                    raise
+        if self._store.staging:
+            with named_fault(self._store.path):
+                self._store.staging.add(header, arrays or {}, grid_hz, again)
+        else:
+            self._save_part(header, (arrays or {}) | ({} if grid_hz is None else {"frequency_hz": grid_hz}))
         self._store.take(header)
         self.array_bytes += header.get("bytes", 0)
         return sequence
@@ -194,14 +196,19 @@ class RunWriter:
     def _is_held(self, step: str) -> bool:
         return step in self.ledger.steps and self.ledger.steps[step].held
 
-    def _write_part(self, path: Path, data: bytes) -> None:
-        with named_fault(path.parent):
-            if self._staged:
-                path.write_bytes(data)
-            else:
-                keep_aside(path)
-                with replacing(path) as file:
-                    file.write(data)
+    def _save_part(self, header: Header, arrays: Arrays) -> None:
+        data = encode_part(header, arrays)
+        path = part_path(self._store.folders[0], header["sequence"])
+        for attempt in itertools.count(1):
+            try:
+                with named_fault(path.parent):
+                    keep_aside(path)
+                    with replacing(path) as file:
+                        file.write(data)
+                return
+            except StorageError as error:
+                if not (self.should_retry and self.should_retry(error, attempt)):
+                    raise
 
     @property
     def is_merged(self) -> bool:
@@ -268,8 +275,11 @@ class RecordingWriter:
         self.sample_count = 0
         self.clipped_channels: set[str] = set()
 
-    def add(self, block: ArrayLike) -> None:
-        """Saves [channel, sample]. Single precision stays single; anything else is stored as double."""
+    def add(self, block: ArrayLike, again: Callable[[], Any] | None = None) -> None:
+        """Saves [channel, sample]. Single precision stays single; anything else is stored as double.
+
+        Within `extend_run`, `again` may give the same block later, which spares a scratch copy of it.
+        """
         samples = np.asarray(block)
         if samples.ndim != 2 or len(samples) != self._channel_count:
             raise ValueError(f"A block must be [channel, sample] with {self._channel_count} channels")
@@ -280,6 +290,7 @@ class RecordingWriter:
             self._writer.append(
                 "block",
                 {"samples": piece},
+                again=again if (piece.shape, piece.dtype) == (samples.shape, samples.dtype) else None,
                 recording=self._sequence,
                 start=self.sample_count,
                 count=piece.shape[1],

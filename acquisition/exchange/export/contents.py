@@ -23,11 +23,12 @@ class Contents:
     sweeps: list[Sweep]
     recordings: list[Recording]
 
-    def by_sensor(self) -> dict[str, list[Sweep]]:
-        groups: dict[str, list[Sweep]] = {}
+    def by_grid(self) -> list[list[Sweep]]:
+        """Each sensor's sweeps, in several lists if they have several grids."""
+        groups: dict[object, list[Sweep]] = {}
         for sweep in self.sweeps:
-            groups.setdefault(sweep.sensor, []).append(sweep)
-        return groups
+            groups.setdefault((sweep.sensor, sweep.grid), []).append(sweep)
+        return list(groups.values())
 
     def by_channels(self) -> list[list[Recording]]:
         groups: dict[object, list[Recording]] = {}
@@ -36,7 +37,7 @@ class Contents:
         return list(groups.values())
 
     def quantities(self, sweeps: list[Sweep]) -> tuple[NDArray[np.float64], dict[str, NDArray[np.float64]]]:
-        """One sensor's frequencies, and [sweep, point] of each quantity."""
+        """The frequencies of one list of `by_grid`, and [sweep, point] of each quantity."""
         spectra = self.run.spectra(sweeps)
         quantities = {spectra.quantity: spectra.values}
         if spectra.impedance_ohm is not None:

@@ -122,6 +122,6 @@ def _selected(run: Run, sensors: Sequence[str]) -> Contents:
 
 def _value_count(contents: Contents) -> int:
     count = sum(recording.sample_count * len(recording.channels) for recording in contents.recordings)
-    for sweeps in contents.by_sensor().values():
+    for sweeps in contents.by_grid():
         count += len(sweeps) * len(sweeps[0].quantities) * len(contents.run.spectra(sweeps[:1]).frequency_hz)
     return count

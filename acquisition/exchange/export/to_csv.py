@@ -51,7 +51,7 @@ def _each_sweep(contents: Contents) -> Iterator[tuple[NDArray[np.float64], dict[
     for start in range(0, len(contents.sweeps), _BATCH_SWEEPS):
         batch = Contents(contents.run, contents.sweeps[start : start + _BATCH_SWEEPS], [])
         loaded = {}
-        for sweeps in batch.by_sensor().values():
+        for sweeps in batch.by_grid():
             frequency_hz, quantities = batch.quantities(sweeps)
             for index, sweep in enumerate(sweeps):
                 loaded[sweep.sequence] = (

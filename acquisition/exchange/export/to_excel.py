@@ -20,7 +20,7 @@ Rows = Iterable[Sequence[Any]]
 
 
 def check_excel(contents: Contents, value_count: int) -> None:
-    widths = [1 + len(sweeps) * len(sweeps[0].quantities) for sweeps in contents.by_sensor().values()]
+    widths = [1 + len(sweeps) * len(sweeps[0].quantities) for sweeps in contents.by_grid()]
     if value_count > MAX_CELLS or max(widths, default=0) > _SHEET_COLUMNS:
         raise InputError(
             f"The run is too large for a workbook ({value_count:,} values; the limits are {MAX_CELLS:,}, and "
@@ -35,9 +35,9 @@ def write_excel(contents: Contents, tables: Tables, file: BinaryIO) -> None:
         for name, rows in tables.items():
             headings = headings_of(rows)
             _add_sheets(book, name, [headings], ([row.get(key) for key in headings] for row in rows))
-        for sensor, sweeps in contents.by_sensor().items():
+        for sweeps in contents.by_grid():
             header, points = _sensor_table(contents, sweeps)
-            _add_sheets(book, f"sensor {sensor}", title + header, points)
+            _add_sheets(book, f"sensor {sweeps[0].sensor}", title + header, points)
         for recordings in contents.by_channels():
             labels = contents.labels(recordings)
             header = [[*labels[0], *channel_headings(recordings[0])]]

@@ -25,10 +25,10 @@ def check_matlab(contents: Contents, value_count: int) -> None:
 def write_matlab(contents: Contents, tables: Tables, file: BinaryIO) -> None:
     run = contents.run
     impedance, vibration = [], []
-    for sensor, sweeps in contents.by_sensor().items():
+    for sweeps in contents.by_grid():
         frequency_hz, quantities = contents.quantities(sweeps)
         about = _columns(contents.labels(sweeps))
-        impedance.append(about | {"sensor": sensor, "frequency_hz": frequency_hz, **quantities})
+        impedance.append(about | {"sensor": sweeps[0].sensor, "frequency_hz": frequency_hz, **quantities})
     labels = contents.labels(contents.recordings) if contents.recordings else []
     for recording, row in zip(contents.recordings, labels, strict=True):
         names = {"channels": np.array(recording.channels, object), "units": np.array(recording.units, object)}

@@ -3,13 +3,14 @@
 from .arrays import names_sweeps, sweep_sizes
 from .columns import Hints, has_sweeps
 from .reading import impedance_in, read_impedance, sweeps_among, touchstone_sweeps
-from .sweeps import FileSweep
+from .sweeps import FileSweep, last_sweep_start
 
 __all__ = [
     "FileSweep",
     "Hints",
     "has_sweeps",
     "impedance_in",
+    "last_sweep_start",
     "names_sweeps",
     "read_impedance",
     "sweep_sizes",

@@ -10,7 +10,7 @@ from ..variables import ARRAY_SUFFIXES, Variables, read_variables
 from .arrays import array_sweeps
 from .columns import Hints
 from .physics import negative_real_part
-from .sweeps import FileSweep, declared_points, sweeps_in
+from .sweeps import FileSweep, declared_points, is_opened, sweeps_in
 from .touchstone import TOUCHSTONE_SUFFIX, has_option_line, read_touchstone
 from .traces import has_traces, header_text, read_traces
 
@@ -79,6 +79,5 @@ def _check_complete(tables: list[Table], sweeps: list[FileSweep]) -> None:
             f"it declares {declared} points but has {count}, so it is cut or was edited. Copy it again, or "
             "correct the count."
         )
-    is_opened = any(row[0].upper().startswith("BEGIN") for row in tables[-1].header)
-    if is_opened and not any(row[0].upper().startswith("END") for row in tables[-1].footer):
+    if is_opened(tables[-1]) and not any(row[0].upper().startswith("END") for row in tables[-1].footer):
         raise InputError("it has a BEGIN line but no END, so it is cut. Copy it again.")

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import InputError
-from ..labels import Labels, label_columns, label_runs
+from ..labels import Labels, label_columns, label_runs, label_starts
 from ..tables import Table, interruption
 from .columns import Group, Hints, find_groups, missing_headings
 from .conversion import Values, stored_quantities
@@ -180,6 +180,26 @@ def _monotonic_runs(table: Table, frequency_hz: Values, rows: NDArray[np.intp]) 
         if stop - start < 2:
             raise InputError(f"{place} is a sweep of a single point. Correct or delete that row.")
         yield rows[start:stop]
+
+
+def last_sweep_start(table: Table, hints: Hints) -> int:
+    """The row where the last sweep begins, or 0 where the table cannot be cut between sweeps."""
+    axes = {group.frequency.index for group in find_groups(table, hints)}
+    # Whether a file with a BEGIN line is whole shows only at its end.
+    if len(axes) != 1 or is_opened(table):
+        return 0
+    frequency = table.values[axes.pop()]
+    steps = np.diff(frequency)
+    direction = 1 if np.count_nonzero(steps > 0) >= np.count_nonzero(steps < 0) else -1
+    starts = np.flatnonzero(steps * direction < 0) + 1
+    # A row that is merely out of order does not go back as far as the sweeps before it began.
+    if len(starts) > 1 and frequency[starts[-1]] == frequency[starts[-2]]:
+        return int(starts[-1])
+    return label_starts(table, label_columns(table, hints.columns), np.arange(len(frequency)))[-1]
+
+
+def is_opened(table: Table) -> bool:
+    return any(row[0].upper().startswith("BEGIN") for row in table.header)
 
 
 def declared_points(table: Table) -> int | None:

@@ -2,15 +2,25 @@
 
 from .blocks import Table, interruption
 from .dialect import COMMAS_TWICE, Dialect, number_style, split_line
-from .reading import WORKBOOK_SUFFIXES, read_rows, read_table_text, read_tables, refuse_cut_number
+from .reading import (
+    WORKBOOK_SUFFIXES,
+    IrregularTableError,
+    read_pieces,
+    read_rows,
+    read_table_text,
+    read_tables,
+    refuse_cut_number,
+)
 
 __all__ = [
     "COMMAS_TWICE",
     "WORKBOOK_SUFFIXES",
     "Dialect",
+    "IrregularTableError",
     "Table",
     "interruption",
     "number_style",
+    "read_pieces",
     "read_rows",
     "read_table_text",
     "read_tables",

@@ -61,6 +61,10 @@ class Table:
             flaws={column: flaw for piece in pieces[::-1] for column, flaw in piece.flaws.items()},
         )
 
+    def rows(self, chosen: slice | NDArray[np.bool_]) -> "Table":
+        words = {column: texts[chosen] for column, texts in self.words.items()}
+        return replace(self, values=self.values[:, chosen], lines=self.lines[chosen], words=words)
+
     @cached_property
     def numeric_columns(self) -> list[int]:
         return np.flatnonzero(~np.isnan(self.values).all(axis=1)).tolist()

@@ -11,6 +11,7 @@ from ...errors import InputError
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}({re.escape(mark)}\d{{3}})+") for mark in (".", ",")}
 _SPACED = re.compile(r"[+-]?\d{1,3}([ '’\u00a0\u202f]\d{3})+([.,]\d+)?")
 _NUMBER_LIKE = re.compile(r"[+\-−]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
+_NO_DIGITS = dict.fromkeys(b"0123456789")
 _ONE_COMMA = re.compile(r"[+-]?\d+(,\d+([eE][+-]?\d+)?)?")
 _GIVE_MARK = "Give the decimal mark with --decimal (manifest column decimal)."
 COMMAS_TWICE = "If commas mark both the decimals and the columns, give --decimal ','."
@@ -73,6 +74,8 @@ def detect_dialect(lines: Sequence[str], decimal: str | None) -> Dialect:
             raise InputError(f"{rows[-1]!r} could be one number or two. {_GIVE_MARK}")
         decimal = ","
     separator = _separator(rows, decimal)
+    if decimal is None and not any(('"' if separator == "," else ",") in line for line in rows):
+        return Dialect(separator)
     cells = [cell for line in rows for cell in split_line(line, separator)]
     return number_style(cells, decimal, separator)
 
@@ -101,7 +104,9 @@ def _proves_decimal(cell: str, mark: str) -> bool:
 
 
 def _is_mostly_digits(line: str) -> bool:
-    return sum(map(str.isdigit, line[:500])) > sum(map(str.isalpha, line[:500]))
+    start = line[:500]
+    others = start.translate(_NO_DIGITS)
+    return len(start) - len(others) > sum(map(str.isalpha, others))
 
 
 def _separator(lines: Sequence[str], decimal: str | None) -> str:

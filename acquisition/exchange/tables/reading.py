@@ -1,31 +1,31 @@
 """Opens text files and workbooks as tables."""
 
 import csv
-import io
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
-from pyarrow import csv as arrow_csv
 from python_calamine import CalamineWorkbook
 
 from ...errors import InputError
 from ..files import check_size, library_errors
-from ..text import read_text
-from .blocks import MAX_TEXT_ROWS, Block, Cell, Row, Table, find_tables, opens_block, text_of, value_of
-from .dialect import Dialect, detect_dialect, number_style, split_line
+from ..text import open_text, read_text
+from . import regular
+from .blocks import Cell, Row, Table, find_tables, text_of
+from .dialect import Dialect, detect_dialect, number_style
+from .regular import cells_of, first_block, footer_of, lines_of, parse_rows, single_table
 from .turned import turned_tables
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_TEXT_MB = 1500
 MAX_WORKBOOK_MB = 200
-MAX_LINE_LENGTH = 1_000_000
 _SAMPLE_LINES = 23
-_PIECE_LENGTH = 2**24
+
+
+class IrregularTableError(Exception):
+    """The file is not one regular block of numbers, and so cannot be read in pieces."""
 
 
 def read_tables(path: Path, sheet: str | None = None, decimal: str | None = None) -> list[Table]:
@@ -42,13 +42,46 @@ def read_tables(path: Path, sheet: str | None = None, decimal: str | None = None
         dialect = detect_dialect(_sample(text), decimal)
         refuse_cut_number(text, dialect)
         tables = (
-            turned_tables(_rows(text, dialect), dialect)
-            or _single_table(text, dialect)
+            _turned(text, dialect)
+            or single_table(text, dialect)
             or find_tables(_rows(text, dialect), dialect)
         )
     if not tables:
         raise InputError("it holds no table of numbers. Is it the right file?")
     return tables
+
+
+def read_pieces(path: Path, decimal: str | None = None) -> Generator[Table]:
+    """The one block of a text file, some megabytes at a time. Each piece has the header."""
+    check_size(path, MAX_TEXT_MB)
+    try:
+        with open_text(path) as file:
+            texts = iter(lambda: file.read(regular.PIECE_LENGTH) + file.readline(regular.MAX_LINE_LENGTH), "")
+            yield from _pieces(texts, decimal)
+    except UnicodeError as error:
+        raise IrregularTableError from error
+
+
+def _pieces(texts: Iterator[str], decimal: str | None) -> Iterator[Table]:
+    text = next(texts, "")
+    dialect = detect_dialect(_sample(text), decimal)
+    opening = first_block(text, dialect)
+    if not opening or _turned(text, dialect):
+        raise IrregularTableError
+    block, start, line = opening
+    for following in itertools.chain(texts, [""]):
+        end, footer = (len(text), []) if following else footer_of(text, start, dialect)
+        if not following:
+            refuse_cut_number(text[start:], dialect, line)
+        parsed = parse_rows(text[start:end], block, line)
+        if not parsed or not len(parsed[0].lines) or (following and not text.endswith("\n")):
+            raise IrregularTableError
+        yield replace(parsed[0], footer=footer)
+        text, start, line = following, 0, parsed[1]
+
+
+def _turned(text: str, dialect: Dialect) -> list[Table]:
+    return turned_tables(_rows(text, dialect), dialect)
 
 
 def read_rows(path: Path, is_header: Callable[[list[str]], bool]) -> list[tuple[int, list[str]]]:
@@ -66,7 +99,7 @@ def read_rows(path: Path, is_header: Callable[[list[str]], bool]) -> list[tuple[
 
 
 def _quoted_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    lines = (line.replace("\r", "") + "\n" for line in _lines(text))
+    lines = (line.replace("\r", "") + "\n" for line in lines_of(text))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     return ((reader.line_num, [cell.strip() for cell in cells]) for cells in reader)
 
@@ -98,25 +131,8 @@ def _cell(value: object) -> Cell:
     )
 
 
-def _lines(text: str, start: int = 0) -> Iterator[str]:
-    while start < len(text):
-        end = text.find("\n", start)
-        end = len(text) if end < 0 else end
-        if end - start > MAX_LINE_LENGTH:
-            raise InputError(f"it has a line of over {MAX_LINE_LENGTH:,} characters. Is it the right file?")
-        yield text[start:end]
-        start = end + 1
-
-
-def _cells(line: str, dialect: Dialect) -> list[str]:
-    if (dialect.separator, dialect.decimal) == (" ", ","):
-        # A comma beside a space marks no decimals.
-        line = re.sub(r", | ,(?!\d)", " ", line)
-    return split_line(line.replace("\r", ""), dialect.separator)
-
-
 def _rows(text: str, dialect: Dialect) -> Iterator[Row]:
-    return enumerate((_cells(line, dialect) for line in _lines(text)), 1)
+    return enumerate((cells_of(line, dialect) for line in lines_of(text)), 1)
 
 
 def _sample(text: str) -> list[str]:
@@ -124,119 +140,23 @@ def _sample(text: str) -> list[str]:
     if len(text) < 4000:
         return text.splitlines()
     starts = (text.find("\n", len(text) * part // _SAMPLE_LINES) + 1 for part in range(_SAMPLE_LINES))
-    titles = (line for line in itertools.islice(_lines(text), 40) if line[:1].isalpha() or line[:1] in '"#')
-    lines = [*titles, *(next(_lines(text, start), "") for start in starts)]
+    titles = [line for line in text[:4000].split("\n", 40)[:-1] if line[:1].isalpha() or line[:1] in '"#']
+    lines = [*titles, *(next(lines_of(text, start), "") for start in starts)]
     return [line.replace("\r", "") for line in lines]
 
 
-def refuse_cut_number(text: str, dialect: Dialect) -> None:
+def refuse_cut_number(text: str, dialect: Dialect, first_line: int = 1) -> None:
     """Where all rows write their last number alike, a shorter one with no line end after it was cut."""
     if text[-1:].isspace():
         return
-    ends = [cells[-1] for line in text[-2000:].splitlines()[1:] if (cells := _cells(line, dialect))]
+    ends = [cells[-1] for line in text[-2000:].splitlines()[1:] if (cells := cells_of(line, dialect))]
     shapes = [re.sub(r"^[+-]?0*", "", re.sub(r"\d", "0", end)).replace("-", "+") for end in ends]
     if len(shapes) > 8 and len(set(shapes[:-1])) == 1 and shapes[0].startswith(shapes[-1]):
         # Spreadsheets drop trailing zeros, so plain decimals may be a digit or two short.
         is_short = len(shapes[0]) - len(shapes[-1]) > (0 if "e" in shapes[0].lower() else 2)
         if is_short and dialect.number(ends[0]) is not None:
+            line = first_line + text.count("\n")
             raise InputError(
-                f"line {text.count(chr(10)) + 1} stops at {ends[-1]!r}, in the middle of a number, so the "
-                "file is cut. Copy it again, or delete that line."
+                f"line {line} stops at {ends[-1]!r}, in the middle of a number, so the file is cut. Copy it "
+                "again, or delete that line."
             )
-
-
-def _single_table(text: str, dialect: Dialect) -> list[Table] | None:
-    """The usual file, one regular block, parsed at C speed. Anything else is left to `find_tables`."""
-    header: list[list[str]] = []
-    start = 0
-    for first_line, line in enumerate(itertools.islice(_lines(text), MAX_TEXT_ROWS), 1):
-        cells = _cells(line, dialect)
-        if opens_block(cells, [value_of(cell, dialect) for cell in cells], header):
-            block = Block("", header, cells, dialect)
-            end, footer = _footer(text, start, dialect)
-            table = _as_table(_pieces(text, start, end), block, first_line, _line_count(text, start, end))
-            return table and [replace(table, footer=footer)]
-        header += [cells] if any(cells) else []
-        start += len(line) + 1
-    return None
-
-
-def _footer(text: str, start: int, dialect: Dialect) -> tuple[int, list[list[str]]]:
-    """Where the numbers end, and the last few rows after them, such as END."""
-    end, footer = len(text), []
-    for _ in range(20):
-        line_start = text.rfind("\n", start, end - 1) + 1
-        line = text[line_start:end].rstrip("\n")
-        if line_start <= start or re.search(r"\d", line):
-            break
-        footer += [cells] if any(cells := _cells(line, dialect)) else []
-        end = line_start
-    return end, footer[::-1]
-
-
-def _line_count(text: str, start: int, end: int) -> int:
-    return text.count("\n", start, end - 1) + 1
-
-
-def _pieces(text: str, start: int, end: int) -> Iterator[bytes]:
-    """Whole lines, some megabytes at a time, so that a large file is not held several times over."""
-    while start < end:
-        stop = text.find("\n", start + _PIECE_LENGTH, end) + 1 or end
-        yield text[start:stop].encode()
-        start = stop
-
-
-def _parsed(data: bytes, block: Block) -> pa.Table | None:
-    dialect = block.dialect
-    if dialect.grouping:
-        return None
-    if dialect.separator == " " and (b"  " in data or b"\n " in data or data.startswith(b" ")):
-        data = b"".join(b" ".join(line.split()) + b"\n" for line in io.BytesIO(data))
-    names = [str(column) for column in range(block.width)]
-    word = pa.dictionary(pa.int32(), pa.string())
-    types = {name: word if column in block.words else pa.float64() for column, name in enumerate(names)}
-    try:
-        return arrow_csv.read_csv(
-            pa.py_buffer(data),
-            arrow_csv.ReadOptions(column_names=names, use_threads=len(data) > 2**22),
-            arrow_csv.ParseOptions(delimiter=dialect.separator, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(column_types=types, decimal_point=dialect.decimal, null_values=[""]),
-        )
-    except pa.ArrowInvalid:
-        return None
-
-
-def _as_table(pieces: Iterable[bytes], block: Block, first_line: int, line_count: int) -> Table | None:
-    dialect = block.dialect
-    values = np.full((block.width, line_count), np.nan)
-    words = {column: np.empty(line_count, object) for column in block.words}
-    rows = slice(0, 0)
-    for piece in pieces:
-        parsed = _parsed(piece, block)
-        if parsed is None or rows.stop + parsed.num_rows > line_count:
-            return None
-        rows = slice(rows.stop, rows.stop + parsed.num_rows)
-        for column, chunks in enumerate(parsed.columns):
-            if column in words:
-                coded = chunks.combine_chunks()
-                texts = np.array([text.strip() for text in coded.dictionary.to_pylist()], dtype=object)
-                if column not in block.named and any(dialect.number(t) is not None for t in texts[1:4]):
-                    return None
-                codes = np.from_dlpack(coded.indices).astype(np.intp)
-                words[column][rows] = texts.take(codes)
-                if column in block.named:
-                    values[column, rows] = np.array([dialect.number(text) for text in texts], float).take(
-                        codes
-                    )
-            elif chunks.null_count:
-                values[column, rows] = chunks.to_numpy()
-            else:
-                np.concatenate([np.from_dlpack(chunk) for chunk in chunks.chunks], out=values[column, rows])
-    flaws = {
-        column: (first_line, texts[0]) for column, texts in words.items() if np.isnan(values[column]).any()
-    }
-    lines = np.arange(first_line, first_line + line_count)
-    if not (filled := ~np.isnan(values).all(axis=0)).all():
-        values, lines = values[:, filled], lines[filled]
-        words = {column: texts[filled] for column, texts in words.items()}
-    return Table("", block.header, values, lines, words, flaws, dialect) if len(lines) else None

@@ -3,7 +3,8 @@
 from .arrays import has_time_histories
 from .channels import Channel, Hints, Trace
 from .columns import looks_like_time_history
-from .reading import LOGGER_SUFFIXES, open_traces, read_vibration, traces_among, traces_in
+from .reading import LOGGER_SUFFIXES, open_traces, read_vibration, traces_among, traces_in, traces_of_records
+from .records import last_record_start, records_in
 from .units import to_stored_unit
 
 __all__ = [
@@ -12,10 +13,13 @@ __all__ = [
     "Hints",
     "Trace",
     "has_time_histories",
+    "last_record_start",
     "looks_like_time_history",
     "open_traces",
     "read_vibration",
+    "records_in",
     "to_stored_unit",
     "traces_among",
     "traces_in",
+    "traces_of_records",
 ]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,22 +19,35 @@ from .rates import rate_from_interval, time_rate
 from .units import seconds_in
 
 MAX_UFF_MB = 500
+_MOST_HELD_SAMPLES = 2**21
 _TIME_RESPONSE, _TIME_AXIS = 1, 17
 _UFF_VALUES_A_LINE = 6
 _UFF_FUNCTIONS = {2: "an auto spectrum", 3: "a cross spectrum", 4: "a frequency response", 9: "a PSD"}
 
 
-@dataclass(frozen=True)
+@dataclass
 class _OnDisk:
     channel: Any
     count: int
+    # The start and the values of the last read.
+    _held: tuple[int, Any] = (0, ())
 
     def __len__(self) -> int:
         return self.count
 
     def __getitem__(self, index: slice) -> Any:
-        with library_errors("TDMS"):
-            return self.channel[slice(*index.indices(self.count))]
+        start, stop, _ = index.indices(self.count)
+        first, values = self._held
+        if not first <= start < stop <= first + len(values):
+            with library_errors("TDMS"):
+                first, values = start, self.channel[start : max(stop, start + self._least_read)]
+            self._held = (first, values) if start + len(values) > stop and stop < self.count else (0, ())
+        return values[start - first : stop - first]
+
+    @cached_property
+    def _least_read(self) -> int:
+        """Any read costs all that the writer saved at once, so as much of that is kept as memory allows."""
+        return min(len(next(self.channel.data_chunks())), _MOST_HELD_SAMPLES)
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from .arrays import array_traces
 from .channels import Channel, Hints, Trace
 from .loggers import open_tdms, read_uff
 from .rates import GIVE_RATE
-from .records import table_traces
+from .records import numbered, table_traces, with_count_checked
 from .slow_logs import refuse_slow_log
 from .units import is_acceleration
 
@@ -66,6 +66,13 @@ def open_traces(
 
 def traces_in(tables: list[Table], hints: Hints) -> list[Trace]:
     return _settled(table_traces(tables, hints), hints)
+
+
+def traces_of_records(records: list[list[Trace]], table: Table, row_count: int, hints: Hints) -> list[Trace]:
+    """For the records of one table that was read in pieces."""
+    return _settled(
+        numbered([with_count_checked(each, table, row_count, row_count) for each in records]), hints
+    )
 
 
 def traces_among(variables: Variables, hints: Hints) -> list[Trace]:

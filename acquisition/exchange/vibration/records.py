@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...errors import InputError
 from ..headings import heading_rows, refuse_surplus_columns, setting
-from ..labels import label_columns, label_runs
+from ..labels import label_columns, label_runs, label_starts
 from ..tables import Table, interruption
 from .channels import Hints, Trace, is_ramp
 from .columns import Column, clock_column, find_columns, has_headings
@@ -25,12 +25,25 @@ _MAX_STACKED = 32
 
 
 def table_traces(tables: list[Table], hints: Hints) -> list[Trace]:
-    records = [
-        _checked(pieces, record)
-        for pieces in _segments(tables)
-        for record in _records(_with_numbers_as_headings(Table.stacked(pieces)), hints)
-    ]
+    records = []
+    for pieces in _segments(tables):
+        counts = len(pieces[-1].lines), sum(len(piece.lines) for piece in pieces)
+        found = records_in(Table.stacked(pieces), hints)
+        records += [with_count_checked(record, pieces[-1], *counts) for _, record in found]
+    return numbered(records)
+
+
+def numbered(records: list[list[Trace]]) -> list[Trace]:
     return [replace(trace, record=number) for number, record in enumerate(records) for trace in record]
+
+
+def last_record_start(table: Table, hints: Hints) -> int:
+    names, columns = _labels_and_columns(table, hints)
+    start = label_starts(table, names, np.arange(len(table.lines)))[-1]
+    times = _time_columns(table, columns)
+    return (
+        _restarts(table.values[times[0].index], slice(start, len(table.lines)))[-1].start if times else start
+    )
 
 
 def _segments(tables: list[Table]) -> list[list[Table]]:
@@ -76,13 +89,24 @@ def _refuse_stacked_channels(table: Table) -> None:
                 )
 
 
-def _records(table: Table, hints: Hints) -> Iterator[list[Trace]]:
+def _labels_and_columns(table: Table, hints: Hints) -> tuple[dict[str, int], list[Column]]:
+    names = label_columns(table, hints.columns)
+    return names, [column for column in find_columns(table, hints) if column.index not in names.values()]
+
+
+def _time_columns(table: Table, columns: list[Column]) -> list[Column]:
+    # A column of dates beside the times may not change at all.
+    return [c for c in columns if c.is_time and (table.values[c.index] != table.values[c.index, 0]).any()]
+
+
+def records_in(table: Table, hints: Hints) -> Iterator[tuple[slice, list[Trace]]]:
+    """The rows and the channels of each record."""
+    table = _with_numbers_as_headings(table)
     if not hints.columns:
         _refuse_stacked_channels(table)
         if has_headings(table):
             refuse_surplus_columns(table)
-    names = label_columns(table, hints.columns)
-    columns = [column for column in find_columns(table, hints) if column.index not in names.values()]
+    names, columns = _labels_and_columns(table, hints)
     is_over_frequency = not hints.columns and "".join(setting(table, "x_dimension")).lower().startswith(
         "freq"
     )
@@ -90,8 +114,7 @@ def _records(table: Table, hints: Hints) -> Iterator[list[Trace]]:
         raise InputError(
             "it holds a spectrum over frequency, not a time history. Import the raw record instead."
         )
-    # A column of dates beside the times may not change at all.
-    times = [c for c in columns if c.is_time and (table.values[c.index] != table.values[c.index, 0]).any()]
+    times = _time_columns(table, columns)
     clock = _Clock(
         table, header_rate(table), None if times else clock_column(table), bool(hints.sample_rate_hz)
     )
@@ -111,7 +134,7 @@ def _records(table: Table, hints: Hints) -> Iterator[list[Trace]]:
                 )
                 name = column.name or f"column {column.index + 1}"
                 record.append(Trace(name, rate_hz, column.unit, samples, reading, labels=labels))
-            yield record
+            yield rows, record
 
 
 def _without_padding(samples: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -176,11 +199,10 @@ def _evident_scale(time: Column, values: NDArray[np.float64]) -> float | None:
     return next((scale for scale in (1.0, 1e-3, 1e-6, 1e-9) if 1e9 < values[0] * scale < 5e9), None)
 
 
-def _checked(pieces: list[Table], record: list[Trace]) -> list[Trace]:
+def with_count_checked(record: list[Trace], segment: Table, count: int, total_count: int) -> list[Trace]:
     """Compares the last segment's rows with the count that a LabVIEW header declares."""
-    declared = max((int(cell) for cell in setting(pieces[-1], "samples") if cell.isdecimal()), default=0)
-    count = len(pieces[-1].lines)
-    if not declared or not record or count % declared == 0 or sum(len(p.lines) for p in pieces) == declared:
+    declared = max((int(cell) for cell in setting(segment, "samples") if cell.isdecimal()), default=0)
+    if not declared or not record or count % declared == 0 or total_count == declared:
         return record
     # Where the header's rate is stale too, the rows were thinned on purpose.
     if count < declared and "not the header" not in record[0].reading:

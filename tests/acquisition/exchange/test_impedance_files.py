@@ -210,7 +210,7 @@ def test_the_column_numbers_that_pandas_writes_are_no_point_at_0_hz(tmp_path):
 
 @pytest.mark.parametrize("piece_length", [1, 40, 70])
 def test_a_file_that_is_parsed_in_pieces_reads_the_same(write, monkeypatch, piece_length):
-    monkeypatch.setattr("loadstep.acquisition.exchange.tables.reading._PIECE_LENGTH", piece_length)
+    monkeypatch.setattr("loadstep.acquisition.exchange.tables.regular.PIECE_LENGTH", piece_length)
     heading, *lines = RX.splitlines()
     text = f"sensor,{heading}\n" + "\n".join(f"{name},{line}" for name in ("Ω", "b") for line in lines)
     sweeps = read_impedance(write("a.csv", text))

@@ -7,7 +7,7 @@ from nptdms import ChannelObject, TdmsWriter
 from numpy.testing import assert_allclose
 from scipy.io import savemat
 
-from loadstep.acquisition import InputError, read_vibration
+from loadstep.acquisition import InputError, open_run, read_vibration
 from loadstep.acquisition.exchange import Labels, ReadOptions, import_files
 
 N = np.arange(300)
@@ -146,6 +146,21 @@ def test_tdms_channels_that_start_apart_are_kept_apart(tmp_path, delay_us, offse
     assert [channel.record for channel in channels] == records
     assert channels[0].time_utc == "2024-03-01T10:00:01.000+00:00"
     assert bool(channels[0].warnings) == any(records)
+
+
+@pytest.mark.parametrize(("segment_count", "stay_open_bytes"), [(1, 0), (3, 0), (3, 1e9), (50, 0)])
+def test_tdms_is_imported_in_blocks_whatever_its_segments(
+    tmp_path, monkeypatch, segment_count, stay_open_bytes
+):
+    monkeypatch.setattr("loadstep.acquisition.exchange.importing._STAY_OPEN_BYTES", stay_open_bytes)
+    monkeypatch.setattr("loadstep.acquisition.exchange.recordings._BLOCK_VALUES", 64)
+    about = {"wf_increment": 1 / 512, "unit_string": "g"}
+    with TdmsWriter(tmp_path / "a.tdms") as writer:
+        for a, b in np.split(np.array([A, B]), segment_count, axis=1):
+            writer.write_segment([ChannelObject("x", "a", a, about), ChannelObject("x", "b", b, about)])
+    import_files(tmp_path / "a.tdms", tmp_path / "run.h5", labels=Labels(step="new"))
+    run = open_run(tmp_path / "run.h5")
+    assert run.samples(run.recordings[0]).tolist() == [A.tolist(), B.tolist()]
 
 
 def uff(function, count=300):
