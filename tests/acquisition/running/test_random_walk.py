@@ -191,7 +191,7 @@ class Walker(Attendant):
         self.rng, self.folder, self.path = random.Random(seed), folder, folder / "run.h5"
         self.model, self.seed = Model(self.rng), seed
         self.status = self.reader = None
-        self.acts_left = 30
+        self.acts_left, self.retries = 30, 0
 
     def walk(self):
         while self.run_once() != "finished" or self.acts_left > 20:
@@ -335,6 +335,11 @@ class Walker(Attendant):
         if is_odd and prompt.kind == "resume":
             model.is_closed = True
             return "changed"
+        self.retries = self.retries + 1 if prompt.kind == "fault" else 0
+        assert self.retries < 12, prompt.text
+        if "was expected" in prompt.text:
+            # The walk swaps labels and never the leads.
+            return "keep"
         return "skip" if is_odd and prompt.kind == "fault" else prompt.choices[0].key
 
 
