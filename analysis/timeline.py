@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..acquisition import Activity, Entry, Recording, Run, Sensor, Step, Sweep, events
+from ..acquisition import Activity, Entry, Recording, Run, Sensor, Step, Sweep, events, newtons_in
 from .drawing.marks import Mark
 from .drawing.scale import ChangeScale
 from .drawing.trails import SweepTrails, Trail, trail_through
@@ -102,6 +102,12 @@ class Timeline:
         known = np.array([loads[0] or 0.0, *loads[1:]], float)
         # A monitoring run stays at one load, and only time tells its steps apart.
         return known if len(np.unique(known)) > max(1, len(known) // 10) else None
+
+    @cached_property
+    def has_force(self) -> bool:
+        """Whether it is a hammer test."""
+        units = {recording.units for recordings in self.recordings.values() for recording in recordings}
+        return any(newtons_in(unit) for of_recording in units for unit in of_recording)
 
     @cached_property
     def is_paused(self) -> bool:

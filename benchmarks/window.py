@@ -1,4 +1,4 @@
-"""How quickly the window follows a run that another process is saving, and how fast it draws."""
+"""How quickly the window follows a real runner in another process, and how fast it draws."""
 
 import multiprocessing
 import os
@@ -10,40 +10,40 @@ from pathlib import Path
 import numpy as np
 from PyQt6.QtCore import QEventLoop, QSettings, Qt, QTimer
 
-from loadstep.acquisition import Status
-from loadstep.acquisition.running.link import LinkHost
-from loadstep.acquisition.storage import open_writer
+from loadstep.acquisition import plan_template
+from loadstep.acquisition.events import StatusChanged
+from loadstep.acquisition.running import Attendant, run_plan
+from loadstep.analysis.timeline import Timeline
+from loadstep.cli.commentary import Commentary
+from loadstep.experiments.laboratory import SimulatedSite
 from loadstep.gui import MainWindow, has_display, make_application
-from loadstep.gui.following.timeline import Timeline
-from loadstep.sim import PAPER_LOADS_KN, PAPER_POSITIONS_M, FrpBeam
+from loadstep.gui.views.pages import PAGES
 
 from .figures import Figure
 
-FREQUENCY_HZ = np.linspace(10e3, 100e3, 7201)
-BASELINE_REPEATS = 10
+PATCHES, BASELINE_REPEATS, STEPS = 9, 10, 17
 
 
-def save_sweeps(path: Path, orders: Connection) -> None:
-    """Stands in for the runner: saves the sweep that is ordered, and answers with when it was on the disk."""
-    beam, rng = FrpBeam(seed=7), np.random.default_rng(7)
-    with open_writer(path, title="Benchmark", simulated=True) as writer:
-        for index, position_m in enumerate(PAPER_POSITIONS_M):
-            writer.describe_sensor(str(index + 1), position_m)
-        host = LinkHost(path)
-        while order := orders.recv():
-            if order == "rest":
-                host.publish(Status("paused"))
-                continue
-            step, index, repeat = order
-            name, load_kn = f"step {step}", PAPER_LOADS_KN[min(step, len(PAPER_LOADS_KN) - 1)]
-            if name not in writer.ledger.steps:
-                writer.begin_step(name, reached_load_kn=load_kn)
-            host.publish(Status("measuring", name, str(index + 1), repeat, step_done=index, step_total=9))
-            z = beam.measure(index, FREQUENCY_HZ, load_kn, beam.ambient_c(step, repeat), rng)
-            quantities = {"resistance_ohm": z.real, "reactance_ohm": z.imag}
-            orders.send(
-                (writer.add_sweep(str(index + 1), name, repeat, FREQUENCY_HZ, quantities), time.time())
-            )
+class PacedAttendant(Attendant):
+    """Judges as `loadstep run` does. It says when each sweep was saved, and waits to be asked for more."""
+
+    def __init__(self, path: Path, orders: Connection) -> None:
+        self._commentary, self._orders, self._owed = Commentary(path, self.say), orders, 1
+
+    def saved(self, step: str, sensor: str | None, repeat: int) -> None:
+        saved_s = time.time()
+        self._commentary.saved(step, sensor, repeat)
+        self._owed -= 1
+        if not self._owed:
+            self._orders.send((step, sensor, repeat, saved_s))
+            self._owed = self._orders.recv()
+
+    def status_changes(self, wait: bool) -> list[tuple[StatusChanged, str]]:
+        return self._commentary.status_changes(wait)
+
+
+def run_test(plan: Path, path: Path, orders: Connection) -> None:
+    run_plan(plan, path, PacedAttendant(path, orders), SimulatedSite(), assume_yes=True)
 
 
 def wait_until(is_so: Callable[[], object]) -> None:
@@ -53,53 +53,71 @@ def wait_until(is_so: Callable[[], object]) -> None:
     loop.exec()
 
 
-def is_studied(timeline: Timeline) -> bool:
-    return timeline.models.fingerprint == timeline.run.fingerprint
+def is_judged_and_mapped(timeline: Timeline, step: str, sensor: str, sequence: int) -> bool:
+    if not (timeline.verdicts and sequence in timeline.verdicts.sweeps):
+        return False
+    trails = [trail for trail in timeline.trails if trail.sensor == sensor]
+    return timeline.models is None or trails[-1].steps[-1] == timeline.step_index[step]
 
 
 class Session:
     """The window on a growing run, with a timer that notes the longest time for which it was kept waiting."""
 
-    def __init__(self, path: Path) -> None:
-        context = multiprocessing.get_context("spawn")
+    def __init__(self, scratch: Path, plan_text: str) -> None:
+        if not has_display():
+            os.environ.update(QT_QPA_PLATFORM="offscreen", QT_LOGGING_RULES="default.warning=false")
+        make_application()
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(scratch))
+        plan, path, context = scratch / "plan.toml", scratch / "run.h5", multiprocessing.get_context("spawn")
+        plan.write_text(plan_text, "utf-8")
         self._orders, theirs = context.Pipe()
-        self._writer = context.Process(target=save_sweeps, args=(path, theirs))
-        self._writer.start()
+        self._runner = context.Process(target=run_test, args=(plan, path, theirs), daemon=True)
+        self._runner.start()
         self.window = MainWindow(path, read_only=True)
         self.window.resize(1366, 740)
         self.window.show()
-        wait_until(lambda: self.window.dashboard.frame)
+        self._shown()
         self.window.repaint()
         self.longest_stall_s, self._beat_s = 0.0, time.perf_counter()
         self._heart = QTimer(timerType=Qt.TimerType.PreciseTimer)
         self._heart.timeout.connect(self._beat)
         self._heart.start(1)
 
-    def save(self, step: int, index: int, repeat: int = 0) -> float:
-        """Seconds from the sweep being on the disk until its curve and its verdict have been painted."""
-        dashboard = self.window.dashboard
-        self._orders.send((step, index, repeat))
+    def save(self, count: int = 1) -> float:
+        """Seconds from the last sweep being on the disk until its curve, verdict and place are painted."""
+        self._orders.send(count)
+        return self._shown()
+
+    def _shown(self) -> float:
         wait_until(self._orders.poll)
-        sequence, saved_s = self._orders.recv()
+        step, sensor, repeat, saved_s = self._orders.recv()
+        dashboard = self.window.dashboard
+        wait_until(lambda: dashboard.frame)
         spectrum = next(panel for panel in dashboard.page.panels if hasattr(panel, "pairs"))
-        wait_until(lambda: spectrum.pairs and spectrum.pairs[0].sweep.sequence == sequence)
-        wait_until(lambda: sequence in dashboard.frame.timeline.verdicts.sweeps)
+        wait_until(
+            lambda: (
+                [(p.sweep.step, p.sweep.sensor, p.sweep.repeat) for p in spectrum.pairs]
+                == [(step, sensor, repeat)]
+            )
+        )
+        sequence = spectrum.pairs[0].sweep.sequence
+        wait_until(lambda: is_judged_and_mapped(dashboard.frame.timeline, step, sensor, sequence))
         make_application().processEvents()
         return time.time() - saved_s
 
     def wait_for_maps(self) -> None:
+        """Until the fit that is under way, or the first, has been drawn."""
         follower = self.window.follower
-        self._orders.send("rest")
-        wait_until(lambda: follower.problem or (follower.timeline.models and is_studied(follower.timeline)))
+        wait_until(lambda: follower.problem or (follower.timeline.models and not follower.is_fitting))
         if follower.problem:
             raise RuntimeError(follower.problem)
 
-    def frames_per_second(self, page: int, steps: list[int]) -> float:
+    def frames_per_second(self, page: str, steps: list[int]) -> float:
         """Each frame is one of `steps`, drawn and painted in full. A new step is read from the disk."""
         dashboard = self.window.dashboard
-        dashboard.turn_to(page)
+        dashboard.turn_to(list(PAGES).index(page))
         dashboard.refresh()
-        panel = dashboard.page.panels[0]
+        panel, names = dashboard.page.panels[0], dashboard.frame.timeline.step_names
         if hasattr(panel, "every_sensor"):
             panel.every_sensor.setChecked(True)
         self._heart.stop()
@@ -107,52 +125,44 @@ class Session:
         for step in steps:
             dashboard.selection.choose(step=step)
             dashboard.refresh()
-            while hasattr(panel, "pairs") and {p.sweep.step for p in panel.pairs} != {f"step {step}"}:
+            while hasattr(panel, "pairs") and {pair.sweep.step for pair in panel.pairs} != {names[step]}:
                 time.sleep(0.001)
                 dashboard.refresh()
             make_application().processEvents()
-        rate = len(steps) / (time.perf_counter() - start_s)
-        dashboard.turn_to(0)
-        dashboard.selection.follow()
-        dashboard.refresh()
-        self._beat_s = time.perf_counter()
-        self._heart.start()
-        return rate
+        return len(steps) / (time.perf_counter() - start_s)
 
     def close(self) -> None:
         self._heart.stop()
         self.window.close()
-        self._orders.send(None)
-        self._writer.join()
+        self._runner.kill()
+        self._runner.join()
 
     def _beat(self) -> None:
         now_s = time.perf_counter()
         self.longest_stall_s, self._beat_s = max(self.longest_stall_s, now_s - self._beat_s), now_s
 
 
-def run_paper_test(scratch: Path) -> tuple[Session, list[float]]:
-    if not has_display():
-        os.environ.update(QT_QPA_PLATFORM="offscreen", QT_LOGGING_RULES="default.warning=false")
-    make_application()
-    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(scratch))
-    session, patches = Session(scratch / "run.h5"), range(len(PAPER_POSITIONS_M))
-    delays_s = [session.save(0, index, repeat) for repeat in range(BASELINE_REPEATS) for index in patches]
-    session.wait_for_maps()
-    # From here the maps are refitted all the time, as the writer never pauses.
-    delays_s += [session.save(step, index) for step in range(1, len(PAPER_LOADS_KN)) for index in patches]
-    session.wait_for_maps()
-    return session, delays_s
+def delay_figures(delays_s: list[float], stall_s: float) -> Iterator[Figure]:
+    name = "saved sweep on screen with its verdict and on the map"
+    yield Figure(f"{name}, median of {len(delays_s)}", 1e3 * np.median(delays_s), "ms", "at most 200")
+    yield Figure("the same, 95th percentile", 1e3 * np.percentile(delays_s, 95), "ms", "at most 200")
+    yield Figure("the same, slowest", 1e3 * max(delays_s), "ms", "at most 200")
+    yield Figure("longest stall of the event loop, refits included", 1e3 * stall_s, "ms", "at most 100")
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
-    session, delays_s = run_paper_test(scratch)
-    stall_s = session.longest_stall_s
-    replay = [*range(1, len(PAPER_LOADS_KN))] * 5
-    rates = [session.frames_per_second(*job) for job in ((2, [10] * 80), (2, replay), (1, replay))]
+    session = Session(scratch, plan_template())
+    session.save(PATCHES * BASELINE_REPEATS)
+    session.wait_for_maps()
+    # From here the maps are refitted all the time, as the runner never pauses.
+    session.longest_stall_s = 0
+    delays_s = [session.save() for _ in range(PATCHES * (STEPS - 1) - 1)]
+    session.wait_for_maps()
+    stall_s, replay = session.longest_stall_s, [*range(1, STEPS)] * 5
+    jobs = (("Spectra", [10] * 80), ("Spectra", replay), ("Latent", replay))
+    rates = [session.frames_per_second(*job) for job in jobs]
     session.close()
-    yield Figure("saved sweep on screen with its verdict, median of 234", 1e3 * np.median(delays_s), "ms")
-    yield Figure("saved sweep on screen with its verdict, slowest", 1e3 * max(delays_s), "ms", "at most 200")
-    yield Figure("longest stall of the event loop, refits included", 1e3 * stall_s, "ms", "at most 100")
+    yield from delay_figures(delays_s, stall_s)
     yield Figure("nine 7201-point spectra and their nine differences", rates[0], "frames/s", "at least 30")
     yield Figure("the same in a replay, each frame read from the disk", rates[1], "frames/s")
     yield Figure("the latent page in a replay", rates[2], "frames/s")

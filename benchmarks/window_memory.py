@@ -1,19 +1,30 @@
-"""Whether the window's memory stays flat while it follows 2,000 sweeps of 7201 points."""
+"""The window's speed and memory after a real runner has taken it through 2,000 timed steps."""
 
 import gc
-import pickle
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import psutil
 
-from loadstep.sim import PAPER_LOADS_KN, PAPER_POSITIONS_M
-
 from .figures import Figure
-from .window import FREQUENCY_HZ, Session, run_paper_test
+from .window import Session, delay_figures
 
-SWEEPS = 2000
+PATCHES, STEPS, TIMED_SWEEPS = 3, 2000, 150
+PLAN = f"""
+analyzer = {{ model = "4294A", resource = "GPIB0::17::INSTR" }}
+switch = {{ model = "34970A", resource = "GPIB0::9::INSTR" }}
+sweep = {{ start_hz = 10000, stop_hz = 100000, points = 801, baseline_repeats = 10 }}
+sensors = [
+    {{ name = "1", channel = 101, position_m = 0.4 }},
+    {{ name = "2", channel = 102, position_m = 0.7 }},
+    {{ name = "3", channel = 103, position_m = 1.0 }},
+]
+steps = [
+    {{ name = "baseline" }},
+    {{ name = "cracked", load_kn = 30 }},
+    {{ name = "watch", every_min = 30, count = {STEPS + TIMED_SWEEPS} }},
+]
+"""
 
 
 def resident_mb() -> float:
@@ -21,28 +32,24 @@ def resident_mb() -> float:
     return psutil.Process().memory_info().rss / 1e6
 
 
-def maps_mb(session: Session) -> float:
-    return len(pickle.dumps(session.window.follower.timeline.models)) / 1e6
-
-
 def measure(scratch: Path) -> Iterator[Figure]:
-    session, _ = run_paper_test(scratch)
-    before_mb, maps_before_mb = resident_mb(), maps_mb(session)
-    orders = (divmod(number, len(PAPER_POSITIONS_M)) for number in range(SWEEPS))
-    delays_s = []
-    for step, index in orders:
-        delays_s.append(session.save(len(PAPER_LOADS_KN) + step, index))
-    stall_s = session.longest_stall_s
+    session = Session(scratch, PLAN)
+    session.save(20 * PATCHES)
     session.wait_for_maps()
-    after_mb = resident_mb()
-    maps_growth_mb = maps_mb(session) - maps_before_mb
+    before_mb = resident_mb()
+    session.save(STEPS * PATCHES)
+    session.wait_for_maps()
+    session.longest_stall_s = 0
+    delays_s = [session.save() for _ in range(TIMED_SWEEPS)]
+    stall_s, after_mb = session.longest_stall_s, resident_mb()
+    rates = {
+        page: session.frames_per_second(page, [*range(STEPS - 20, STEPS)]) for page in ("Overview", "Finding")
+    }
     session.close()
-    yield Figure("window's memory after the paper's test", before_mb, "MB")
+    yield from delay_figures(delays_s, stall_s)
+    yield Figure("window's memory at step 10", before_mb, "MB")
     yield Figure(
-        f"its growth over {SWEEPS} more sweeps", after_mb - before_mb, "MB", "flat apart from the data"
+        f"its growth over {STEPS} more steps", after_mb - before_mb, "MB", "flat apart from the results"
     )
-    yield Figure("growth of the fitted maps, which is part of that", maps_growth_mb, "MB")
-    yield Figure("size of those sweeps", SWEEPS * 2 * FREQUENCY_HZ.nbytes / 1e6, "MB")
-    yield Figure("saved sweep on screen, median of the last 200", 1e3 * np.median(delays_s[-200:]), "ms")
-    yield Figure("saved sweep on screen, slowest", 1e3 * max(delays_s), "ms", "at most 200")
-    yield Figure("longest stall of the event loop", 1e3 * stall_s, "ms", "at most 100")
+    for page, rate in rates.items():
+        yield Figure(f"a replay of the page {page}", rate, "frames/s", "at least 10")

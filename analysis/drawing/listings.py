@@ -11,6 +11,7 @@ from .marks import Mark
 from .modes import ModeCourse
 from .sketch import channel_faults
 
+Cells = tuple[str | Mark, ...]
 NO_VALUE = "–"
 _MOST_SENTENCES = 40
 
@@ -18,7 +19,7 @@ _MOST_SENTENCES = 40
 @dataclass(frozen=True)
 class Listing:
     headings: tuple[str, ...]
-    rows: list[tuple[str | Mark, ...]]
+    rows: list[Cells]
     # The columns that hold numbers.
     numeric: tuple[int, ...] = ()
 
@@ -29,7 +30,7 @@ def number(value: float | None, style: str = "g") -> str:
 
 def sensor_listing(timeline: Timeline, until_step: int) -> Listing:
     """Each sensor's verdict, and what it is compared with."""
-    rows: list[tuple[str | Mark, ...]] = []
+    rows: list[Cells] = []
     kinds: dict[Kind, list[str]] = {
         "impedance": [sensor.name for sensor in timeline.sensors],
         "vibration": [sensor.name for sensor in timeline.accelerometers],
@@ -41,6 +42,7 @@ def sensor_listing(timeline: Timeline, until_step: int) -> Listing:
             continue
         found = {sensor.sensor: sensor for sensor in verdict.sensors}
         faults = channel_faults(timeline, step) if kind == "vibration" else {}
+        alike: dict[object, tuple[list[str], Cells]] = {}
         for name in names:
             own, fault = found.get(name), faults.get(name)
             remarks = [
@@ -48,16 +50,16 @@ def sensor_listing(timeline: Timeline, until_step: int) -> Listing:
                 fault and fault.reason,
                 *(_remarks(own, whole) if own else ()),
             ]
-            rows.append(
-                (
-                    name,
-                    mark_of(own, whole) if own else Mark.NO_VERDICT if fault else Mark.UNMEASURED,
-                    (own and own.trend) or NO_VALUE,
-                    interval(own.change_percent) if own and own.change_percent else NO_VALUE,
-                    _baseline_words(timeline, own) if own else NO_VALUE,
-                    " ".join(filter(None, remarks)),
-                )
+            cells = (
+                mark_of(own, whole) if own else Mark.NO_VERDICT if fault else Mark.UNMEASURED,
+                (own and own.trend) or NO_VALUE,
+                interval(own.change_percent) if own and own.change_percent else NO_VALUE,
+                _baseline_words(timeline, own) if own else NO_VALUE,
+                " ".join(filter(None, remarks)),
             )
+            # Accelerometers are judged together, and share a row unless something sets one apart.
+            alike.setdefault(cells if kind == "vibration" else name, ([], cells))[0].append(name)
+        rows += [(", ".join(group), *cells) for group, cells in alike.values()]
     return Listing(("Sensor", "Status", "Trend", "Change (95 % interval)", "Compared with", "Remarks"), rows)
 
 
@@ -67,7 +69,7 @@ def _remarks(sensor: SensorVerdict, step: StepVerdict) -> list[str | None]:
     return [
         sensor.carried_from and f"The change found at step {sensor.carried_from} is carried forward.",
         fault and f"It looks {fault}.",
-        *gap_sentences(own, step.step),
+        *(gap_sentences(own, step.step) if sensor.kind == "impedance" else ()),
     ]
 
 
@@ -102,7 +104,7 @@ def note_sentences(timeline: Timeline, until_step: int) -> list[str]:
 
 
 def mode_listing(courses: Sequence[ModeCourse], until_step: int) -> Listing:
-    rows: list[tuple[str | Mark, ...]] = []
+    rows: list[Cells] = []
     for course in courses:
         track, index = course.track, course.last_index(until_step)
         hz, error_hz = track.frequency_hz[index], track.frequency_error_hz[index]
@@ -113,19 +115,10 @@ def mode_listing(courses: Sequence[ModeCourse], until_step: int) -> Listing:
                 "lost" if hz is None else number(hz, "#.4g"),
                 number(error_hz, ".2g"),
                 NO_VALUE if hz is None else number(course.change_percent[index], "+z.2f"),
-                number(track.damping_percent[0], ".2f"),
-                number(track.damping_percent[index], ".2f"),
+                " → ".join(number(track.damping_percent[at], ".2f") for at in (0, index)),
             )
         )
-    headings = (
-        "Mode",
-        "Before (Hz)",
-        "After (Hz)",
-        "± (Hz)",
-        "Change (%)",
-        "Damping before (%)",
-        "After (%)",
-    )
+    headings = ("Mode", "Before (Hz)", "After (Hz)", "± (Hz)", "Change (%)", "Damping (%)")
     return Listing(headings, rows, tuple(range(1, len(headings))))
 
 

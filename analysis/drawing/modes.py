@@ -52,7 +52,7 @@ def mode_courses(timeline: Timeline, series: str) -> list[ModeCourse]:
 
 
 def most_moved(courses: list[ModeCourse], until_step: int, count: int) -> list[ModeCourse]:
-    """In their own order. A lost mode counts as having moved most."""
+    """In their own order. Lost modes come in only where there is room."""
     moves = [abs(course.change_percent[course.last_index(until_step)]) for course in courses]
-    kept = np.argsort(-np.nan_to_num(moves, nan=np.inf), kind="stable")[:count]
+    kept = np.argsort(-np.nan_to_num(moves, nan=-1), kind="stable")[:count]
     return [courses[index] for index in sorted(kept)]

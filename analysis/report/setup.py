@@ -12,10 +12,13 @@ Facts = dict[str, str]
 
 _MOST_VALUES = 4
 _NOT_SETTINGS = ("settings", "file", "digest")
-_TITLES = {"analyzer": "Analyzer", "switch": "Switch", "sweep": "Sweep", "daq": "DAQ"}
+_TITLES = {"analyzer": "Analyzer", "switch": "Switch", "sweep": "Sweep", "daq": "DAQ", "hammer": "Hammer"}
 # A key names its unit at its end.
 _UNITS = {
     "_mv_per_g": "mV/g",
+    "_mv_per_n": "mV/N",
+    "_n": "N",
+    "_m": "m",
     "_hz": "Hz",
     "_s": "s",
     "_v": "V",

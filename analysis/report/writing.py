@@ -14,6 +14,7 @@ from ...acquisition import InputError, Run
 from ..drawing import listings
 from ..drawing.marks import LOOKS, Mark
 from ..drawing.modes import mode_courses
+from ..drawing.responses import response_pair, struck_recordings
 from ..drawing.sketch import sketch_at
 from ..study import Study, study_run
 from ..timeline import timeline_of
@@ -71,6 +72,7 @@ def _render(run: Run, study: Study, choices: list[str]) -> str:
         draw=figures, rows=rows, setup=setup, listings=listings, looks=LOOKS, Mark=Mark
     )
     environment.globals.update(mode_courses=mode_courses, sketch_at=sketch_at)
+    environment.globals.update(response_pair=response_pair, struck_recordings=struck_recordings)
     return environment.get_template("report.jinja").render(
         version=version("loadstep"), written_utc=datetime.now(UTC).isoformat()
     )

@@ -133,10 +133,7 @@ class Dashboard(QWidget):
         timeline = frame.timeline
         for index, (_, is_wanted) in enumerate(PAGES.values()):
             if self.tabs.isTabVisible(index) != is_wanted(timeline):
-                was_shown = index == self.tabs.currentIndex()
                 self.tabs.setTabVisible(index, is_wanted(timeline))
-                if was_shown:
-                    self.turn_to(list(PAGES).index("Vibration"))
         offer(self.sensor, [sensor.name for sensor in timeline.sensors])
         self.sensor.setCurrentIndex(frame.row or 0)
         for widget in (self.sensor, self._sensor_label):

@@ -21,7 +21,7 @@ class Document(QTextEdit):
         super().__init__()
         self.setReadOnly(True)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._markup = ""
+        self._markup, self._row = "", 0
 
     def show_markup(self, *parts: str) -> None:
         markup, bar = "".join(parts), self.verticalScrollBar()
@@ -29,6 +29,12 @@ class Document(QTextEdit):
             self._markup, place = markup, bar.value()
             self.setHtml(markup)
             bar.setValue(place)
+
+    def bring_into_view(self, row: int) -> None:
+        """Only when it is another row, so that the operator may scroll away from it."""
+        if row != self._row:
+            self._row = row
+            self.scrollToAnchor(f"row{row - 2}")
 
 
 class FullFinding(Panel):
@@ -52,20 +58,21 @@ class FullFinding(Panel):
 
 
 def table(listing: Listing, theme: Theme, chosen_row: int | None = None) -> str:
-    def line(cells: Sequence[str | Mark], style: str) -> str:
+    def line(at: int, cells: Sequence[str | Mark], style: str) -> str:
         sides = ("right" if index in listing.numeric else "left" for index in range(len(cells)))
         border = f"border-bottom:1px solid {theme.border}"
         inner = (
-            f"<td align={side} style='{border};{style}'>{_cell(cell, theme)}</td>"
+            f"<td align={side} style='{border};{style}'><a name=row{at}></a>{_cell(cell, theme)}</td>"
             for cell, side in zip(cells, sides, strict=True)
         )
         return f"<tr>{''.join(inner)}</tr>"
 
-    lines = [line(listing.headings, f"color:{theme.muted}")]
+    lines = [line(-1, listing.headings, f"color:{theme.muted}")]
     lines += [
-        line(cells, f"color:{theme.accent}" * (at == chosen_row)) for at, cells in enumerate(listing.rows)
+        line(at + 1, cells, f"color:{theme.accent}" * (at == chosen_row))
+        for at, cells in enumerate(listing.rows)
     ]
-    opening = "<table width=100% cellpadding=3 style='border-collapse:collapse'>"
+    opening = "<table width=100% cellpadding=3 style='border-collapse:collapse;margin:6px 0'>"
     return f"{opening}{''.join(lines)}</table>" if listing.rows else ""
 
 

@@ -142,10 +142,9 @@ class LatentMap(Space):
                 )
         key += [swatch("◌", theme.text, "a sound sweep's reach")] if chosen else []
         key += [swatch("∴", theme.muted, f"synthetic, sensor {short(frame.sensor or '')}")]
-        is_weather_free = any(found.is_weather_free for found in chosen)
-        self.describe(
-            f"Latent drift{weather_words(is_weather_free)}" if chosen or is_joint else "Latent drift", *key
-        )
+        if chosen or is_joint:
+            key.append(swatch("", theme.muted, weather_words(any(found.is_weather_free for found in chosen))))
+        self.describe("Latent drift", *key)
 
     def _draw_joint_clouds(self, frame: Frame, colours: list[str]) -> None:
         if frame.timeline.models and (joint := frame.timeline.models.joint):

@@ -46,8 +46,7 @@ class ModeChoice:
         if index := self.mode.currentIndex():
             self.chosen = self.courses[index - 1]
         else:
-            followed = [c for c in self.courses if c.track.frequency_hz[c.last_index(frame.step)] is not None]
-            self.chosen = next(iter(most_moved(followed or self.courses, frame.step, 1)), None)
+            self.chosen = next(iter(most_moved(self.courses, frame.step, 1)), None)
 
 
 class ModeTable(Panel):
@@ -62,6 +61,7 @@ class ModeTable(Panel):
             self.describe("Modes")
             return
         self.text.show_markup(table(mode_listing(courses, frame.step), frame.theme, chosen.track.number - 1))
+        self.text.bring_into_view(chosen.track.number)
         before, after = (short(chosen.track.steps[index], 24) for index in (0, chosen.last_index(frame.step)))
         self.describe(f"Modes at {after}, against {before}")
 
@@ -69,6 +69,7 @@ class ModeTable(Panel):
 class ModeShape(Panel):
     def __init__(self, selection: Selection, choice: ModeChoice) -> None:
         self.plot, self._choice = Plot(selection), choice
+        self.plot.label_side = "below"
         super().__init__(self.plot, choice.mode)
 
     def draw(self, frame: Frame) -> None:
@@ -84,7 +85,7 @@ class ModeShape(Panel):
                 self.plot.note = _no_mode(frame)
                 self.describe("Mode shape")
                 return
-            self.plot.include(sketch.span, [-1.25, 1.1])
+            self.plot.include(sketch.span, [-1.35, 1.1])
             self.plot.ribbon(sketch.span, [-0.06] * 2, [0.06] * 2, blend(theme.card, theme.faint, 0.4))
             if sketch.vibration_place:
                 self.plot.band(*sketch.vibration_place, see_through(theme.alarm, 0.2))
@@ -96,7 +97,7 @@ class ModeShape(Panel):
                 self.plot.points(across[known], values[known], colour, 7)
                 key.append(swatch("━", colour, name if known.any() else f"lost at {name}"))
             for spot in sketch.accelerometers:
-                self.plot.text(spot.position, -1.25, spot.name, theme.warning if spot.fault else theme.muted)
+                self.plot.text(spot.position, -1.13, spot.name, theme.warning if spot.fault else theme.muted)
         if sketch.vibration_words:
             glyph = "■" * bool(sketch.vibration_place)
             key.append(swatch(glyph, see_through(theme.alarm, 0.4), f"change: {sketch.vibration_words}"))
@@ -119,7 +120,8 @@ class ModePlot(StepPlot):
                 )
                 for index in np.flatnonzero(np.isfinite(values) & (course.steps <= frame.step))[-1:]:
                     colour = theme.accent if course is chosen else theme.muted
-                    ends.append((self._across[course.steps[index]], values[index], course.name, colour))
+                    name = course.name if index == course.last_index(frame.step) else "lost"
+                    ends.append((self._across[course.steps[index]], values[index], name, colour))
             for end in reversed(ends):
                 self.plot.text(*end)
             self.plot.include([np.nan], [0])

@@ -14,6 +14,7 @@ from .latent import LatentMap
 from .log import Log
 from .modes import ModeChoice, ModePlot, ModeShape, ModeTable
 from .panel import Panel
+from .responses import Response
 from .specimen import Specimen
 from .spectra import Spectrum, SpectrumDetail
 from .trends import Change, Drift, Score
@@ -35,10 +36,17 @@ class Page(QWidget):
             panel.show_frame(frame)
 
 
-def _overview(selection: Selection) -> Page:
-    above = row((Specimen(selection), 11), (Spectrum(selection), 9))
-    below = row((HeatMap(selection), 7), (LatentMap(selection), 7), (Change(selection), 7))
-    return Page(column((above, 8), (below, 12)))
+class _Overview(Page):
+    def __init__(self, selection: Selection) -> None:
+        spectrum, latent_map = self._of_patches = Spectrum(selection), LatentMap(selection)
+        above = row((Specimen(selection), 11), (spectrum, 9))
+        below = row((HeatMap(selection), 1), (latent_map, 1), (Change(selection), 1))
+        super().__init__(column((above, 2), (below, 3)))
+
+    def show_frame(self, frame: Frame) -> None:
+        for panel in self._of_patches:
+            panel.setVisible(_has_patches(frame.timeline))
+        super().show_frame(frame)
 
 
 def _finding(_: Selection) -> Page:
@@ -79,6 +87,10 @@ class _ModePage(Page):
         super().show_frame(frame)
 
 
+def _hammer(selection: Selection) -> Page:
+    return Page(column(Response(selection)))
+
+
 def _log(_: Selection) -> Page:
     return Page(column(Log()))
 
@@ -93,12 +105,13 @@ def _has_patches(timeline: Timeline) -> bool:
 
 # How to build each page, and whether a run has anything for it.
 PAGES: dict[str, tuple[Callable[[Selection], Page], Callable[[Timeline], bool]]] = {
-    "Overview": (_overview, _has_patches),
+    "Overview": (_Overview, lambda _: True),
     "Finding": (_finding, lambda _: True),
     "Latent": (_latent, _has_patches),
     "Spectra": (_spectra, _has_patches),
     "Indicators": (_indicators, _has_patches),
     "Vibration": (_vibration, _has_accelerometers),
     "Modes": (_ModePage, _has_accelerometers),
+    "Hammer": (_hammer, lambda timeline: timeline.has_force),
     "Log": (_log, lambda _: True),
 }

@@ -3,7 +3,7 @@
 import contextlib
 import html
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pyqtgraph as pg
@@ -53,7 +53,7 @@ class Plot(pg.PlotWidget):
         self._picks: list[tuple[np.ndarray, str | None, np.ndarray]] = []
         self._is_zoomed = False
         self.texts: list[tuple[float, float, str, str]] = []
-        self.labels_beside = False
+        self.label_side: Literal["any", "right", "below"] = "any"
         # Shown in place of the data, to say why there is none.
         self.note = ""
 
@@ -154,10 +154,13 @@ class Plot(pg.PlotWidget):
             low, high = (known.min(), known.max()) if known.size else (0, 1)
             margin = 0.05 * (high - low) or 0.05 * abs(high) or 1
             ranges.append((low - margin, high + margin))
-        if self.labels_beside and self.texts:
-            room_px = 12 + max(self.fontMetrics().horizontalAdvance(text) for _, _, text, _ in self.texts)
-            share = min(room_px / max(self.box.width(), 1), 0.4)
-            ranges[0] = (ranges[0][0], ranges[0][1] + (ranges[0][1] - ranges[0][0]) * share / (1 - share))
+        measure, names = self.fontMetrics().horizontalAdvance, self.axes["bottom"].names
+        # The last step's name is centred on it.
+        room_px = measure(short(names[-1])) / 2 - 10 if names else 0
+        if self.label_side == "right" and self.texts:
+            room_px = max(room_px, 12 + max(measure(text) for _, _, text, _ in self.texts))
+        share = min(max(room_px, 0) / max(self.box.width(), 1), 0.4)
+        ranges[0] = (ranges[0][0], ranges[0][1] + (ranges[0][1] - ranges[0][0]) * share / (1 - share))
         self.box.setRange(xRange=ranges[0], yRange=ranges[1], padding=0)
 
     def drawForeground(self, painter: QPainter | None, rect: QRectF) -> None:
@@ -170,9 +173,11 @@ class Plot(pg.PlotWidget):
         for x, y, text, colour in self.texts:
             at = self.box.mapViewToScene(QPointF(x, y))
             width = painter.fontMetrics().horizontalAdvance(text) + 2
-            corners = (
-                ((9, -8),) if self.labels_beside else ((7, -18), (7, 3), (-width - 7, -18), (-width - 7, 3))
-            )
+            corners = {
+                "any": ((7, -18), (7, 3), (-width - 7, -18), (-width - 7, 3)),
+                "right": ((9, -8),),
+                "below": ((-width / 2, 0),),
+            }[self.label_side]
             for place in (QRectF(at.x() + dx, at.y() + dy, width, 15) for dx, dy in corners):
                 if area.adjusted(0, -8, 10, 8).contains(place) and not any(
                     place.intersects(other) for other in taken

@@ -34,7 +34,7 @@ class StepPlot(Panel):
 
     def __init__(self, selection: Selection, offers_load: bool = False) -> None:
         self.plot, self._offers_load = Plot(selection), offers_load
-        self.plot.labels_beside = True
+        self.plot.label_side = "right"
         self.against = choice_box(("by step", "by load"), selection.changed.emit)
         super().__init__(self.plot, self.against)
         self._across = np.zeros(0)
@@ -107,13 +107,16 @@ class RowPlot(StepPlot):
         super().__init__(selection, offers_load)
         self._of_vibration = of_vibration
 
+    def shows_vibration(self, frame: Frame) -> bool:
+        return bool(frame.timeline.accelerometers) and (self._of_vibration or not frame.timeline.sensors)
+
     def chosen_row(self, frame: Frame) -> int | None:
-        return len(frame.timeline.sensors) if self._of_vibration else frame.row
+        return len(frame.timeline.sensors) if self.shows_vibration(frame) else frame.row
 
     def courses(self, frame: Frame, values: Floats) -> list[Course]:
         """Empty unless there is something to draw."""
         patch_count, names = len(frame.timeline.sensors), frame.timeline.row_names
-        rows = list(range(patch_count, len(names)) if self._of_vibration else range(patch_count))
+        rows = list(range(patch_count, len(names)) if self.shows_vibration(frame) else range(patch_count))
         if not np.isfinite(values[rows, : frame.step + 1]).any():
             return []
         return [Course(row, names[row], np.arange(values.shape[1]), values[row]) for row in rows]
@@ -189,11 +192,11 @@ class Drift(StepPlot):
             if maps and maps[-1].sound_drift is not None:
                 self.plot.rule(frame.theme.text, y=maps[-1].sound_drift)
                 key.append(swatch("╌", frame.theme.text, "a sound sweep's reach"))
-        self.describe(f"Drift{weather_words(maps[-1].is_weather_free) if maps else ''}", *key)
+        self.describe(f"Drift, {weather_words(maps[-1].is_weather_free)}" if maps else "Drift", *key)
 
 
 def weather_words(is_weather_free: bool) -> str:
-    return ", free of weather" if is_weather_free else ", weather included"
+    return "free of weather" if is_weather_free else "weather included"
 
 
 def _shown(frame: Frame, steps: Integers, values: Floats) -> np.ndarray:

@@ -19,6 +19,7 @@ from loadstep.gui.views.latent import LatentMap
 from loadstep.gui.views.modes import ModeShape, ModeTable
 from loadstep.gui.views.pages import PAGES
 from loadstep.gui.views.picture import save_picture
+from loadstep.gui.views.responses import Response
 from loadstep.gui.views.specimen import Specimen
 from loadstep.gui.views.spectra import SpectrumDetail
 from loadstep.gui.views.trends import Change, Drift
@@ -231,18 +232,33 @@ def test_an_imported_run_with_conductance_only_and_odd_names(tmp_path, view, tur
         assert label.textFormat() == Qt.TextFormat.PlainText or "<img" not in label.text()
 
 
-def test_a_run_of_vibration_alone_opens_on_its_page(tmp_path, view):
+def test_a_run_of_vibration_alone_has_only_its_own_pages(tmp_path, view):
     with extend_run(tmp_path / "run.h5") as writer:
         writer.begin_step("before")
         record(writer, "before", 1, 30)
     dashboard = view(tmp_path / "run.h5")
     assert [name for index, name in enumerate(PAGES) if dashboard.tabs.isTabVisible(index)] == [
+        "Overview",
         "Finding",
         "Vibration",
         "Modes",
         "Log",
     ]
-    assert dashboard.page.findChild(Trace)
+    assert dashboard.page.findChild(Specimen).drawing.shown[1].accelerometers[0].mark == Mark.BASELINE
+    assert not dashboard.page.findChild(LatentMap).isVisible()
+
+
+def test_a_hammer_test_shows_its_response_over_the_baselines(tmp_path, view, turn_to):
+    force_n = np.eye(1, 1024, 20)[0]
+    with extend_run(tmp_path / "run.h5") as writer:
+        for step, g_per_n, repeats in (("before", 2, 2), ("after", 3, 1)):
+            writer.begin_step(step)
+            for repeat in range(repeats):
+                with writer.recording(step, repeat, ["A1", "hammer"], ["g", "N"], 256) as recording:
+                    recording.add([g_per_n * force_n, force_n])
+    panel = turn_to(view(tmp_path / "run.h5"), "Hammer").findChild(Response)
+    assert [10 ** y.mean() for _, y in curves(panel.magnitude)] == pytest.approx([2, 3])
+    assert panel.coherence.note == "Coherence needs two blows or more."
 
 
 def test_an_empty_run_says_so_on_every_page(tmp_path, view, turn_to):

@@ -5,6 +5,7 @@ from .indicators import indicator_figure, overlap_figure
 from .latent import drift_figure, joint_figure, trail_figure
 from .modes import MOST_MODES, mode_figure, shape_figure
 from .paper import save_paper_figures
+from .responses import response_figure
 from .scales import MOST_MARKS
 from .specimen import specimen_figure
 from .spectra import band_figure, spectra_figure
@@ -29,6 +30,7 @@ __all__ = [
     "novelty_figure",
     "overlap_figure",
     "record_figure",
+    "response_figure",
     "save_figure",
     "save_paper_figures",
     "shape_figure",

@@ -38,7 +38,7 @@ def colour_of(mark: Mark) -> str:
 
 def style_of(mark: Mark, size: float) -> dict[str, Any]:
     # A triangle looks smaller than a diamond of the same size.
-    size *= {Mark.CHANGED: 1.15, Mark.UNCONFIRMED: 0.85}.get(mark, 0.9)
+    size *= {Mark.CHANGED: 1.15, Mark.UNCONFIRMED: 0.85, Mark.UNCHANGED: 1.05}.get(mark, 0.9)
     return {"color": colour_of(mark), "linestyle": "", "markeredgewidth": 0.7, "markersize": size} | _SHAPES[
         mark
     ]

@@ -73,12 +73,15 @@ class Progress:
         self.places = (
             loads_kn if loads_kn is not None and self._is_load else np.arange(len(self._steps), dtype=float)
         )
-        is_reached = all(step.reached_load_kn is not None for step in timeline.steps[1:])
-        self.label = (
-            f"{'Load reached' if is_reached else 'Load, reached or planned'} (kN)"
-            if self._is_load
-            else "Step"
+        reached = {step.reached_load_kn is not None for step in timeline.steps[1:]}
+        load = (
+            "Load, reached or planned"
+            if len(reached) > 1
+            else "Load reached"
+            if True in reached
+            else "Planned load"
         )
+        self.label = f"{load} (kN)" if self._is_load else "Step"
         self.bottom_in = 0.5 if self._is_load else self._steps.bottom_in
 
     def mark(self, axes: Axes, labelled: bool = True) -> None:
@@ -88,6 +91,7 @@ class Progress:
         margin_kn = 0.04 * np.ptp(self.places)
         axes.set(xlim=(self.places[0] - margin_kn, self.places[-1] + margin_kn), xlabel=self.label * labelled)
         axes.tick_params(labelbottom=labelled)
+        axes.locator_params("x", nbins=6)
 
 
 def bar_axes(figure: Figure, title: str, gap_in: float = 0.2) -> Axes:

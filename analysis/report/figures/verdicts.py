@@ -3,9 +3,10 @@
 import math
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm
+from matplotlib.colors import ListedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
@@ -31,6 +32,8 @@ from .latent import map_title, shown_maps
 from .marks import draw_marks, mark_keys
 from .scales import MOST_MARKS, Progress, StepScale, bar_axes, draw_trend, log_ticks
 
+# The palest shade would pass for no change, and the darkest would swallow the marks.
+_HEAT = ListedColormap(colormaps["Oranges"](np.linspace(0.1, 0.7, 256)))
 _INTERVAL = {"facecolor": "#c9dcea", "linewidth": 0}
 _JUMP = {"marker": "o", "markersize": 9, "markerfacecolor": "none", "markeredgewidth": 0.7, "color": INK}
 
@@ -57,11 +60,10 @@ def change_figure(timeline: Timeline) -> Figure | None:
     if scale := grid.scale():
         image = axes.imshow(
             np.fmax.reduceat(grid.signs_percent, starts, axis=1).clip(scale.lowest_percent),
-            "Oranges",
+            _HEAT,
             aspect="auto",
             extent=(-0.5, len(starts) * per_column - 0.5, len(names) - 0.5, -0.5),
-            # The palest shade would pass for no change.
-            norm=LogNorm(scale.lowest_percent / 1.6, scale.highest_percent),
+            norm=LogNorm(scale.lowest_percent, scale.highest_percent),
             interpolation="none",
         )
         log_ticks(figure.colorbar(image, bar_axes(figure, "Change (%)")).ax.yaxis)
@@ -115,7 +117,7 @@ def _draw_history(axes: Axes, grid: Grid, row: int, places: Floats, floor: float
         axes.vlines(x, low, high, _INTERVAL["facecolor"], linewidth=5)
     axes.fill_between(x, low, high, **_INTERVAL, rasterized=is_long)
     draw_trend(axes, x, change, color=LINE, linewidth=0.8)
-    entries = {} if is_long else mark_keys(draw_marks(axes, x, change, marks, 4.5 if len(x) < 30 else 3.2))
+    entries = {} if is_long else mark_keys(draw_marks(axes, x, change, marks, 5 if len(x) < 30 else 3.2))
     axes.plot(x[jumps], change[jumps], **_JUMP, linestyle="", label="jumped")
     return entries | ({"jumped": key(**_JUMP, linestyle="")} if jumps.any() else {})
 

@@ -151,6 +151,16 @@ def test_vibration_alone(tmp_path, report_of, specimen):
     assert "vibration: not placed" in page.figures["The specimen at step after"]
 
 
+def test_a_hammer_test_has_its_frequency_responses(tmp_path, report_of):
+    hammer = {"channel": "cDAQ1Mod1/ai0", "sensitivity_mv_per_n": 2.25, "trigger_n": 5}
+    daq = VIBRATION["daq"] | {"excitation": "hammer", "repeats": 2}
+    plan = VIBRATION | {"daq": daq, "hammer": hammer, "steps": SMALL_PLAN["steps"][:2]}
+    Operator().run(tmp_path, **plan, **dict.fromkeys(("sensors", "analyzer", "switch", "sweep")))
+    page = report_of(tmp_path / "run.h5")
+    assert {"A2: coherence", "g/N", "step 20kN", "step baseline"} <= set(page.figures["Frequency responses"])
+    assert "2.25 mV/N" in page.text("setup")
+
+
 def test_a_long_run_keeps_its_notes_and_its_first_alarm(tmp_path, report_of, specimen):
     with extend_run(tmp_path / "run.h5") as writer:
         beam = specimen(writer)
