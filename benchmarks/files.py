@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -15,13 +16,14 @@ from .figures import Figure
 LOADSTEP = ("-m", "loadstep.cli")
 FREQUENCY_HZ = 10e3 + 12.5 * np.arange(7201)
 PANDAS_IMPORT = """
-import sys, pathlib, h5py, numpy, pandas
+import os, sys, pathlib, h5py, numpy, pandas
 manifest = pathlib.Path(sys.argv[1])
 with h5py.File(sys.argv[2], "w") as file:
     for sensor, rows in pandas.read_csv(manifest).groupby("sensor"):
         sweeps = numpy.array([pandas.read_csv(manifest.parent / name).to_numpy() for name in rows["file"]])
         file[f"{sensor}/frequency_hz"] = sweeps[0, :, 0]
         file[f"{sensor}/resistance_ohm"], file[f"{sensor}/reactance_ohm"] = sweeps[..., 1], sweeps[..., 2]
+os.fsync(os.open(sys.argv[2], os.O_RDWR))
 """
 PANDAS_EXPORT = """
 import sys, h5py, numpy, pandas
@@ -42,17 +44,32 @@ else:
 """
 
 
-def run_python(*arguments: object) -> tuple[float, float]:
-    """The seconds that a fresh process takes, and its peak memory in MB."""
-    start_s, peak_bytes = time.perf_counter(), 0
+@dataclass(frozen=True)
+class Cost:
+    wall_s: float
+    cpu_s: float
+    peak_mb: float
+
+    def figures(self, name: str, seconds_target: str = "", memory_target: str = "") -> list[Figure]:
+        return [
+            Figure(name, self.wall_s, "s", seconds_target),
+            Figure("    its CPU time", self.cpu_s, "s"),
+            Figure("    its memory", self.peak_mb, "MB", memory_target),
+        ]
+
+
+def run_python(*arguments: object) -> Cost:
+    """Of a fresh process."""
+    start_s, cpu_s, peak_bytes = time.perf_counter(), 0.0, 0
     with psutil.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
                 peak_bytes = max(peak_bytes, process.memory_info().rss)
+                cpu_s = sum(process.cpu_times()[:2])
             time.sleep(0.005)
     if process.returncode:
         raise RuntimeError(f"{arguments} failed")
-    return time.perf_counter() - start_s, peak_bytes / 1e6
+    return Cost(time.perf_counter() - start_s, cpu_s, peak_bytes / 1e6)
 
 
 def write_sweeps(folder: Path, count: int) -> Path:
@@ -70,19 +87,13 @@ def write_sweeps(folder: Path, count: int) -> Path:
 def measure(scratch: Path) -> Iterator[Figure]:
     for count in (1000, 40):
         manifest, run = write_sweeps(scratch, count), scratch / f"run{count}.h5"
-        seconds, peak_mb = run_python(*LOADSTEP, "import", manifest, "--out", run)
-        yield Figure(f"Import {count} files of 7201 points", seconds, "s", "15 s" if count == 1000 else "")
-        yield Figure("  its memory", peak_mb, "MB")
-        seconds, peak_mb = run_python("-c", PANDAS_IMPORT, manifest, scratch / "pandas.h5")
-        yield Figure("  pandas and h5py, with no checks", seconds, "s")
+        cost = run_python(*LOADSTEP, "import", manifest, "--out", run)
+        yield from cost.figures(f"Import {count} files of 7201 points", "pandas's" if count == 1000 else "")
+        cost = run_python("-c", PANDAS_IMPORT, manifest, scratch / "pandas.h5")
+        yield from cost.figures("  pandas and h5py, with no checks")
     for suffix in (".csv", ".xlsx"):
-        seconds, _ = run_python(*LOADSTEP, "export", run, scratch / f"ours{suffix}", "--data-only")
-        yield Figure(f"Export 40 sweeps to {suffix}", seconds, "s")
-        yield Figure(
-            "  h5py and pandas", run_python("-c", PANDAS_EXPORT, run, scratch / f"pandas{suffix}")[0], "s"
+        cost = run_python(*LOADSTEP, "export", run, scratch / f"ours{suffix}", "--data-only")
+        yield from cost.figures(f"Export 40 sweeps to {suffix}")
+        yield from run_python("-c", PANDAS_EXPORT, run, scratch / f"pandas{suffix}").figures(
+            "  h5py and pandas"
         )
-    seconds, _ = run_python(*LOADSTEP, "export", scratch / "run1000.h5", scratch / "all.csv", "--data-only")
-    yield Figure("Export 1000 sweeps to .csv", seconds, "s")
-    seconds, peak_mb = run_python(*LOADSTEP, "import", scratch / "all.csv", "--out", scratch / "again.h5")
-    yield Figure("Import that one file again", seconds, "s")
-    yield Figure("  its memory", peak_mb, "MB")

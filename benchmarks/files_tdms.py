@@ -1,4 +1,4 @@
-"""Importing a 1 GB TDMS file, beside npTDMS's own conversion to HDF5."""
+"""Importing a 1 GB TDMS file, beside npTDMS's own conversion to HDF5. Both wait for the disk."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +10,12 @@ from .figures import Figure
 from .files import LOADSTEP, run_python
 
 CHANNELS, SEGMENT_SAMPLES = 4, 51_200
-NPTDMS = "import sys, nptdms\nwith nptdms.TdmsFile.{}(sys.argv[1]) as file: file.as_hdf(sys.argv[2]).close()"
+NPTDMS = """
+import os, sys, nptdms
+with nptdms.TdmsFile.{}(sys.argv[1]) as file:
+    file.as_hdf(sys.argv[2]).close()
+os.fsync(os.open(sys.argv[2], os.O_RDWR))
+"""
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
@@ -28,7 +33,6 @@ def measure(scratch: Path) -> Iterator[Figure]:
         "  npTDMS to HDF5, read whole": ("-c", NPTDMS.format("read"), source, out),
     }
     for name, arguments in jobs.items():
-        seconds, peak_mb = run_python(*arguments)
+        cost = run_python(*arguments)
         out.unlink()
-        yield Figure(name, seconds, "s")
-        yield Figure("  its memory", peak_mb, "MB", "500 MB" if name.startswith("Import") else "")
+        yield from cost.figures(name, *(("twice npTDMS's", "500 MB") if name.startswith("Import") else ()))
