@@ -106,10 +106,13 @@ def _sweeps_in(path: Path, tables: list[Table], sweep_hints: impedance.Hints) ->
 
 
 def _holds_sweeps(variables: Variables, sweep_hints: impedance.Hints, hints: vibration.Hints) -> bool:
-    sizes = impedance.sweep_sizes(variables, sweep_hints)
-    if not sizes or vibration.has_time_histories(variables, sizes):
+    has_clock = vibration.has_clock(variables) or bool(hints.sample_rate_hz)
+    if frequencies := impedance.named_frequencies(variables, sweep_hints):
+        return not (has_clock and vibration.has_records_beside(variables, frequencies))
+    frequencies = impedance.possible_frequencies(variables)
+    if not frequencies or has_clock or hints.channels:
         return False
-    return not (hints.sample_rate_hz or hints.channels) or impedance.names_sweeps(variables, sweep_hints)
+    return not vibration.has_records_beside(variables, frequencies)
 
 
 def _refuse_several_patches(names: list[str], option: str) -> None:

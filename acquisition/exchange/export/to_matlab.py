@@ -52,7 +52,11 @@ def _columns(rows: list[dict[str, Any]]) -> dict[str, NDArray[Any]]:
     for key in headings_of(rows):
         cells = [row.get(key) for row in rows]
         is_text = any(isinstance(cell, str) for cell in cells)
-        columns[key] = np.array([cell or "" for cell in cells], object) if is_text else np.array(cells, float)
+        columns[key] = (
+            np.array(["" if cell is None else cell for cell in cells], object)
+            if is_text
+            else np.array(cells, float)
+        )
     return columns
 
 

@@ -1,6 +1,6 @@
 """Impedance sweeps from analyzers' saves, from arrays and from any table."""
 
-from .arrays import names_sweeps, sweep_sizes
+from .arrays import named_frequencies, possible_frequencies
 from .columns import Hints, has_sweeps
 from .reading import impedance_in, read_impedance, sweeps_among, touchstone_sweeps
 from .sweeps import FileSweep, last_sweep_start
@@ -11,9 +11,9 @@ __all__ = [
     "has_sweeps",
     "impedance_in",
     "last_sweep_start",
-    "names_sweeps",
+    "named_frequencies",
+    "possible_frequencies",
     "read_impedance",
-    "sweep_sizes",
     "sweeps_among",
     "touchstone_sweeps",
 ]

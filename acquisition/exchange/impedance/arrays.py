@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ...errors import InputError
 from ..files import listed
+from ..headings import parse_names
 from ..labels import Labels
 from ..ordering import baseline_first
 from ..tables import Dialect, Table
@@ -25,16 +26,15 @@ _STEP_NAMES = r"(step|state|condition)(s|_?names?)?|time"
 _MAX_COLUMNS = 16
 
 
-def sweep_sizes(variables: Variables, hints: Hints) -> set[int]:
-    """The numbers of points of what could be sweeps. Empty if nothing could."""
-    sizes = {len(variables[axis]) for axis, _ in _sets(variables, hints)}
-    unnamed = _sets(variables, Hints(quantity="any"))
-    sizes = sizes or {len(variables[axis]) for axis, _ in unnamed}
-    return sizes or {max(matrix.shape) for matrix in _matrices(variables).values()}
+def named_frequencies(variables: Variables, hints: Hints) -> list[NDArray[Any]]:
+    """The frequency axes that an impedance is named over."""
+    return [np.real(variables[axis]) for axis, _ in _sets(variables, hints)]
 
 
-def names_sweeps(variables: Variables, hints: Hints) -> bool:
-    return bool(hints.columns or hints.quantity or _sets(variables, hints))
+def possible_frequencies(variables: Variables) -> list[NDArray[Any]]:
+    """Those that an array of any name runs over, or else the rising first columns of matrices."""
+    axes = named_frequencies(variables, Hints(quantity="any"))
+    return axes or [_columns(matrix)[0] for matrix in _matrices(variables).values()]
 
 
 def array_sweeps(variables: Variables, hints: Hints) -> list[FileSweep]:
@@ -87,7 +87,9 @@ def _label(names: list[str]) -> str:
 
 def _sets(variables: Variables, hints: Hints) -> list[tuple[str, list[str]]]:
     """Each frequency axis with the arrays that belong together over it: those of one group and state."""
-    arrays = {name: array for name, array in variables.items() if array.dtype.kind in "fiuc" and array.ndim}
+    arrays = {
+        name: array for name, array in variables.items() if array.dtype.kind in "fiuc" and array.size > 1
+    }
     axes = [
         name
         for name, array in arrays.items()
@@ -160,7 +162,8 @@ def _real_parts(variables: Variables, name: str, hints: Hints) -> list[tuple[str
     if np.isrealobj(array):
         return [(text, array)]
     heading = parse_heading(text)
-    if heading.quantity not in _PARTS and not (hints.quantity or hints.columns):
+    is_said = len(parse_names(hints.quantity)) == 2 if hints.quantity else heading.quantity in _PARTS
+    if not is_said and not hints.columns:
         raise InputError(f"its array {name} is complex. Say what it holds with --quantity 'R, X' or 'G, B'.")
     real, imaginary = _PARTS.get(heading.quantity or "", ("real", "imaginary"))
     unit = f" ({heading.unit})" if heading.unit else ""

@@ -1,6 +1,6 @@
 """Time histories from loggers' files and from any table."""
 
-from .arrays import has_time_histories
+from .arrays import has_clock, has_records_beside
 from .channels import Channel, Hints, Trace
 from .columns import looks_like_time_history
 from .reading import LOGGER_SUFFIXES, open_traces, read_vibration, traces_among, traces_in, traces_of_records
@@ -12,7 +12,8 @@ __all__ = [
     "Channel",
     "Hints",
     "Trace",
-    "has_time_histories",
+    "has_clock",
+    "has_records_beside",
     "last_record_start",
     "looks_like_time_history",
     "open_traces",

@@ -1,8 +1,10 @@
 """The time histories among a file's named arrays."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..labels import Labels
 from ..variables import Variables, named, stated_unit
@@ -16,21 +18,35 @@ _RATE_VARIABLE = rf"(.*_)?({RATE_NAME})(_?hz)?"
 _INTERVAL_VARIABLE = rf"({INTERVAL_NAME})(_s)?"
 
 
-def has_time_histories(variables: Variables, spectrum_sizes: set[int]) -> bool:
-    """Whether a rate or a time axis stands beside a long array that is no spectrum."""
-    arrays = {name: array for name, array in variables.items() if array.dtype.kind in "fiu"}
-    clocks = named(arrays, _TIME_NAME, axes_only=True) | named(
-        arrays, f"{_RATE_VARIABLE}|{_INTERVAL_VARIABLE}"
-    )
-    shapes = [array.shape for name, array in arrays.items() if name not in clocks]
-    lengths = [max(shape, default=0) for shape in shapes if not spectrum_sizes & set(shape)]
-    return bool(clocks) and max(lengths, default=0) >= max(_MIN_SAMPLES, *spectrum_sizes, 0)
+def has_clock(variables: Variables) -> bool:
+    arrays = _real_arrays(variables)
+    return bool(_time_axes(arrays) or named(arrays, f"{_RATE_VARIABLE}|{_INTERVAL_VARIABLE}"))
+
+
+def has_records_beside(variables: Variables, frequencies: list[NDArray[Any]]) -> bool:
+    """Whether there are long arrays that do not run over these frequencies, or run over time as well."""
+    arrays, sizes = _real_arrays(variables), {len(axis) for axis in frequencies}
+    times = _time_axes(arrays)
+    # The axis of an FFT has the record's length, and ends below its sample rate.
+    if any(len(t) == len(f) and f.max() * (t[1] - t[0]) <= 1.01 for t in times.values() for f in frequencies):
+        return True
+    others = [array for name, array in arrays.items() if name not in times and not sizes & set(array.shape)]
+    return any(max(array.shape, default=0) >= max(_MIN_SAMPLES, *sizes) for array in others)
+
+
+def _real_arrays(variables: Variables) -> Variables:
+    return {name: array for name, array in variables.items() if array.dtype.kind in "fiu" and array.size}
+
+
+def _time_axes(arrays: Variables) -> Variables:
+    axes = named(arrays, _TIME_NAME, axes_only=True)
+    return {name: axis for name, axis in axes.items() if len(axis) >= _MIN_SAMPLES}
 
 
 def array_traces(variables: Variables, wants_all: bool) -> list[Trace]:
-    arrays = {name: array for name, array in variables.items() if array.dtype.kind in "fiu" and array.size}
+    arrays = _real_arrays(variables)
     long = {name: array for name, array in arrays.items() if max(array.shape, default=0) >= _MIN_SAMPLES}
-    time_name = next(iter(named(long, _TIME_NAME, axes_only=True)), None)
+    time_name = next(iter(_time_axes(arrays)), None)
     rate_hz, reading = _rate(arrays, time_name, stated_unit(variables, time_name or ""))
     if time_name:
         signals = {

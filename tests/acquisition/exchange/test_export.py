@@ -1,6 +1,7 @@
 import csv
 import errno
 import os
+import sys
 import zipfile
 from pathlib import Path
 
@@ -157,3 +158,13 @@ def test_an_export_over_an_open_file_replaces_nothing_and_names_that_file(run, t
         with pytest.raises(StorageError, match=r"a_steps\.csv: Access is denied\. Close it"):
             export_run(run, tmp_path / "a.csv", overwrite=True)
         assert {path: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys(paths, "old")
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="Elsewhere an open file can be replaced")
+def test_a_file_that_is_really_open_on_windows(run, tmp_path):
+    paths = export_run(run, tmp_path / "a.csv")
+    for path in paths:
+        path.write_text("old")
+    with (tmp_path / "a_steps.csv").open(), pytest.raises(StorageError, match=r"a_steps\.csv.* Close it"):
+        export_run(run, tmp_path / "a.csv", overwrite=True)
+    assert {path: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys(paths, "old")

@@ -200,8 +200,25 @@ def test_groups_names_and_lists_place_the_sweeps(tmp_path, name, arrays, expecte
     assert [(s.sensor, s.step, run.spectra([s]).values[0, 0] / 120) for s in run.sweeps] == expected
 
 
-def test_a_spectrum_beside_a_time_history_is_no_impedance(tmp_path):
-    samples = np.sin(np.arange(64))
-    arrays = {"fs": 64, "x": samples, "f": np.arange(33.0), "Y": np.fft.rfft(samples)}
+N = np.arange(64)
+WAVE = np.sin(N)
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {"fs": 64, "x": WAVE, "f": np.arange(33.0), "Y": np.fft.rfft(WAVE)},
+        {"t": N / 64, "x": WAVE, "z": WAVE**2, "f": N * 1.0, "Y": np.fft.fft(WAVE)},
+        {"fs": 64, "data": np.c_[1 + N / 64, WAVE]},
+    ],
+    ids=range(3),
+)
+def test_a_spectrum_or_a_rising_column_beside_a_time_history_is_no_impedance(tmp_path, arrays):
     imported = import_files(save(tmp_path / "a.mat", arrays), tmp_path / "run.h5", labels=Labels(step="new"))
     assert (imported.sweep_count, imported.recording_count) == (0, 1)
+
+
+def test_a_sweep_with_the_time_of_each_point_is_no_time_history(tmp_path):
+    path = save(tmp_path / "a.mat", {"t": N / 20, "f": 1e4 + 100 * N, "R": 5 + WAVE, "X": WAVE - 90})
+    imported = import_files(path, tmp_path / "run.h5", labels=Labels("1", "new"))
+    assert (imported.sweep_count, imported.recording_count) == (1, 0)
