@@ -1,23 +1,28 @@
 """Many seeds of the tests' random walk of acts, amendments, kills and resumes, against its model."""
 
-import argparse
 import json
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from xml.etree import ElementTree
+
+from .figures import Figure
+
+_FIRST_SEED, _WALKS = 1000, 100
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--walks", type=int, default=200)
-    parser.add_argument("--first-seed", type=int, default=1000)
-    options = parser.parse_args()
-    seeds = json.dumps([options.first_seed, options.first_seed + options.walks])
-    command = [sys.executable, "-m", "pytest", "-q", "tests/acquisition/running/test_random_walk.py"]
-    environment = os.environ | {"LOADSTEP_WALK_SEEDS": seeds}
-    sys.exit(subprocess.run(command, cwd=Path(__file__).parents[1], env=environment, check=False).returncode)
-
-
-if __name__ == "__main__":
-    main()
+def measure(scratch: Path) -> Iterator[Figure]:
+    results = scratch / "walks.xml"
+    walk = "tests/acquisition/running/test_random_walk.py"
+    subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "--tb=short", f"--junitxml={results}", walk],
+        cwd=Path(__file__).parents[1],
+        env=os.environ | {"LOADSTEP_WALK_SEEDS": json.dumps([_FIRST_SEED, _FIRST_SEED + _WALKS])},
+        stdout=sys.stderr,
+        check=False,
+    )
+    counts = ElementTree.parse(results).getroot()[0].attrib
+    failed = int(counts["failures"]) + int(counts["errors"])
+    yield Figure(f"Of {counts['tests']} random walks, those that left the model or crashed", failed, "", "0")

@@ -78,7 +78,7 @@ class Omissions:
         ledger = self._ledger
         intent = ledger.intents.get(step) or ledger.intent
         retired = {ledger.present_name(name, intent.sequence) for name in intent.retired}
-        if intent.plan and (planned := self._planned(step, intent.plan)):
+        if intent.plan and (planned := self._planned(step, intent.plan, intent.sequence)):
             yield from self._against_plan(step, *planned, intent, retired)
         else:
             yield from self._against_other_sensors(step, retired)
@@ -147,13 +147,18 @@ class Omissions:
                 if step.name in ledger.course.dropped:
                     yield Omission(step.name, None, "step_skipped", step.stage_names[0] in ledger.steps)
 
-    def _planned(self, step: str, stored: dict[str, Any]) -> "tuple[Plan, Stage] | None":
+    def _planned(self, step: str, stored: dict[str, Any], sequence: int) -> "tuple[Plan, Stage] | None":
         from ..plans import unplanned_stages
 
         plan, stages = self._read(stored)
-        course = self._ledger.course
+        ledger = self._ledger
         if step not in stages:
-            stages = {s.name: s for s in unplanned_stages(plan, course.renewals.values(), course.added)}
+            # A new baseline knows its patches by their present names.
+            patches = [
+                p.model_copy(update={"name": ledger.present_name(p.name, sequence)}) for p in plan.sensors
+            ]
+            renamed, course = plan.model_copy(update={"sensors": tuple(patches)}), ledger.course
+            stages = {s.name: s for s in unplanned_stages(renamed, course.renewals.values(), course.added)}
         return (plan, stages[step]) if step in stages else None
 
     def _read(self, stored: dict[str, Any]) -> "tuple[Plan, dict[str, Stage]]":

@@ -29,8 +29,8 @@ def open_writer(
 ) -> Iterator[RunWriter]:
     """Starts or continues a run, saving each record durably. `simulated=None` accepts either kind."""
     with _locked(Path(path).resolve()) as store:
-        with named_fault(store.folders[0]):
-            store.folders[0].mkdir(exist_ok=True)
+        with named_fault(store.folder):
+            store.folder.mkdir(exist_ok=True)
         sync_folder(store.path.parent)
         try:
             yield _started(store, title, simulated)
@@ -83,9 +83,9 @@ def _locked(path: Path) -> Iterator[Store]:
         ) from None
     with held:
         store = read_store(path)
-        if store.index and not store.ledger.finished and not store.folders[0].is_dir():
+        if store.index and not store.ledger.finished and not store.folder.is_dir():
             raise InputError(
-                f"{path} is incomplete, and the folder {store.folders[0].name} with its newer records is not "
+                f"{path} is incomplete, and the folder {store.folder.name} with its newer records is not "
                 f"beside it. Put that folder back. If it is gone for good, make an empty one of that name "
                 f"to go on from the file's last entry: {store.ledger.log[-1].text}"
             )

@@ -63,7 +63,7 @@ class Run:
         store = read_store(self.path) if self._store.is_behind else self._store
         if store.ledger.finished:
             return "finished"
-        if not store.folders[0].is_dir():
+        if not store.folder.is_dir():
             return "copied"
         return "stopped" if store.ledger.course.was_stopped else "crashed"
 

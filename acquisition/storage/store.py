@@ -34,7 +34,7 @@ _VERIFIED_AT_ONCE = 2000
 class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.folders = [parts_folder(path)]
+        self.folder = parts_folder(path)
         self.ledger = Ledger()
         # Set during an import, whose records get no parts.
         self.staging: Staging | None = None
@@ -60,7 +60,7 @@ class Store:
         with contextlib.suppress(OSError):
             if not self.file_fault and signature_of(self.path.stat()) != self._taken_signature:
                 return True
-        return part_path(self.folders[0], self.last_sequence + 1).exists()
+        return part_path(self.folder, self.last_sequence + 1).exists()
 
     def verify(self) -> None:
         """Reads every array, and leaves out the records that fail their checksum."""
@@ -79,9 +79,9 @@ class Store:
     def late_parts(self) -> list[Path]:
         """Whole parts of this run that it does not hold, although it has got past their numbers."""
         late = {}
-        for path, header in headers_in(self.folders[0]):
+        for path, header in headers_in(self.folder):
             is_ours = header["run_id"] == self.ledger.about.get("run_id")
-            is_renamed = path != part_path(self.folders[0], header["sequence"])
+            is_renamed = path != part_path(self.folder, header["sequence"])
             is_passed = is_renamed or header["sequence"] <= self.last_sequence
             if is_ours and is_passed and not self.ledger.holds(header):
                 with contextlib.suppress(OSError, DamagedRecordError):
@@ -90,7 +90,7 @@ class Store:
         return list(late.values())
 
     def catch_up(self) -> None:
-        folder = self.folders[0]
+        folder = self.folder
         # Only the first look lists the folder; after it, parts can only come one by one.
         listed = max(sequences_in(folder), default=-1) if self.last_sequence < 0 else -1
         self._take_run_file()
@@ -118,22 +118,22 @@ class Store:
 
     def delete_parts_if_finished(self) -> None:
         if self.ledger.finished and self.is_merged:
-            delete_parts(self.folders[0], self.ledger.holds)
+            delete_parts(self.folder, self.ledger.holds)
 
     @contextlib.contextmanager
     def loading(self) -> Iterator[Callable[[Header], Arrays]]:
         """Yields a function that gives a record's verified arrays, from its part or the run file."""
         with contextlib.ExitStack() as stack:
             opened: list[tuple[RunFile, Index]] = []
-            folders = [folder for folder in self.folders if folder.exists()]
+            has_parts = self.folder.exists()
 
             def load(header: Header) -> Arrays:
                 sequence = header["sequence"]
                 if self.staging and (staged := self.staging.load(header)):
                     return staged
-                for folder in folders:
+                if has_parts:
                     with contextlib.suppress(FileNotFoundError, DamagedRecordError):
-                        stored, arrays = read_part(folder, sequence)
+                        stored, arrays = read_part(self.folder, sequence)
                         if (stored["saved_ns"], stored.get("crc32")) == (header["saved_ns"], header["crc32"]):
                             return arrays
                 if not opened or opened[-1][1].last_sequence < sequence:
@@ -142,8 +142,8 @@ class Store:
                         opened.append((file, file.index(self.index)))
                 if opened and sequence in opened[-1][1].locations:
                     return opened[-1][0].arrays(header, opened[-1][1])
-                if not self.folders[0].exists():
-                    raise FileNotFoundError(errno.ENOENT, "The folder has gone", str(self.folders[0]))
+                if not self.folder.exists():
+                    raise FileNotFoundError(errno.ENOENT, "The folder has gone", str(self.folder))
                 raise DamagedRecordError(sequence)
 
             yield load
@@ -172,6 +172,6 @@ class Store:
     def _check_same_run(self, run_id: str) -> None:
         if self.ledger.about.get("run_id", run_id) != run_id:
             raise InputError(
-                f"{self.path} and the folder {self.folders[0].name} beside it belong to different runs. "
+                f"{self.path} and the folder {self.folder.name} beside it belong to different runs. "
                 "Move one of them to another folder."
             )

@@ -198,7 +198,7 @@ class RunWriter:
 
     def _save_part(self, header: Header, arrays: Arrays) -> None:
         data = encode_part(header, arrays)
-        path = part_path(self._store.folders[0], header["sequence"])
+        path = part_path(self._store.folder, header["sequence"])
         for attempt in itertools.count(1):
             try:
                 with named_fault(path.parent):

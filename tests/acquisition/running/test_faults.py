@@ -90,7 +90,9 @@ def test_an_unattended_run_goes_on_and_keeps_doubtful_sweeps_aside(tmp_path):
     out = tmp_path / "run.h5"
     assert "fault" not in operator.kinds
     assert [key[1] for key in keys(open_run(out))[9:]] == ["1", "3", "1", "3"]
+    assert [(each.sensor, each.cause) for each in open_run(out).omissions] == [("2", "set_aside")] * 2
     amend_run(out, Request("accept", {"sensor": "2"}))
+    assert open_run(out).omissions == []
     assert len(open_run(out).sweeps) == 15
 
 

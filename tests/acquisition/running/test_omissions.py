@@ -57,6 +57,14 @@ def test_retired_sensors_and_skipped_steps_are_named_under_their_present_names(t
     ]
 
 
+def test_a_fault_shows_only_until_the_patch_is_measured_well(tmp_path):
+    watcher = Watcher(tmp_path)
+    watcher.after["20kN", "1", 0] = lambda: watcher.site.bench.inject("open_patch", patch=1)
+    watcher.run(tmp_path)
+    assert Omission("20kN", "2", "fault") in watcher.seen
+    assert open_run(watcher.path).omissions == []
+
+
 def test_a_new_baseline_and_a_new_sensor_leave_nothing_lacking(tmp_path):
     after = {("20kN", "3", 0): Request("baseline", {"sensor": "2"})}
     Watcher(tmp_path, after=after).run(tmp_path)
