@@ -35,9 +35,11 @@ class ModalSettings:
     # Above this, a height differs more between recordings than between modes.
     clear_db: float = 25.0
     # As log ratios. Any mode is followed this far from where the others' shift puts it, which is about a
-    # peak's width, plus this share of that shift. A strong one is followed to a loss of 2/3 of the stiffness.
+    # peak's width, plus this share of that shift. A strong one is followed to a loss of a quarter of the
+    # stiffness, and a clear one to two thirds.
     near_reach: float = 0.01
     uneven_share: float = 0.2
+    strong_reach: float = 0.15
     far_reach: float = 0.55
     # Chosen: 0.1 less MAC counts like a shift of 2 %, a peak ten times higher or three times wider like one
     # of 0.5 %, and a match is at most half as far as any rival.

@@ -1,7 +1,7 @@
 """Power spectra in bands that widen with frequency, as resonance peaks do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -13,6 +13,7 @@ from .mode import Floats
 BAND_WIDTH = 0.01
 # Few samples are tapered, because a blow's response is strongest at its start.
 _TAPERED_SAMPLES = 32
+_STEADINESS_BLOCKS = 32
 
 
 @dataclass(frozen=True)
@@ -21,30 +22,36 @@ class BandSpectra:
     # [channel, band] in unit²/Hz.
     density: Floats
     duration_s: float
+    # That of steady noise whose spectrum is as well known. A passing lorry or a blow counts for its own length.
+    effective_s: float
 
     @property
     def frequency_hz(self) -> Floats:
         return (self.edges_hz[:-1] + self.edges_hz[1:]) / 2
 
     @property
+    def steadiness(self) -> float:
+        return self.effective_s / self.duration_s
+
+    @property
     def bin_counts(self) -> Floats:
-        """How many independent values each band averages, under steady random excitation."""
-        return np.maximum(np.diff(self.edges_hz) * self.duration_s, 1)
+        """How many independent values each band averages, under random excitation."""
+        return np.maximum(np.diff(self.edges_hz) * self.effective_s, 1)
 
     def on(self, edges_hz: Floats) -> "BandSpectra":
         """The same power in other bands. NaN outside the measured range."""
         if np.array_equal(edges_hz, self.edges_hz):
             return self
-        return BandSpectra(edges_hz, _rebin(self.edges_hz, self.density, edges_hz), self.duration_s)
+        return replace(self, edges_hz=edges_hz, density=_rebin(self.edges_hz, self.density, edges_hz))
 
     def within(self, low_hz: float, high_hz: float) -> "BandSpectra":
         first, last = np.searchsorted(self.edges_hz, [low_hz, high_hz * (1 + 1e-9)])
-        return BandSpectra(
-            self.edges_hz[first:last], self.density[:, first : max(last - 1, 0)], self.duration_s
+        return replace(
+            self, edges_hz=self.edges_hz[first:last], density=self.density[:, first : max(last - 1, 0)]
         )
 
     def of_channels(self, rows: Sequence[int]) -> "BandSpectra":
-        return BandSpectra(self.edges_hz, self.density[list(rows)], self.duration_s)
+        return replace(self, density=self.density[list(rows)])
 
 
 def decibels(power: Floats) -> Floats:
@@ -61,7 +68,19 @@ def band_spectra(centred: Floats, rate_hz: float) -> BandSpectra:
     power = np.abs(np.asarray(scipy.fft.rfft(centred * taper, length))) ** 2 * (2 / (taper @ taper) / rate_hz)
     bin_edges_hz = (np.arange(power.shape[1] + 1) - 0.5) * rate_hz / length
     edges_hz = _band_edges(count // 2) * rate_hz / count
-    return BandSpectra(edges_hz, _rebin(bin_edges_hz, power, edges_hz), count / rate_hz)
+    duration_s = count / rate_hz
+    return BandSpectra(
+        edges_hz, _rebin(bin_edges_hz, power, edges_hz), duration_s, duration_s * _steadiness(centred)
+    )
+
+
+def _steadiness(centred: Floats) -> float:
+    """The share of the time that the typical channel is at its usual strength."""
+    starts = np.linspace(0, centred.shape[1] - 1, _STEADINESS_BLOCKS, endpoint=False).astype(int)
+    # Differences keep a slow mode's own beating from passing for a change of strength.
+    energies = np.add.reduceat(np.diff(centred) ** 2, starts, axis=1)
+    energies = energies[energies.any(axis=1)]
+    return float(np.median(energies.mean(axis=1) ** 2 / (energies**2).mean(axis=1))) if energies.size else 1.0
 
 
 def mean_spectra(spectra: Sequence[BandSpectra]) -> BandSpectra:
@@ -70,9 +89,9 @@ def mean_spectra(spectra: Sequence[BandSpectra]) -> BandSpectra:
     edges_hz = edges_hz[edges_hz <= min(each.edges_hz[-1] for each in spectra)]
     rows = np.array([each.on(edges_hz).density for each in spectra])
     levels = 10 ** (decibels(rows).mean(axis=(1, 2), keepdims=True) / 10)
-    durations_s = [each.duration_s for each in spectra]
-    mean = np.average(rows / levels, axis=0, weights=durations_s) * np.exp(np.log(levels).mean())
-    return BandSpectra(edges_hz, mean, sum(durations_s))
+    effective_s = [each.effective_s for each in spectra]
+    mean = np.average(rows / levels, axis=0, weights=effective_s) * np.exp(np.log(levels).mean())
+    return BandSpectra(edges_hz, mean, sum(each.duration_s for each in spectra), sum(effective_s))
 
 
 @lru_cache(maxsize=16)

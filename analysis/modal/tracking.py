@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
@@ -9,13 +10,20 @@ from .mode import Flags, Floats, Mode, modal_assurance
 from .settings import SETTINGS
 
 
-def follow_modes(
-    known: Sequence[Mode], found: Sequence[Mode], is_new_peak: Sequence[bool] | None = None
-) -> list[Mode | None]:
-    """For each known mode, the found one that continues it, signed alike, or None if it is lost.
+class SpectralCheck(Protocol):
+    """What the spectra say of a move, since modes can line up by chance where there are many."""
 
-    A found mode that is no new peak, by the spectra, was there before and has not come from afar.
-    """
+    def bears_out(self, shift: float) -> bool:
+        """Whether the peaks line up better after a shift by this log ratio than without it."""
+        ...
+
+    def are_new_peaks(self, frequencies_hz: Floats) -> Flags: ...
+
+
+def follow_modes(
+    known: Sequence[Mode], found: Sequence[Mode], spectra: SpectralCheck | None = None
+) -> list[Mode | None]:
+    """For each known mode, the found one that continues it, signed alike, or None if it is lost."""
     followed: list[Mode | None] = [None] * len(known)
     if not known or not found:
         return followed
@@ -24,6 +32,8 @@ def follow_modes(
     mac_among_known, mac = mac[:, : len(known)], mac[:, len(known) :]
     is_alike = mac >= SETTINGS.same_shape_mac
     common = _common_shift(known, shifts, is_alike, mac_among_known >= SETTINGS.same_shape_mac)
+    if spectra and abs(common) > 2 * SETTINGS.near_reach and not spectra.bears_out(common):
+        common = 0.0
 
     # A mode may have moved with the others, or have stayed where it was.
     distance = np.minimum(np.abs(shifts - common), np.abs(shifts) + _tolerance(common) - _tolerance(0))
@@ -32,13 +42,13 @@ def follow_modes(
     cost[~is_alike] = np.inf
     errors = np.hypot.outer(_relative_errors(known), _relative_errors(found))
     is_near = distance < _tolerance(common) + 3 * errors
-    is_far = (
-        _are_strong(known)[:, None] & _are_strong(found) & (mac >= SETTINGS.stable_mac) & (unlikeness < 2)
-    )
-    is_far &= True if is_new_peak is None else np.array(is_new_peak)
+    weaker_db = np.minimum.outer(_prominences_db(known), _prominences_db(found))
+    is_far = weaker_db >= np.where(distance < SETTINGS.strong_reach, SETTINGS.strong_db, SETTINGS.clear_db)
+    is_far &= (mac >= SETTINGS.stable_mac) & (unlikeness < 2)
+    is_far &= spectra.are_new_peaks(_frequencies_hz(found)) if spectra else True
     # Softening raises no mode. A peak that rises while the rest fall is a neighbour, unless unmistakable.
     is_contrary = (shifts > 2 * errors) & (common < -SETTINGS.near_reach / 2)
-    is_contrary &= (unlikeness > 0.5) | ~_are_strong(found, SETTINGS.clear_db)
+    is_contrary &= (unlikeness > 0.5) | (_prominences_db(found) < SETTINGS.clear_db)
     is_possible = is_alike & (is_near | is_far) & ~is_contrary
     for row, column in zip(*np.nonzero(is_possible & (np.abs(shifts) < SETTINGS.far_reach)), strict=True):
         rivals = np.r_[np.delete(cost[row], column), np.delete(cost[:, column], row), np.inf]
@@ -65,7 +75,7 @@ def _common_shift(known: Sequence[Mode], shifts: Floats, is_alike: Flags, look_a
     gaps = np.where(look_alike, np.abs(np.subtract.outer(logs, logs)), np.inf)
     np.fill_diagonal(gaps, 2 * SETTINGS.far_reach)
     spacing = np.maximum(gaps.min(axis=1), SETTINGS.near_reach)
-    weights = np.where(_are_strong(known), 1, 0.5)
+    weights = np.where(_prominences_db(known) >= SETTINGS.strong_db, 1, 0.5)
 
     def support(common: float) -> float:
         tolerance = _tolerance(common)
@@ -92,8 +102,8 @@ def _relative_errors(modes: Sequence[Mode]) -> Floats:
     return np.array([mode.frequency_error_hz / mode.frequency_hz for mode in modes])
 
 
-def _are_strong(modes: Sequence[Mode], least_db: float = SETTINGS.strong_db) -> Flags:
-    return np.array([mode.prominence_db >= least_db for mode in modes])
+def _prominences_db(modes: Sequence[Mode]) -> Floats:
+    return np.array([mode.prominence_db for mode in modes])
 
 
 def _signed_like(known: Mode, found: Mode) -> Mode:

@@ -11,7 +11,7 @@ from ...modal import Mode, follow_modes, modes_of
 from ...modal.mode import Floats
 from ...modal.settings import SETTINGS as MODAL
 from ...modal.spectra import BandSpectra, decibels, mean_spectra
-from .channels import broad_change_db, odd_channels
+from .channels import broad_change_db, departures_db, odd_channels
 from .peaks import moved_share, shared_patterns
 from .reading import CLIPPED, ChannelFault, ReadRecording
 from .settings import SETTINGS
@@ -37,10 +37,9 @@ class RecordingBaseline:
     is_steady: NDArray[np.bool_]
     # The most that one recording's peaks seem to have moved from the others'.
     moved_share: float
+    # How far a channel's spectrum may depart from the others'.
+    odd_channel_db: float
     is_calibrated: bool
-
-    def follow(self, found: Sequence[Mode], is_new_peak: Sequence[bool] | None = None) -> list[Mode | None]:
-        return follow_modes([*self.modes, *self.dropped_modes], found, is_new_peak)[: len(self.modes)]
 
     def level(self, spectra: BandSpectra, channels: tuple[str, ...]) -> float:
         """The log ratio of a recording's amplitude to the baseline's, in the typical channel."""
@@ -61,8 +60,9 @@ def check_baseline_channels(
         mean = mean_spectra(spectra)
         changes_db = np.array([broad_change_db(mean, each) for each in spectra])
         changes_db -= np.median(changes_db, axis=1, keepdims=True) * (len(sound) > 2)
+        # Twice the usual limit, because nothing is known yet of how the channels vary.
         for index, change_db in zip(whole, changes_db - np.median(changes_db, axis=0), strict=True):
-            faults[index] |= odd_channels(sound, change_db)
+            faults[index] |= odd_channels(sound, change_db, 2 * SETTINGS.odd_channel_db)
     return faults
 
 
@@ -121,6 +121,10 @@ def learn_baseline(
         repeat_shifts=tuple(repeat_shifts),
         is_steady=is_strong if len(reads) == 1 else counts > len(reads) / 2,
         moved_share=_held_out_share(spectra, dropped_hz),
+        odd_channel_db=max(
+            SETTINGS.odd_channel_db,
+            2 * max(departures_db(broad_change_db(mean, each)).max() for each in spectra),
+        ),
         is_calibrated=len(reads) >= fewest,
     )
 

@@ -27,22 +27,22 @@ def broad_change_db(before: BandSpectra, now: BandSpectra) -> Floats:
     return np.column_stack([stretch.mean(axis=1) for stretch in stretches])
 
 
-def odd_channels(channels: tuple[str, ...], change_db: Floats) -> dict[str, ChannelFault]:
-    """From `broad_change_db`."""
-    if len(channels) < 2:
-        return {}
-    if len(channels) == 2:
-        # Either could be the odd one, so it is the one whose spectrum took another shape.
-        departure_db = change_db - change_db[np.argmin(change_db.std(axis=1))]
-        sizes_db = change_db.std(axis=1)
-    else:
-        departure_db = change_db - np.median(change_db, axis=0)
-        sizes_db = np.sqrt(np.mean(departure_db**2, axis=1))
-    faults = {}
-    for row, name in enumerate(channels):
-        others_db = np.median(np.delete(sizes_db, row))
-        if sizes_db[row] > max(SETTINGS.odd_channel_db, _TIMES_THE_OTHERS * others_db):
-            faults[name] = _name_fault(departure_db[row])
+def departures_db(change_db: Floats) -> Floats:
+    """How far each channel's `broad_change_db` is its own."""
+    if len(change_db) <= 2:
+        # Either of two could be the odd one, so it is the one whose spectrum took another shape.
+        return change_db.std(axis=1)
+    return np.sqrt(np.mean((change_db - np.median(change_db, axis=0)) ** 2, axis=1))
+
+
+def odd_channels(channels: tuple[str, ...], change_db: Floats, least_db: float) -> dict[str, ChannelFault]:
+    sizes_db, faults = departures_db(change_db), {}
+    for row, name in enumerate(channels if len(channels) > 1 else ()):
+        others_db = np.median(np.delete(change_db, row, axis=0), axis=0)
+        # Noise floors differ, so a change of level that all share parts the channels too.
+        limit_db = least_db + np.abs(others_db).mean() / _TIMES_THE_OTHERS
+        if sizes_db[row] > max(limit_db, _TIMES_THE_OTHERS * np.median(np.delete(sizes_db, row))):
+            faults[name] = _name_fault(change_db[row] - others_db)
     return faults
 
 

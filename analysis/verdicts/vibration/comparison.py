@@ -10,7 +10,7 @@ from ...modal.mode import Floats
 from ...modal.spectra import mean_spectra
 from .baseline import RecordingBaseline
 from .location import Placement, place_change
-from .peaks import gain_db, moved_share, shared_patterns
+from .peaks import SpectraCheck, moved_share, shared_patterns
 from .reading import ReadRecording
 from .shifts import ShiftModel, Shifts, ShiftTest, relative_error, shifts_between
 from .signs import (
@@ -25,9 +25,6 @@ from .signs import (
     pooled_sign,
     uneven_sign,
 )
-
-# A peak is new where the power has doubled against the typical gain at the modes.
-_NEW_PEAK_DB = 3.0
 
 
 @dataclass(frozen=True)
@@ -52,8 +49,8 @@ class Comparer:
     baseline: RecordingBaseline
     model: ShiftModel
     rates: Rates
-    # Each mode as it was last followed.
-    last_seen: tuple[Mode, ...]
+    # Each mode as it was last followed, if the step before had changed.
+    last_seen: tuple[Mode, ...] | None
     dropped_hz: tuple[float, ...]
 
     def compare(
@@ -66,9 +63,8 @@ class Comparer:
         spectra = mean_spectra([read.spectra_of(channels) for read in reads])
         found = modes_of([read.response_of(channels) for read in reads], reads[-1].band_hz)
         found = [replace(mode, shape=self._spread(mode.shape, rows)) for mode in found]
-        gains_db = gain_db(*shared_patterns(reference, spectra), [mode.frequency_hz for mode in found])
         level = baseline.level(spectra, channels)
-        modes = self._follow(found, (gains_db > 20 * level / np.log(10) + _NEW_PEAK_DB).tolist())
+        modes = self._follow(found, SpectraCheck(reference, spectra, level))
 
         shifts = replace(
             shifts_between(baseline.modes, modes), temperature_c=reads[-1].temperature_c, level=level
@@ -81,7 +77,7 @@ class Comparer:
             return Comparison(tuple(modes), shifts, test, common, tuple(others), None, {})
 
         before, now = shared_patterns(reference, spectra, test.weather if test else 0)
-        scores = moved_share(before, now, self.dropped_hz) / peak_limit(baseline, level)
+        scores = moved_share(before, now, self.dropped_hz) / peak_limit(baseline, spectra, level)
         placement = test and place_change(baseline.modes, modes, test, rows, np.array([*positions.values()]))
         are_unmoved = bool(
             test and (np.abs(test.values) < 2 * np.sqrt(test.variances))[baseline.is_steady].all()
@@ -94,19 +90,18 @@ class Comparer:
         channel_scores = dict(zip(channels, scores.tolist(), strict=True))
         return Comparison(tuple(modes), shifts, test, common, tuple(others), placement, channel_scores)
 
-    def _follow(self, found: list[Mode], is_new_peak: list[bool]) -> list[Mode | None]:
-        """From the baseline, or from where the modes were last seen if more of them are found that way."""
-        options = [
-            follow_modes([*known, *self.baseline.dropped_modes], found, is_new_peak)[: len(known)]
-            for known in (self.baseline.modes, self.last_seen)
+    def _follow(self, found: list[Mode], spectra: SpectraCheck) -> list[Mode | None]:
+        """From the baseline, and a mode that is lost that way from where a change had last left it."""
+        known, dropped = self.baseline.modes, self.baseline.dropped_modes
+        followed = follow_modes([*known, *dropped], found, spectra)[: len(known)]
+        if self.last_seen is None:
+            return followed
+        onwards = follow_modes([*self.last_seen, *dropped], found)[: len(known)]
+        taken_hz = {mode.frequency_hz for mode in followed if mode}
+        return [
+            first or (second if second and second.frequency_hz not in taken_hz else None)
+            for first, second in zip(followed, onwards, strict=True)
         ]
-        from_baseline, from_last = options
-        lost_counts = [sum(mode is None for mode in option) for option in options]
-        has_moved = any(
-            old.frequency_hz / last.frequency_hz - 1 > 0.03
-            for old, last in zip(self.baseline.modes, self.last_seen, strict=True)
-        )
-        return from_last if lost_counts[1] < lost_counts[0] and has_moved else from_baseline
 
     def _spread(self, shape: Floats, rows: list[int]) -> Floats:
         spread = np.full(len(self.baseline.channels), np.nan)

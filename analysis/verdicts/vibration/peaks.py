@@ -4,7 +4,7 @@ Another excitation raises or lowers peaks where they stand. Only another structu
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,7 @@ import scipy
 from numpy.typing import NDArray
 
 from ...modal.identify import MAINS_HZ
-from ...modal.mode import Floats
+from ...modal.mode import Flags, Floats
 from ...modal.spectra import BAND_WIDTH, BandSpectra, decibels
 
 # A peak is compared with the median of this many bands round it, and pairs off with one as far away.
@@ -23,6 +23,8 @@ _CHANCE_PEAK = 1e-6
 # In `shape_change_db`, valleys count down to this share of the spectrum's 90th percentile.
 _DEPTH = 3e-3
 _TREND_DEGREE = 3
+# A peak is new where the power has doubled against the overall level.
+_NEW_PEAK_DB = 3.0
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def shared_patterns(
     before: BandSpectra, now: BandSpectra, shift: float = 0.0
 ) -> tuple[PeakPattern, PeakPattern]:
     """On the coarser of their bands, as far as both reach, with `before` moved by the log ratio `shift`."""
-    before = BandSpectra(before.edges_hz * np.exp(shift), before.density, before.duration_s)
+    before = replace(before, edges_hz=before.edges_hz * np.exp(shift))
     ends_hz = max(before.edges_hz[0], now.edges_hz[0]), min(before.edges_hz[-1], now.edges_hz[-1])
     edges_hz = min((each.within(*ends_hz).edges_hz for each in (now, before)), key=len)
     return PeakPattern(before.on(edges_hz)), PeakPattern(now.on(edges_hz))
@@ -89,11 +91,33 @@ def moved_share(before: PeakPattern, now: PeakPattern, ignored_hz: Sequence[floa
     return moved / np.mean([(height**2 + error_db**2).sum(axis=1) for height in heights], axis=0)
 
 
-def gain_db(before: PeakPattern, now: PeakPattern, frequencies_hz: Sequence[float]) -> Floats:
+def gain_db(before: PeakPattern, now: PeakPattern, frequencies_hz: Sequence[float] | Floats) -> Floats:
     """By how much the power of all channels together has risen at each frequency."""
     typical_db = before.level_db.mean(axis=1, keepdims=True)
     old, new = (decibels((10 ** ((each.level_db - typical_db) / 10)).sum(axis=0)) for each in (before, now))
     return np.interp(frequencies_hz, before.spectra.frequency_hz, new - old)
+
+
+@dataclass(frozen=True)
+class SpectraCheck:
+    """Checks the tracking of modes against the spectra."""
+
+    before: BandSpectra
+    now: BandSpectra
+    # The log ratio of their amplitudes.
+    level: float
+
+    def bears_out(self, shift: float) -> bool:
+        return self._overlap(shift) > self._overlap(0)
+
+    def are_new_peaks(self, frequencies_hz: Floats) -> Flags:
+        gains_db = gain_db(*shared_patterns(self.before, self.now), frequencies_hz)
+        return gains_db > 20 / np.log(10) * self.level + _NEW_PEAK_DB
+
+    def _overlap(self, shift: float) -> float:
+        patterns = shared_patterns(self.before, self.now, shift)
+        old, new = (np.maximum(each.prominence_db - each.error_db, 0) for each in patterns)
+        return float((old * new).sum() / (np.linalg.norm(old) * np.linalg.norm(new) + np.finfo(float).eps))
 
 
 def shape_change_db(before: Floats, now: Floats) -> Floats:

@@ -162,7 +162,9 @@ class RecordingSeries:
         channels = usable_channels(read, baseline.channels, faults)
         if channels and channels[0] not in faults:
             reference = baseline.spectra.of_channels([baseline.channels.index(name) for name in channels])
-            faults |= odd_channels(channels, broad_change_db(reference, read.spectra_of(channels)))
+            faults |= odd_channels(
+                channels, broad_change_db(reference, read.spectra_of(channels)), baseline.odd_channel_db
+            )
         return usable_channels(read, baseline.channels, faults), faults
 
     def _judge(self, read: ReadRecording, positions: Mapping[str, float]) -> _Judged:
@@ -185,7 +187,8 @@ class RecordingSeries:
         )
         model = learn_shifts(baseline.repeat_shifts, self._quiet, baseline.is_steady)
         along = dict(sorted(((name, positions[name]) for name in channels), key=lambda item: item[1]))
-        comparison = Comparer(baseline, model, rates, self._last_seen, self.dropped_hz).compare(
+        last_seen = self._last_seen if self._records and self._records[-1].score > 1 else None
+        comparison = Comparer(baseline, model, rates, last_seen, self.dropped_hz).compare(
             [*pool, read][-SETTINGS.pooled_recordings :], along, faults.get(channels[0]) == CLIPPED
         )
         evidence = self._describe(read, channels, faults, comparison.modes, comparison.channel_scores)

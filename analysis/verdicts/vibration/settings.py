@@ -33,9 +33,9 @@ class RecordingSettings:
 
     # The share of a spectrum's peaks that must have moved. Under a steady kind of excitation, five unchanged
     # real structures showed under 0.001. Earthquakes on a bridge and a dying blow showed up to 0.05, which
-    # stands in for a baseline too short to show its own.
+    # also stands in for a baseline too short to show its own.
     moved_peak_share: float = 0.005
-    uncalibrated_peak_share: float = 0.05
+    unsteady_peak_share: float = 0.05
     # How far a strong mode's peak must sink for a sign of change. Half as much again confirms it.
     lost_peak_db: float = 10.0
     # A channel is at fault when its spectrum changes by this much more than the others': a factor of two.

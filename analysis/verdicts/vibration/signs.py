@@ -9,6 +9,7 @@ import scipy
 from ...modal import Mode
 from ...modal.mode import Floats
 from ...modal.settings import SETTINGS as MODAL
+from ...modal.spectra import BandSpectra
 from .baseline import RecordingBaseline
 from .history import leading_mode
 from .location import Placement
@@ -22,6 +23,8 @@ _TEST_COUNT = 5
 _CONFIRMING_FACTOR = 1.5
 # The largest of three held-out recordings is often half of what later ones show.
 _TIMES_HELD_OUT = 3
+# The steadiness that random excitation of a constant strength reaches.
+_STEADY = 0.8
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ def uneven_sign(
 
 def local_sign(placement: Placement, rates: Rates) -> Sign:
     chance = min(
-        placement.stretch_count * 2 * scipy.special.stdtr(SETTINGS.tail_degrees, -placement.deviations), 1
+        placement.stretch_count * 2 * scipy.special.stdtr(2 * SETTINGS.tail_degrees, -placement.deviations), 1
     )
     return rates.weigh(chance, "the mode shapes changed as they do when the stiffness changes in one place")
 
@@ -83,14 +86,13 @@ def damping_sign(baseline: RecordingBaseline, followed: Sequence[Mode | None], r
     )
 
 
-def peak_limit(baseline: RecordingBaseline, level: float) -> float:
-    """Another level of excitation brings harmonics and takes others away."""
-    least = (
-        SETTINGS.moved_peak_share * (1 + abs(level))
-        if baseline.is_calibrated
-        else SETTINGS.uncalibrated_peak_share
-    )
-    return max(least, _TIMES_HELD_OUT * baseline.moved_share)
+def peak_limit(baseline: RecordingBaseline, spectra: BandSpectra, level: float) -> float:
+    """Another level brings harmonics and takes others away, and every burst has peaks of its own."""
+    least = SETTINGS.unsteady_peak_share
+    if baseline.is_calibrated:
+        steadiness = min(baseline.spectra.steadiness, spectra.steadiness)
+        least = min(SETTINGS.moved_peak_share * max(_STEADY / steadiness, 1) ** 2, least)
+    return max(least * (1 + abs(level)), _TIMES_HELD_OUT * baseline.moved_share)
 
 
 def peak_sign(channel_scores: Floats, are_modes_unmoved: bool) -> Sign:
