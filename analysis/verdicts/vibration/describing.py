@@ -103,12 +103,14 @@ def place_in_words(
 ) -> tuple[tuple[str, str] | None, tuple[str, ...]]:
     """The neighbours that the change lies between, or else a note if it lies beyond an end."""
     between, notes = None, ()
-    for stretch in placement.stretches if placement else ():
+    stretches = placement.stretches if placement else ()
+    verb = "seems to lie" if len(stretches) == 1 else "may also lie"
+    for stretch in stretches:
         if 0 <= stretch < len(along) - 1:
             between = along[stretch], along[stretch + 1]
         else:
             end, name = ("first", along[0]) if stretch < 0 else ("last", along[-1])
-            notes = (f"The stiffness seems to have changed beyond {name}, the {end} accelerometer.",)
+            notes = (f"The change {verb} beyond {name}, the {end} accelerometer.",)
     return between, notes
 
 

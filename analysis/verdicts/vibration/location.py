@@ -1,14 +1,16 @@
 """Where the stiffness changed, from the shifts of the frequencies and the mixing of the shapes.
 
 A change of stiffness by a share α, where mode m has the strain u_m, shifts each eigenvalue by α u_m² and adds
-α u_j u_m √(λ_j λ_m) / (λ_m − λ_j) of shape j to shape m. Every stretch between sensors is tried, against
-weather and against a change in one sensor's sensitivity.
+α u_j u_m √(λ_j λ_m) / (λ_m − λ_j) of shape j to shape m. What lies outside the known shapes is
+the step or kink that the place gives. Every stretch between sensors is tried, while the weather and the sensors'
+sensitivities are left free.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from ...modal import Mode
@@ -16,7 +18,7 @@ from ...modal.mode import Floats
 from ...modal.settings import SETTINGS as MODAL
 from .settings import SETTINGS
 from .shifts import ShiftTest, relative_error
-from .strains import strain_products
+from .strains import possible_sites
 
 _FEWEST_SENSORS, _FEWEST_MODES, _MOST_MODES = 3, 2, 10
 # Shapes whose matrix is worse conditioned than this cannot be told apart by the sensors.
@@ -24,13 +26,16 @@ _WORST_CONDITION = 5.0
 # Student's law with four degrees of freedom, and its median absolute value.
 _TAIL_DEGREES, _MEDIAN_DEVIATION = 4, 0.74
 _ITERATIONS = 8
-_SENSOR_GAIN = -2
+# A lead of this many margins breaks any tie.
+_DECISIVE_MARGINS = 4
+# Measured on simulated frames: the variance of a neighbour's share in a shape, over the formula's.
+_MIXING_FACTOR = 4
 
 
 @dataclass(frozen=True)
 class Placement:
     # The change lies between this sensor and the next: -1 is before the first. Empty if the data cannot tell.
-    # A change beyond an end may be followed by a second place.
+    # Two are the two sides of an outer sensor.
     stretches: tuple[int, ...]
     # How many standard deviations the best local change stands above none.
     deviations: float
@@ -39,11 +44,15 @@ class Placement:
 
 @dataclass(frozen=True)
 class _Observation:
-    """In standard errors, flattened from [j, m]: shape j in the new shape m, and on the diagonal Δλ/λ."""
+    """In standard errors, flattened from [j, m]: shape j in the new shape m, and on the diagonal Δλ/λ.
+
+    Further rows j hold what lies outside all the shapes.
+    """
 
     values: Floats
-    weather: Floats
-    # [candidate, entry], for a size of 1, and each candidate's stretch.
+    # [nuisance, entry], for one standard deviation of the weather and of each sensor's sensitivity.
+    nuisances: Floats
+    # [site, entry], for a size that shifts the most strained mode's frequency by 1, and each site's stretch.
     patterns: Floats
     stretches: NDArray[np.integer]
 
@@ -63,7 +72,10 @@ def place_change(
     # The sensors may sample the highest modes too coarsely, so those are also left out in turn.
     counts = range(max(len(chosen) // 2, _FEWEST_MODES), len(chosen) + 1)
     placements = [
-        _place(_observe({index: pairs[index] for index in chosen[:count]}, test, rows, positions), len(rows))
+        _place(
+            _observe({index: pairs[index] for index in chosen[:count]}, known, test, rows, positions),
+            len(rows),
+        )
         for count in counts
     ]
     return max(placements, key=lambda placement: placement.deviations)
@@ -86,80 +98,121 @@ def _unit_shapes(modes: Sequence[Mode], rows: Sequence[int]) -> Floats:
 
 
 def _observe(
-    pairs: dict[int, tuple[Mode, Mode]], test: ShiftTest, rows: Sequence[int], positions: Floats
+    pairs: dict[int, tuple[Mode, Mode]],
+    known: Sequence[Mode],
+    test: ShiftTest,
+    rows: Sequence[int],
+    positions: Floats,
 ) -> _Observation:
     old, new = zip(*pairs.values(), strict=True)
     shapes, frequencies_hz = _unit_shapes(old, rows), np.array([mode.frequency_hz for mode in old])
-    is_mixing = ~np.eye(len(old), dtype=bool)
-    gaps = np.where(is_mixing, frequencies_hz**2 - frequencies_hz[:, None] ** 2, np.inf)
-    coupling = np.where(is_mixing, np.outer(frequencies_hz, frequencies_hz) / gaps, 1)
+    is_shift = np.eye(*shapes.shape, dtype=bool)
+    gaps = np.where(is_shift[: len(old)], np.inf, frequencies_hz**2 - frequencies_hz[:, None] ** 2)
+    coupling = np.outer(frequencies_hz, frequencies_hz) / gaps + np.eye(len(old))
+    outside = scipy.linalg.null_space(shapes.T).T
+    coordinates = np.vstack([np.linalg.pinv(shapes), outside])
 
-    projection = np.linalg.pinv(shapes)
-    values = projection @ _unit_shapes(new, rows)
+    values = coordinates @ _unit_shapes(new, rows)
     values /= np.diag(values)
-    np.fill_diagonal(values, 2 * test.values[list(pairs)])
-    # Random excitation mixes a neighbour into a shape by as much as it blurs the frequency, over their gap.
-    blur = np.array([relative_error(a) ** 2 + relative_error(b) ** 2 for a, b in pairs.values()])
-    variances = (
-        2 * blur * (frequencies_hz**2 / gaps) ** 2 + (SETTINGS.shape_scatter * (1 + np.abs(coupling))) ** 2
-    )
-    learnt = test.variances[list(pairs)]
-    np.fill_diagonal(variances, 4 * np.where(np.isfinite(learnt), learnt, blur + test.weather_variance))
+    values[is_shift] = 2 * test.values[list(pairs)]
+    errors = np.sqrt(_variances(pairs, known, test, rows, coordinates))
 
-    places = [
-        (stretch, product * coupling)
-        for stretch, product in strain_products(shapes, positions, frequencies_hz)
-    ]
-    gains = [
-        (_SENSOR_GAIN, np.outer(projection[:, row], shapes[row]) * is_mixing) for row in range(len(rows))
-    ]
-    stretches, patterns = zip(*places, *gains, strict=True)
-    errors = np.sqrt(variances)
+    sites = possible_sites(shapes, positions, frequencies_hz)
+    products = np.array([site.strain_products for site in sites])
+    deflections = outside @ np.array([site.deflections for site in sites])
+    patterns = np.concatenate([products * coupling, -deflections], axis=1)
+    patterns *= 2 / (products.max(axis=(1, 2), keepdims=True) + np.finfo(float).eps)
+    gains = SETTINGS.gain_scatter * coordinates.T[:, :, None] * shapes[:, None, :] * ~is_shift
+    nuisances = np.concatenate([gains, [2 * np.sqrt(test.weather_variance) * is_shift]])
     return _Observation(
         values=(values / errors).ravel(),
-        weather=(2 * np.sqrt(test.weather_variance) * ~is_mixing / errors).ravel(),
-        patterns=(np.array(patterns) / errors).reshape(len(patterns), -1),
-        stretches=np.array(stretches),
+        nuisances=(nuisances / errors).reshape(len(nuisances), -1),
+        patterns=(patterns / errors).reshape(len(patterns), -1),
+        stretches=np.array([site.stretch for site in sites]),
     )
+
+
+def _variances(
+    pairs: dict[int, tuple[Mode, Mode]],
+    known: Sequence[Mode],
+    test: ShiftTest,
+    rows: Sequence[int],
+    coordinates: Floats,
+) -> Floats:
+    """Random excitation mixes a neighbour into a shape by as much as it blurs the frequency, over their gap.
+
+    A neighbour that is left out of the fit is also mixed in by the change. Noise disturbs every direction.
+    """
+    chosen, squares_hz = list(pairs), np.array([mode.frequency_hz**2 for mode in known])
+    gaps = squares_hz[chosen] - squares_hz[:, None]
+    gaps[gaps == 0] = np.inf
+    blur = np.array([sum(relative_error(mode) ** 2 for mode in pair) for pair in pairs.values()])
+    mixing = _MIXING_FACTOR * (blur + SETTINGS.shape_scatter**2) * (squares_hz[chosen] / gaps) ** 2
+    left_out = np.delete(np.arange(len(known)), chosen)
+    unevenness = np.var(2 * test.values[chosen])
+    mixing[left_out] += unevenness * (np.outer(squares_hz, squares_hz[chosen]) / gaps**2)[left_out]
+    noise = np.array([sum(map(_shape_variance, pair)) for pair in pairs.values()]) + SETTINGS.shape_scatter**2
+    variances = (coordinates @ _unit_shapes(known, rows)) ** 2 @ mixing + np.outer(
+        (coordinates**2).sum(axis=1), noise
+    )
+    learnt = test.variances[chosen]
+    np.fill_diagonal(variances, 4 * np.where(np.isfinite(learnt), learnt, blur + test.weather_variance))
+    return variances
+
+
+def _shape_variance(mode: Mode) -> float:
+    """The noise's share of the peak, over twice the number of independent values under it."""
+    per_value = min(100 * relative_error(mode) / mode.damping_percent, 1) ** 2
+    return 10 ** (-mode.prominence_db / 10) * per_value / 2
 
 
 def _place(observation: _Observation, sensor_count: int) -> Placement:
-    misfits, residuals = _misfits(observation, 1.0)
+    residuals = _fit(observation, 1.0)[1]
     # What the best pattern leaves unexplained shows how large the errors really are.
-    scale = max(float(np.median(np.abs(residuals[np.argmin(misfits)]))) / _MEDIAN_DEVIATION, 1)
-    misfits = _misfits(observation, scale)[0]
-    best, stretches = int(np.argmin(misfits)), observation.stretches
-    deviations = float(np.sqrt(misfits[stretches == _SENSOR_GAIN].min() - misfits[best]))
-    found = _clear_stretch(stretches, misfits)
-    if stretches[best] in (-1, sensor_count - 1):
-        # No pair of sensors names that place, but there may be a second change which one does.
-        second = _misfits(observation, scale, observation.patterns[best])[0]
-        if misfits[best] - second.min() > 2 * SETTINGS.place_margin:
-            found = tuple(dict.fromkeys((int(stretches[best]), *_clear_stretch(stretches, second))))
-    return Placement(found, deviations, sensor_count + 1)
+    scale = max(float(np.median(np.abs(residuals))) / _MEDIAN_DEVIATION, 1)
+    gains, residuals, shift = _fit(observation, scale)
+    best, stretches = int(np.argmax(gains)), observation.stretches
+    # A place that leaves much else unexplained is weak evidence. The loss averages 1 for normal errors.
+    misfit = max((_TAIL_DEGREES + 1) * np.log1p(residuals**2 / _TAIL_DEGREES).mean(), 1)
+    # However sure, a change that hardly moves a mode may be the weather's work on a bearing.
+    deviations = (
+        misfit**2 / max(gains[best], 1e-9) + (SETTINGS.local_shift / (abs(shift) + 1e-9)) ** 2
+    ) ** -0.5
+    by_stretch = {stretch: float(gains[stretches == stretch].max()) for stretch in range(-1, sensor_count)}
+    return Placement(_clear_stretches(by_stretch), float(deviations), len(by_stretch))
 
 
-def _clear_stretch(stretches: NDArray[np.integer], misfits: Floats) -> tuple[int, ...]:
-    best = int(stretches[np.argmin(misfits)])
-    margin = misfits[stretches != best].min() - misfits.min()
-    return (best,) if best != _SENSOR_GAIN and margin > SETTINGS.place_margin else ()
+def _clear_stretches(gains: dict[int, float]) -> tuple[int, ...]:
+    best, last = max(gains, key=gains.__getitem__), max(gains)
+    least = max(SETTINGS.tied_share * gains[best], gains[best] - _DECISIVE_MARGINS * SETTINGS.place_margin)
+    tied = [stretch for stretch, gain in gains.items() if gain > least]
+    close = [stretch for stretch, gain in gains.items() if gain > gains[best] - SETTINGS.place_margin]
+    if (
+        close == [best]
+        and all(abs(stretch - best) <= 1 for stretch in tied)
+        and (0 <= best < last or tied == [best])
+    ):
+        return (best,)
+    # An outer sensor sees its two sides much alike.
+    rivals = tuple(sorted({*tied, *close}))
+    return rivals if rivals in ((-1, 0), (last - 1, last)) else ()
 
 
-def _misfits(observation: _Observation, scale: float, besides: Floats | None = None) -> tuple[Floats, Floats]:
-    """For each pattern at its best size, twice the negative log likelihood, and the residuals.
+def _fit(observation: _Observation, scale: float) -> tuple[Floats, Floats, float]:
+    """Twice the log likelihood that each pattern gains at its best size, and the best one's residuals and size.
 
     The errors follow Student's law, since some shapes are badly known.
     """
-    shared = [observation.weather] if besides is None else [observation.weather, besides]
-    design = np.stack(np.broadcast_arrays(*shared, observation.patterns), axis=1) / scale
-    # The weather has a known spread. The other sizes are free.
-    prior = np.diag([1] + [1e-6] * len(shared))
-    values, weights = observation.values / scale, np.ones(observation.patterns.shape)
-    sizes = residuals = weights
+    _, spreads, directions = np.linalg.svd(observation.nuisances / scale, full_matrices=False)
+    vectors = np.vstack([observation.values, observation.patterns]) / scale
+    vectors -= (vectors @ directions.T * (1 - (1 + spreads**2) ** -0.5)) @ directions
+    values, patterns = vectors[0], vectors[1:]
+    weights, sizes, residuals = np.ones(patterns.shape), np.zeros(len(patterns)), patterns
     for _ in range(_ITERATIONS):
-        weighted = design * weights[:, None]
-        sizes = np.linalg.solve(weighted @ design.swapaxes(1, 2) + prior, weighted @ values[:, None])
-        residuals = values - (sizes * design).sum(axis=1)
-        weights = (_TAIL_DEGREES + 1) / (_TAIL_DEGREES + residuals**2)
-    losses = (_TAIL_DEGREES + 1) * np.log1p(residuals**2 / _TAIL_DEGREES).sum(axis=1)
-    return losses + sizes[:, 0, 0] ** 2, residuals
+        weighted = patterns * weights
+        sizes = weighted @ values / ((weighted * patterns).sum(axis=1) + np.finfo(float).eps)
+        residuals = values - sizes[:, None] * patterns
+        weights = 1 / (_TAIL_DEGREES + residuals**2)
+    gains = (_TAIL_DEGREES + 1) * np.log(weights * (_TAIL_DEGREES + values**2)).sum(axis=1)
+    best = np.argmax(gains)
+    return gains, residuals[best], float(sizes[best])

@@ -66,9 +66,7 @@ def uneven_sign(
 
 
 def local_sign(placement: Placement, rates: Rates) -> Sign:
-    chance = min(
-        placement.stretch_count * 2 * scipy.special.stdtr(2 * SETTINGS.tail_degrees, -placement.deviations), 1
-    )
+    chance = min(placement.stretch_count * normal_chance(placement.deviations), 1)
     return rates.weigh(chance, "the mode shapes changed as they do when the stiffness changes in one place")
 
 

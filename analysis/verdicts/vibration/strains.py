@@ -4,6 +4,7 @@ The kind of structure is not known, so there is one estimate for each kind. The 
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import scipy
@@ -16,33 +17,67 @@ _WAVENUMBER_TRIES = 200
 _WAVE_COUNT = 4
 
 
-def strain_products(
-    shapes: Floats, positions: Floats, frequencies_hz: Floats
-) -> Iterator[tuple[int, Floats]]:
-    """For each possible place, its stretch and u_j u_m. `shapes` is [sensor, mode].
+@dataclass(frozen=True)
+class Site:
+    """A place that may have changed its stiffness."""
 
-    Stretch i lies after sensor i, and -1 before the first. Each mode's u² adds up to 1 over the structure.
-    """
+    # Stretch i lies after sensor i, and -1 before the first.
+    stretch: int
+    # [mode, mode]: u_j u_m, where each mode's u² adds up to 1 over the structure.
+    strain_products: Floats
+    # [sensor, mode]: the deflection that the mode's own deformation of the place gives the rest.
+    deflections: Floats
+
+
+def possible_sites(shapes: Floats, positions: Floats, frequencies_hz: Floats) -> list[Site]:
+    """`shapes` is [sensor, mode]. The structure is taken to end one spacing beyond the outer sensors."""
     spacing = np.diff(positions)
     ends = np.r_[positions[0] - spacing[0], positions, positions[-1] + spacing[-1]]
-    lengths = np.diff(ends)
     padded = np.pad(shapes, [(1, 1), (0, 0)])
-    drifts = np.diff(padded, axis=0) / np.sqrt(lengths)[:, None]
-    # A shear frame stands on the ground before its first sensor, after its last, or on neither.
-    for first, stop in ((0, -1), (1, None), (1, -1)):
-        strains = _normalized(drifts[first:stop])
-        yield from ((first - 1 + row, np.outer(strain, strain)) for row, strain in enumerate(strains))
+    return [*_frame_sites(padded, ends), *_beam_sites(padded, ends, frequencies_hz)]
 
-    points = (ends[:-1, None] + lengths[:, None] * (np.arange(_POINTS) + 0.5) / _POINTS).ravel()
+
+def _frame_sites(padded: Floats, ends: Floats) -> Iterator[Site]:
+    """A shear frame stands on the ground before its first sensor, after its last, or at either of them."""
+    drifts, sensors = np.diff(padded, axis=0), np.arange(len(ends) - 2)
+    for first, stop, is_upside_down in ((0, -1, False), (1, -1, False), (1, None, True), (1, -1, True)):
+        strains = _normalized((drifts / np.sqrt(np.diff(ends))[:, None])[first:stop])
+        for stretch, strain in enumerate(strains, first - 1):
+            step = (sensors > stretch) - float(is_upside_down)
+            yield Site(stretch, np.outer(strain, strain), np.outer(step, drifts[stretch + 1]))
+
+
+def _beam_sites(padded: Floats, ends: Floats, frequencies_hz: Floats) -> Iterator[Site]:
+    positions, lengths = ends[1:-1], np.diff(ends).repeat(_POINTS) / _POINTS
+    points = ends[0] + np.cumsum(lengths) - lengths / 2
+    # [point, sensor]: the deflection from a kink, for a beam clamped at either end, or on two bearings.
+    from_start, from_end = (
+        np.maximum(positions - points[:, None], 0),
+        np.maximum(points[:, None] - positions, 0),
+    )
+    on_bearings = from_start - np.outer(ends[-1] - points, positions - ends[0]) / np.ptp(ends)
+
     # A beam on two bearings bends as it deflects.
-    curvatures = [scipy.interpolate.CubicSpline(ends, padded, bc_type="natural")(points)]
+    spline = scipy.interpolate.CubicSpline(ends, padded, bc_type="natural")
+    squared_wavenumbers = (lengths @ spline(points, 1) ** 2) / (lengths @ spline(points) ** 2)
+    beams = [(-squared_wavenumbers * spline(points), on_bearings)]
     if len(positions) > _WAVE_COUNT:
-        curvatures.append(_bending_waves(shapes, positions, frequencies_hz, points))
-    for curvature in curvatures:
-        strains = _normalized(curvature * np.sqrt(lengths).repeat(_POINTS)[:, None])
-        for row, stretch in enumerate(strains.reshape(len(lengths), _POINTS, -1)):
-            yield row - 1, stretch.T @ stretch
-            yield from ((row - 1, np.outer(strain, strain)) for strain in stretch)
+        curvatures = _bending_waves(padded[1:-1], positions, frequencies_hz, points)
+        beams += [(curvatures, kinks) for kinks in (from_start, from_end, on_bearings)]
+    for curvatures, kinks in beams:
+        strains, rotations = (
+            _normalized(curvatures * np.sqrt(lengths)[:, None]),
+            curvatures * lengths[:, None],
+        )
+        for start in range(0, len(points), _POINTS):
+            # The whole stretch, and each part of it.
+            for part in (
+                slice(start, start + _POINTS),
+                *(slice(i, i + 1) for i in range(start, start + _POINTS)),
+            ):
+                yield Site(
+                    start // _POINTS - 1, strains[part].T @ strains[part], kinks[part].T @ rotations[part]
+                )
 
 
 def _normalized(strains: Floats) -> Floats:
@@ -70,4 +105,4 @@ def _bending_waves(shapes: Floats, positions: Floats, frequencies_hz: Floats, po
     best = np.argmin((((bases @ amplitudes)[..., 0] - shapes.T) ** 2).sum(axis=(1, 2)))
     # Beyond the outer sensors a decaying wave would grow without bound, so it is held there.
     beyond = np.minimum(waves(wavenumbers[best], points), np.e)
-    return (beyond * [-1, -1, 1, 1] @ amplitudes[best])[..., 0].T
+    return wavenumbers[best] ** 2 * (beyond * [-1, -1, 1, 1] @ amplitudes[best])[..., 0].T
