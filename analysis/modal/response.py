@@ -83,7 +83,7 @@ def _correlations(signals: Floats, rate_hz: float) -> Correlations:
 
 def _liveliest_stretch(signals: Floats) -> Floats:
     """A fast band of a long recording holds more cycles than its modes need."""
-    length = max(SETTINGS.band_values // len(signals), FEWEST_SAMPLES)
+    length = max(min(SETTINGS.band_values // len(signals), SETTINGS.band_samples), FEWEST_SAMPLES)
     if signals.shape[1] <= length:
         return signals
     energy = np.cumsum(np.einsum("ct,ct->t", signals, signals))

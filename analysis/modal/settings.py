@@ -7,10 +7,11 @@ from dataclasses import dataclass
 class ModalSettings:
     """docs/methods-vibration.md gives the equations that use each."""
 
-    # Budget: the most rows of the past, as lags times channels, and the most values that one band uses.
+    # Budget: the most rows of the past, as lags times channels, and the most that one band uses.
     # Time grows with the cube of the first.
     past_rows: int = 256
     band_values: int = 1 << 19
+    band_samples: int = 1 << 16
     # The past spans at least one period of a band's lowest mode. Few channels get more lags.
     fewest_lags: int = 12
     most_lags: int = 160

@@ -22,7 +22,7 @@ class BandSpectra:
     # [channel, band] in unit²/Hz.
     density: Floats
     duration_s: float
-    # That of steady noise whose spectrum is as well known. A passing lorry or a blow counts for its own length.
+    # That of steady noise whose spectrum is as well known. A burst counts for its own length.
     effective_s: float
 
     @property

@@ -46,15 +46,21 @@ def follow_modes(
     is_far = weaker_db >= np.where(distance < SETTINGS.strong_reach, SETTINGS.strong_db, SETTINGS.clear_db)
     is_far &= (mac >= SETTINGS.stable_mac) & (unlikeness < 2)
     is_far &= spectra.are_new_peaks(_frequencies_hz(found)) if spectra else True
+    is_possible = is_alike & (is_near | is_far) & (np.abs(shifts) < SETTINGS.far_reach)
+    pairs = [pair for pair in zip(*np.nonzero(is_possible), strict=True) if _is_unrivalled(cost, *pair)]
+
     # Softening raises no mode. A peak that rises while the rest fall is a neighbour, unless unmistakable.
-    is_contrary = (shifts > 2 * errors) & (common < -SETTINGS.near_reach / 2)
-    is_contrary &= (unlikeness > 0.5) | (_prominences_db(found) < SETTINGS.clear_db)
-    is_possible = is_alike & (is_near | is_far) & ~is_contrary
-    for row, column in zip(*np.nonzero(is_possible & (np.abs(shifts) < SETTINGS.far_reach)), strict=True):
-        rivals = np.r_[np.delete(cost[row], column), np.delete(cost[:, column], row), np.inf]
-        if rivals.min() > SETTINGS.match_margin * cost[row, column]:
-            followed[row] = _signed_like(known[row], found[column])
+    do_most_fall = pairs and np.median([shifts[pair] for pair in pairs]) < -SETTINGS.near_reach / 2
+    is_mistakable = (unlikeness > 0.5) | (_prominences_db(found) < SETTINGS.clear_db)
+    for pair in pairs:
+        if not (do_most_fall and shifts[pair] > 2 * errors[pair] and is_mistakable[pair]):
+            followed[pair[0]] = _signed_like(known[pair[0]], found[pair[1]])
     return followed
+
+
+def _is_unrivalled(cost: Floats, row: int, column: int) -> bool:
+    rivals = np.r_[np.delete(cost[row], column), np.delete(cost[:, column], row), np.inf]
+    return rivals.min() > SETTINGS.match_margin * cost[row, column]
 
 
 def _looks(modes: Sequence[Mode]) -> Floats:
@@ -70,7 +76,7 @@ def _tolerance(common: float) -> float:
 
 
 def _common_shift(known: Sequence[Mode], shifts: Floats, is_alike: Flags, look_alike: Flags) -> float:
-    """The shift that lines up the most modes. Each counts by how unlikely it is to line up by chance."""
+    """The shift that lines up the most modes, two at least. Each counts by how unlikely that is by chance."""
     logs = np.log(_frequencies_hz(known))
     gaps = np.where(look_alike, np.abs(np.subtract.outer(logs, logs)), np.inf)
     np.fill_diagonal(gaps, 2 * SETTINGS.far_reach)
@@ -80,6 +86,8 @@ def _common_shift(known: Sequence[Mode], shifts: Floats, is_alike: Flags, look_a
     def support(common: float) -> float:
         tolerance = _tolerance(common)
         closeness = (is_alike * np.exp(-0.5 * ((shifts - common) / tolerance) ** 2)).max(axis=1)
+        if common and (closeness > 0.5).sum() < 2:
+            return -np.inf
         # Half of the modes are taken to line up, and the others to lie anywhere.
         return float(weights @ np.log(0.5 + 0.5 * closeness * spacing / (np.sqrt(2 * np.pi) * tolerance)))
 

@@ -9,6 +9,7 @@ from ...modal import Mode, follow_modes, modes_of
 from ...modal.mode import Floats
 from ...modal.spectra import mean_spectra
 from .baseline import RecordingBaseline
+from .channels import channel_out_of_shape
 from .location import Placement, place_change
 from .peaks import SpectraCheck, moved_share, shared_patterns
 from .reading import ReadRecording
@@ -38,6 +39,8 @@ class Comparison:
     others: tuple[Sign, ...]
     placement: Placement | None
     channel_scores: dict[str, float]
+    # Left out because they spoil the shapes.
+    loose_channels: tuple[str, ...] = ()
 
     @property
     def signs(self) -> tuple[Sign, ...]:
@@ -63,6 +66,10 @@ class Comparer:
         spectra = mean_spectra([read.spectra_of(channels) for read in reads])
         found = modes_of([read.response_of(channels) for read in reads], reads[-1].band_hz)
         found = [replace(mode, shape=self._spread(mode.shape, rows)) for mode in found]
+        if (row := channel_out_of_shape(baseline.modes, found)) is not None:
+            rest = {name: at for name, at in positions.items() if name != baseline.channels[row]}
+            comparison = self.compare(reads, rest, is_clipped)
+            return replace(comparison, loose_channels=(*comparison.loose_channels, baseline.channels[row]))
         level = baseline.level(spectra, channels)
         modes = self._follow(found, SpectraCheck(reference, spectra, level))
 

@@ -2,8 +2,8 @@
 
 A change of stiffness by a share α, where mode m has the strain u_m, shifts each eigenvalue by α u_m² and adds
 α u_j u_m √(λ_j λ_m) / (λ_m − λ_j) of shape j to shape m. What lies outside the known shapes is
-the step or kink that the place gives. Every stretch between sensors is tried, while the weather and the sensors'
-sensitivities are left free.
+the step or kink that the place gives. Every stretch between sensors is tried, while the weather and the
+sensors' sensitivities are left free.
 """
 
 from collections.abc import Sequence
@@ -199,7 +199,7 @@ def _clear_stretches(gains: dict[int, float]) -> tuple[int, ...]:
 
 
 def _fit(observation: _Observation, scale: float) -> tuple[Floats, Floats, float]:
-    """Twice the log likelihood that each pattern gains at its best size, and the best one's residuals and size.
+    """Twice the log likelihood that each pattern gains, and the best one's residuals and size.
 
     The errors follow Student's law, since some shapes are badly known.
     """

@@ -44,17 +44,15 @@ class PeakPattern:
         return self.level_db - medians
 
     @cached_property
-    def _counts(self) -> Floats:
-        """How many independent values each smoothed band averages."""
-        return self.spectra.bin_counts / (_SMOOTHING @ _SMOOTHING)
-
-    @property
     def error_db(self) -> Floats:
-        return 10 / np.log(10) * np.sqrt(scipy.special.polygamma(1, self._counts))
+        counts = self.spectra.bin_counts / (_SMOOTHING @ _SMOOTHING)
+        return 10 / np.log(10) * np.sqrt(scipy.special.polygamma(1, counts))
 
     def has_peaks(self) -> NDArray[np.bool_]:
         """For each channel, whether anything but mains hum stands out of the noise."""
-        quantiles = scipy.special.gammainccinv(self._counts, [[_CHANCE_PEAK], [0.5]])
+        # Far out, the band with the greatest weight decides the tail.
+        counts = self.spectra.bin_counts / _SMOOTHING.max()
+        quantiles = scipy.special.gammainccinv(counts, [[_CHANCE_PEAK], [0.5]])
         is_peak = self.prominence_db > np.maximum(decibels(quantiles[0] / quantiles[1]), 2)
         # Among the lowest bands, an offset's slow wander looks like a peak.
         is_peak[:, :2] = False
@@ -88,7 +86,7 @@ def moved_share(before: PeakPattern, now: PeakPattern, ignored_hz: Sequence[floa
         return scipy.ndimage.uniform_filter1d(excess, _SURROUNDING_BANDS)
 
     moved = np.minimum(nearby_excess(*heights), nearby_excess(*heights[::-1])).sum(axis=1)
-    return moved / np.mean([(height**2 + error_db**2).sum(axis=1) for height in heights], axis=0)
+    return moved / ((heights[0] ** 2 + heights[1] ** 2) / 2 + error_db**2).sum(axis=1)
 
 
 def gain_db(before: PeakPattern, now: PeakPattern, frequencies_hz: Sequence[float] | Floats) -> Floats:

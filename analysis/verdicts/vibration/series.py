@@ -14,7 +14,7 @@ from .baseline import (
     learn_baseline,
     usable_channels,
 )
-from .channels import broad_change_db, odd_channels
+from .channels import LOOSE, broad_change_db, odd_channels
 from .comparison import Comparer, Comparison
 from .describing import RecordingEvidence, blind_spots_of_modes, describe, doubt_of, place_in_words
 from .history import StepRecord, change_size, growth, persistent_score, since_last_jump, slopes_per_step
@@ -22,7 +22,7 @@ from .peaks import shape_change_db, shared_patterns
 from .reading import CLIPPED, FEWEST_BANDS, ChannelFault, ReadRecording
 from .settings import SETTINGS
 from .shifts import ShiftModel, Shifts, ShiftTest, learn_shifts
-from .signs import Rates
+from .signs import Rates, causes_of
 
 # The rate for a whole test is shared among this many measurements, and among more once there are more.
 _USUAL_MEASUREMENTS = 20
@@ -191,12 +191,16 @@ class RecordingSeries:
         comparison = Comparer(baseline, model, rates, last_seen, self.dropped_hz).compare(
             [*pool, read][-SETTINGS.pooled_recordings :], along, faults.get(channels[0]) == CLIPPED
         )
+        faults |= dict.fromkeys(comparison.loose_channels, LOOSE)
+        channels = tuple(name for name in channels if name not in comparison.loose_channels)
         evidence = self._describe(read, channels, faults, comparison.modes, comparison.channel_scores)
         if not comparison.signs:
             return _Judged(
                 read, (), replace(evidence, flaw="it is clipped and shows none of the baseline's modes")
             )
-        evidence = _with_signs(evidence, comparison, model, rates, tuple(along))
+        evidence = _with_signs(
+            evidence, comparison, model, rates, tuple(name for name in along if name in channels)
+        )
         evidence, record = self._with_history(evidence, comparison, model, rates)
         return _Judged(read, channels, evidence, record, blind_spots_of_modes(baseline, comparison, read))
 
@@ -260,7 +264,6 @@ def _with_signs(
     score = max(sign.score for sign in signs)
     between, place_notes = place_in_words(comparison.placement if score > 1 else None, along)
     doubt, doubt_notes = doubt_of(comparison, model, rates)
-    causes = [sign.cause for sign in signs if sign.score > 1]
     return replace(
         evidence,
         score=score,
@@ -268,7 +271,7 @@ def _with_signs(
         doubt=doubt,
         change_percent=test and change_size(test),
         smallest_change_percent=test and 100 * rates.deviations(rates.sign) * test.common_error,
-        cause="; ".join(causes[:2]) or None,
+        cause=causes_of(signs),
         between=between,
         notes=evidence.notes + place_notes + doubt_notes,
     )

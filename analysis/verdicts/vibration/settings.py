@@ -46,13 +46,13 @@ class RecordingSettings:
     harmless_clipping: float = 0.001
 
     # Standard deviations: of a sensor's sensitivity, so wide that a wrong calibration is no damage; of a
-    # shape at the least, as in simulation; and of the shift from a harmless local change, a third of `own_shift`.
+    # shape at the least, as in simulation; and of a harmless local change's shift, a third of `own_shift`.
     gain_scatter: float = 0.1
     shape_scatter: float = 0.0005
     local_shift: float = 0.0008
     # A place is named when it is 20 times likelier than any other: twice the logarithm of that.
     place_margin: float = 6.0
-    # The models fit a real frame only loosely, so a place that explains this share of the best one's is its rival.
+    # The models fit a real frame only loosely, so a place that explains this share as much is a rival.
     tied_share: float = 0.75
 
 

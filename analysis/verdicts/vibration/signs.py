@@ -31,7 +31,7 @@ _STEADY = 0.8
 class Sign:
     score: float
     confirmed_score: float
-    # A clause that says what changed.
+    # A clause that says what changed. Empty where another sign says it better.
     cause: str
 
 
@@ -53,16 +53,21 @@ class Rates:
 
 
 def common_sign(test: ShiftTest, rates: Rates) -> Sign:
-    way = "fell" if test.common < 0 else "rose"
+    is_even = rates.weigh(test.uneven_chance).score <= 1
     return rates.weigh(
-        test.common_chance, f"the natural frequencies {way} by {_percent(test.common)} together"
+        test.common_chance, f"the natural frequencies {_moved(test.common)}" if is_even else ""
     )
 
 
 def uneven_sign(
     known: Sequence[Mode], followed: Sequence[Mode | None], test: ShiftTest, rates: Rates
 ) -> Sign:
-    return rates.weigh(test.uneven_chance, _leading_move(known, followed, test))
+    index = leading_mode(test)
+    old_hz, new_hz = known[index].frequency_hz, (followed[index] or known[index]).frequency_hz
+    cause = (
+        f"the modes moved by unequal amounts, and that at {old_hz:.4g} Hz {_moved(np.log(new_hz / old_hz))}"
+    )
+    return rates.weigh(test.uneven_chance, cause)
 
 
 def local_sign(placement: Placement, rates: Rates) -> Sign:
@@ -136,15 +141,18 @@ def pooled_sign(signs: Sequence[Sign], rates: Rates) -> Sign:
     """Several weak signs together. None counts for so much that it would pass alone."""
     deviations = np.minimum([sign.score for sign in signs], 1) * rates.deviations(rates.sign)
     chance = scipy.special.chdtrc(len(signs), deviations @ deviations)
-    return rates.weigh(chance, "several weak signs agree")
+    return rates.weigh(chance)
 
 
-def _leading_move(known: Sequence[Mode], followed: Sequence[Mode | None], test: ShiftTest) -> str:
-    old = known[leading_mode(test)]
-    shift = np.log((followed[leading_mode(test)] or old).frequency_hz / old.frequency_hz)
-    way = "fell" if shift < 0 else "rose"
-    return f"the mode at {old.frequency_hz:.4g} Hz {way} by {_percent(shift)}, unlike the others"
+def causes_of(signs: Sequence[Sign]) -> str | None:
+    """The first two that pass their limits, or the strongest of several weak ones."""
+    worded = [sign for sign in signs if sign.cause]
+    if causes := [sign.cause for sign in worded if sign.score > 1]:
+        return "; ".join(causes[:2])
+    if any(sign.score > 1 for sign in signs):
+        return f"several weak signs agree, chiefly that {max(worded, key=lambda sign: sign.score).cause}"
+    return None
 
 
-def _percent(shift: float) -> str:
-    return f"{100 * abs(np.expm1(shift)):.1f} %"
+def _moved(shift: float) -> str:
+    return f"{'fell' if shift < 0 else 'rose'} by {100 * abs(np.expm1(shift)):.1f} %"
