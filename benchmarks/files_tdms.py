@@ -33,6 +33,10 @@ def measure(scratch: Path) -> Iterator[Figure]:
         "  npTDMS to HDF5, read whole": ("-c", NPTDMS.format("read"), source, out),
     }
     for name, arguments in jobs.items():
-        cost = run_python(*arguments)
-        out.unlink()
+        # The first file after a large one was made is often the slowest to write, whoever writes it.
+        costs = []
+        for _ in range(2):
+            costs.append(run_python(*arguments))
+            out.unlink()
+        cost = min(costs, key=lambda cost: cost.wall_s)
         yield from cost.figures(name, *(("twice npTDMS's", "500 MB") if name.startswith("Import") else ()))

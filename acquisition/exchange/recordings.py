@@ -50,7 +50,7 @@ def write_samples(
     """Traces that stay open are read again when the run is written, which spares a scratch copy of them."""
     width, count = max(1, _BLOCK_VALUES // len(traces)), len(traces[0].samples)
     for first in range(0, count, width):
-        block = _block(traces, factors, first, first + width)
+        block = _block(traces, factors, first, min(first + width, count))
         for start, stop, is_gap in _stretches(np.isnan(block[0])):
             if is_gap and np.isnan(block[:, start:stop]).all():
                 record.gap(stop - start)
@@ -60,10 +60,12 @@ def write_samples(
 
 
 def _block(traces: list[Trace], factors: Sequence[float], start: int, stop: int) -> NDArray[np.floating]:
-    rows = [trace.samples[start:stop] for trace in traces]
-    block = np.empty((len(rows), len(rows[0])), np.result_type(np.float32, *rows))
+    rows = [list(trace.parts(start, stop)) for trace in traces]
+    block = np.empty((len(rows), stop - start), np.result_type(np.float32, *(row[0] for row in rows)))
     for out, row, factor in zip(block, rows, factors, strict=True):
-        np.multiply(row, factor, out=out, casting="unsafe")
+        np.concatenate(row, out=out, casting="unsafe")
+        if factor != 1:
+            out *= factor
     return block
 
 

@@ -1,5 +1,6 @@
 """What every vibration reader gives."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..labels import Labels
+from .on_disk import OnDisk
 
 
 class Samples(Protocol):
@@ -42,6 +44,12 @@ class Trace:
     start: datetime | None = None
     labels: Labels = field(default_factory=Labels)
     warnings: tuple[str, ...] = ()
+
+    def parts(self, start: int, stop: int) -> Iterable[NDArray[Any]]:
+        """The samples from `start` to `stop`, in the pieces that are quickest to read."""
+        if isinstance(self.samples, OnDisk):
+            return self.samples.parts(start, stop)
+        return [self.samples[start:stop]]
 
     @property
     def time_utc(self) -> str | None:

@@ -3,9 +3,8 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,44 +14,18 @@ import numpy as np
 from ...errors import InputError
 from ..files import check_size, library_errors, listed
 from .channels import Trace
+from .on_disk import OnDisk, has_short_segments
 from .rates import rate_from_interval, time_rate
 from .units import seconds_in
 
 MAX_UFF_MB = 500
-_MOST_HELD_SAMPLES = 2**21
 _TIME_RESPONSE, _TIME_AXIS = 1, 17
 _UFF_VALUES_A_LINE = 6
 _UFF_FUNCTIONS = {2: "an auto spectrum", 3: "a cross spectrum", 4: "a frequency response", 9: "a PSD"}
 
 
-@dataclass
-class _OnDisk:
-    channel: Any
-    count: int
-    # The start and the values of the last read.
-    _held: tuple[int, Any] = (0, ())
-
-    def __len__(self) -> int:
-        return self.count
-
-    def __getitem__(self, index: slice) -> Any:
-        start, stop, _ = index.indices(self.count)
-        first, values = self._held
-        if not first <= start < stop <= first + len(values):
-            with library_errors("TDMS"):
-                first, values = start, self.channel[start : max(stop, start + self._least_read)]
-            self._held = (first, values) if start + len(values) > stop and stop < self.count else (0, ())
-        return values[start - first : stop - first]
-
-    @cached_property
-    def _least_read(self) -> int:
-        """Any read costs all that the writer saved at once, so as much of that is kept as memory allows."""
-        return min(len(next(self.channel.data_chunks())), _MOST_HELD_SAMPLES)
-
-
 @contextmanager
 def open_tdms(path: Path) -> Iterator[list[Trace]]:
-    """The samples stay on disk, so a file may be larger than memory."""
     from nptdms import TdmsFile
     from nptdms.log import log_manager
 
@@ -61,7 +34,8 @@ def open_tdms(path: Path) -> Iterator[list[Trace]]:
     with path.open("rb") as stream:
         with library_errors("TDMS"):
             file = TdmsFile.open(stream)
-            traces = [trace for group in file.groups() for trace in _group_traces(group)]
+            can_stream = has_short_segments(stream)
+            traces = [trace for group in file.groups() for trace in _group_traces(group, can_stream)]
             if file.file_status.incomplete_final_segment or file.file_status.channel_statuses:
                 traces = _recovered(
                     traces, [c.name for g in file.groups() for c in g.channels() if len(c) < 2]
@@ -69,7 +43,7 @@ def open_tdms(path: Path) -> Iterator[list[Trace]]:
         yield traces
 
 
-def _group_traces(group: Any) -> Iterator[Trace]:
+def _group_traces(group: Any, can_stream: bool) -> Iterator[Trace]:
     channels = [channel for channel in group.channels() if len(channel) > 1]
     clock = next(
         (c for c in channels if c.dtype.kind == "M" or c.name.lower() in ("time", "t", "time (s)")), None
@@ -97,7 +71,7 @@ def _group_traces(group: Any) -> Iterator[Trace]:
             rate_hz = time_rate(times_s, lambda row: f"sample {row + 1}", None)
             reading = f"TDMS, rate from channel {clock.name!r}"
         unit = str(about.get("unit_string") or about.get("NI_UnitDescription") or "")
-        samples = _OnDisk(channel, len(channel))
+        samples = OnDisk(channel, len(channel), can_stream)
         yield Trace(channel.name, rate_hz, unit, samples, reading, start=_start(about))
 
 

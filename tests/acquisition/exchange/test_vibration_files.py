@@ -149,11 +149,14 @@ def test_tdms_channels_that_start_apart_are_kept_apart(tmp_path, delay_us, offse
 
 
 @pytest.mark.parametrize(("segment_count", "stay_open_bytes"), [(1, 0), (3, 0), (3, 1e9), (50, 0)])
+@pytest.mark.parametrize("short_bytes", [0, 1e9])
 def test_tdms_is_imported_in_blocks_whatever_its_segments(
-    tmp_path, monkeypatch, segment_count, stay_open_bytes
+    short_bytes, tmp_path, monkeypatch, segment_count, stay_open_bytes
 ):
     monkeypatch.setattr("loadstep.acquisition.exchange.importing._STAY_OPEN_BYTES", stay_open_bytes)
     monkeypatch.setattr("loadstep.acquisition.exchange.recordings._BLOCK_VALUES", 64)
+    monkeypatch.setattr("loadstep.acquisition.exchange.vibration.on_disk._SHORT_SEGMENT_BYTES", short_bytes)
+    monkeypatch.setattr("loadstep.acquisition.exchange.vibration.on_disk._SLICE_SAMPLES", 70)
     about = {"wf_increment": 1 / 512, "unit_string": "g"}
     with TdmsWriter(tmp_path / "a.tdms") as writer:
         for a, b in np.split(np.array([A, B]), segment_count, axis=1):
