@@ -67,18 +67,27 @@ def find_groups(table: Table, hints: Hints) -> list[Group]:
     names = {index: headings[index].label or headings[index].quantity for index in others}
     if unused := [name or f"column {index + 1}" for index, name in names.items() if name != "-"]:
         axes = {index: replace(axis, note=f"; not used: {listed(unused)}") for index, axis in axes.items()}
-    groups: list[Group] = []
-    for index in (index for index in used if index not in axes):
-        column, label = _column(table, index, headings[index], hints), headings[index].label
-        axis = axes[max((other for other in axes if other < index), default=frequencies[0])]
-        label = label or (headings[axis.index].label if len(axes) > 1 else "")
-        _group_for(groups, axis, column, label).columns.append(column)
+    groups = _grouped(table, headings, axes, [index for index in used if index not in axes], hints)
     if not groups:
         raise InputError(
             "no heading says what the columns beside the frequency hold. Say it with --quantity 'G (S)' or "
             "--quantity 'R (ohm), X (ohm)' (manifest column quantity)."
         )
     return _merged_if_one_sweep(groups)
+
+
+def _grouped(
+    table: Table, headings: list[Heading], axes: dict[int, Column], indices: list[int], hints: Hints
+) -> list[Group]:
+    # A state's name stands above the first column of its pair, or else above the last.
+    step = -1 if indices and headings[indices[-1]].label and not headings[indices[0]].label else 1
+    groups: list[Group] = []
+    for index in indices[::step]:
+        column, label = _column(table, index, headings[index], hints), headings[index].label
+        axis = axes[max((other for other in axes if other < index), default=min(axes))]
+        label = label or (headings[axis.index].label if len(axes) > 1 else "")
+        _group_for(groups, axis, column, label).columns.append(column)
+    return [replace(group, columns=group.columns[::step]) for group in groups[::step]]
 
 
 def _without_extras(headings: list[Heading], used: list[int]) -> list[int]:
@@ -120,7 +129,7 @@ def missing_headings(table: Table) -> InputError:
 
 
 def _group_for(groups: list[Group], axis: Column, column: Column, label: str) -> Group:
-    """A labelled column joins its namesake; an unlabelled one joins a labelled left neighbour."""
+    """A labelled column joins its namesake; an unlabelled one joins the labelled one before it."""
     is_neighbour = not label and groups and groups[-1].label
     candidates = groups[-1:] if is_neighbour else [group for group in groups if group.label == label]
     for group in candidates:

@@ -181,7 +181,8 @@ def opens_block(cells: Sequence[Cell], numbers: Sequence[float | None], header: 
         return True
     # Under a full row of headings, a row may also start with a name, a date in words, or a damaged number.
     headings = [row[column] for row in header[-2:] if len(row) == len(cells) > 1]
-    has_digits = re.search(r"^\d|\d.*\d", str(first)) and None not in numbers[column + 1 : column + 2]
+    is_before_number = None not in numbers[column + 1 : column + 2]
+    has_digits = re.search(r"^\d|\d.*\d" if is_before_number else r"^\d", str(first))
     return any(has_digits or (len(cells) > 2 and _FIRST_HEADING.fullmatch(text)) for text in headings)
 
 

@@ -255,8 +255,9 @@ def test_spaces_after_commas_and_in_names_part_no_columns(write):
     assert_is_the_sweep(read_impedance(write("a.csv", text)))
 
 
-def test_a_second_row_of_notes_does_not_part_a_pair(write_workbook):
-    head = [["F", "G", "B", "G", "B"], ["", "new", "", "old", ""], ["", "avg G1", "avg B", "avg G2", "avg B"]]
+@pytest.mark.parametrize("states", [["new", "", "old", ""], ["", "new", "", "old"]])
+def test_a_second_row_of_notes_does_not_part_a_pair(write_workbook, states):
+    head = [["F", "G", "B", "G", "B"], ["", *states], ["", "avg G1", "avg B", "avg G2", "avg B"]]
     body = np.column_stack([F, Y.real, Y.imag, Y.real / 2, Y.imag / 2]).tolist()
     sweeps = read_impedance(write_workbook("a.xlsx", {"a": head + body}))
     assert [sweep.label for sweep in sweeps] == ["new", "old"]

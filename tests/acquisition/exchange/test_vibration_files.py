@@ -102,6 +102,7 @@ def test_options_supply_what_is_missing(write):
         ("Time (s),a (g)\n" + rows(np.delete(N, 100) / 200, A[1:]), "line 102: the time jumps"),
         ("Time (s),a (g)\n" + rows(N / 200, A).replace(".", ","), "4 columns under 2 headings"),
         ("Time (s),a (g)\n" + rows([np.inf, *N[1:] / 200], A), "line 2 has no time"),
+        ("t,a (g),b (g)\n" + rows([f"{n} ms" for n in N], ["O.0", *A[1:]], B), "line 2, column 2"),
         ("Time,a (g)\n" + rows(N * 2, A), "--sample-rate-hz"),
         ("Frequency (Hz),PSD (g^2/Hz)\n" + rows(N, A), "not a time history"),
         ("Time (s),a (g)\n" + rows(N / 200, A).replace("0.5,", "oops,"), "line 102"),
