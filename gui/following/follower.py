@@ -21,6 +21,8 @@ _POLL_S = 0.015
 _AFTER_FAILURE_S = 0.3
 # Ten times what the judging of a sweep takes.
 _LONGEST_SILENCE_S = 2
+# A sweep's verdict comes a moment after it, and would wait behind a drawing of the sweep alone.
+_WAIT_FOR_VERDICT_S = 0.3
 
 
 class Follower:
@@ -35,6 +37,7 @@ class Follower:
         self._models: Models | None = None
         # The run's fingerprint when it was last sent to be fitted.
         self._fitted, self._fitted_steps = "", 0
+        self._in_step_at_s = 0.0
         self._closing = threading.Event()
         # Judging multiplies small matrices, and further threads would only spin on the core that draws.
         self._thread_limits = threadpool_limits(1, "blas")
@@ -92,13 +95,17 @@ class Follower:
         # After collecting, so that the run holds all that the models speak of.
         run, verdicts, shown = monitor.run, monitor.update(), self.timeline
         is_news = not (shown and shown.verdicts is verdicts and shown.models is self._models)
+        is_judged = _has_all_verdicts(run, verdicts)
+        if is_news and not is_judged and time.monotonic() < self._in_step_at_s + _WAIT_FOR_VERDICT_S:
+            return
+        self._in_step_at_s = time.monotonic()
         if is_news or self._builder.trails.is_behind:
             timeline = self._builder.update(run, verdicts, self._models)
             # One drawing for all the sweeps that waited for a place, since a new one would wait behind each.
             if is_news or not self._builder.trails.is_behind:
                 self.timeline = timeline
         # Only once the verdicts have settled is the weather known that belongs to them.
-        elif shown and _has_all_verdicts(run, verdicts) and self._is_refit_due(run):
+        elif shown and is_judged and self._is_refit_due(run):
             self._fitted, self._fitted_steps = run.fingerprint, len(run.steps)
             self._refitter.start(monitor.weather(), shown.vibration)
 

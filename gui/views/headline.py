@@ -89,7 +89,7 @@ class Headline(QFrame):
         start = metrics.elidedText(
             text, Qt.TextElideMode.ElideRight, room_px - metrics.horizontalAdvance(_MORE)
         )
-        return start.rpartition(" ")[0] + _MORE
+        return start.rpartition(" ")[0].rstrip(".,:") + _MORE
 
 
 def _bold(font: QFont, size_px: int) -> QFont:
