@@ -140,7 +140,8 @@ class Change(RowPlot):
                 key = [*self.draw_rows(frame, courses, row), *interval, *self._draw_jumps(frame, row, floor)]
             else:
                 self.plot.note = "No change has been estimated yet."
-        trend = grid.trends[row, frame.step] if courses and row is not None else ""
+        is_sign = bool(courses) and row is not None and grid.marks[row, frame.step] >= Mark.UNCONFIRMED
+        trend = grid.trends[row, frame.step] if is_sign and row is not None else ""
         self.describe(f"Change: {trend}" if trend else "Change", *key)
 
     def _draw_interval(self, frame: Frame, row: int, floor: float) -> list[str]:
