@@ -49,8 +49,9 @@ class Grid:
         """The change wherever there is at least a sign of one."""
         return np.where(self.marks >= Mark.UNCONFIRMED, self.change_percent, np.nan)
 
-    def scale(self, until_step: int | None = None) -> ChangeScale | None:
-        return ChangeScale.spanning(self.signs_percent[:, : None if until_step is None else until_step + 1])
+    def scale(self, until_step: int | None = None, rows: Sequence[int] | None = None) -> ChangeScale | None:
+        signs_percent = self.signs_percent if rows is None else self.signs_percent[list(rows)]
+        return ChangeScale.spanning(signs_percent[:, : None if until_step is None else until_step + 1])
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,11 @@ class Timeline:
     @property
     def row_names(self) -> list[str]:
         return [sensor.name for sensor in self.sensors] + [VIBRATION_ROW] * bool(self.accelerometers)
+
+    def rows_of(self, kind: Kind) -> range:
+        return (
+            range(len(self.sensors)) if kind == "impedance" else range(len(self.sensors), len(self.row_names))
+        )
 
     @cached_property
     def step_names(self) -> list[str]:

@@ -91,7 +91,9 @@ class _Cells(QWidget):
             measure = painter.fontMetrics().horizontalAdvance
             left = min(90, max(map(measure, frame.timeline.row_names)) + 8)
             unused_px = self.height() - rows * _LARGEST_PX - 4
-            below = min(max(96, unused_px), max(measure(step.name) for step in frame.timeline.steps[:_MEASURED]) + 10)
+            below = min(
+                max(96, unused_px), max(measure(step.name) for step in frame.timeline.steps[:_MEASURED]) + 10
+            )
             width = min((self.width() - left - 2) / steps, _LARGEST_PX)
             height = min(max(self.height() - below - 2, 1) / rows, _LARGEST_PX)
             self._first_cell = QRectF(left, 2, max(width, 1e-3), height)

@@ -16,7 +16,8 @@ from .marks import colour_of, draw_mark, key_of, write
 from .panel import Panel, short, swatch
 
 _MARGIN_PX = 28
-_NAME_PX, _BODY_PX, _SCALE_PX, _ACCELEROMETERS_PX = 22, 44, 20, 36
+_NAME_PX, _BODY_PX, _SCALE_PX, _ACCELEROMETERS_PX = 16, 44, 20, 36
+_SHORT_NAME_LETTERS = 3
 
 
 class Specimen(Panel):
@@ -66,7 +67,7 @@ class _Drawing(QWidget):
         if not self.shown:
             return
         frame, sketch = self.shown
-        above = _NAME_PX * bool(sketch.patches)
+        above = (_NAME_PX * self._name_lines(sketch.patches) + 5) * bool(sketch.patches)
         below = _SCALE_PX * sketch.is_to_scale + _ACCELEROMETERS_PX * bool(sketch.accelerometers)
         height = min(max(self.height() - above - below - 2, 16), _BODY_PX if sketch.patches else 16)
         top = max(0, self.height() - above - height - below) / 2 + above
@@ -110,39 +111,54 @@ class _Drawing(QWidget):
             draw_mark(
                 painter, spot.mark, QPointF(x, y), min(7, 0.4 * room), colour_of(spot.mark, theme), theme.card
             )
-            if room > 16:
-                self._name(
-                    painter, spot, x, QRectF(0, y + 8, room, 16), theme.warning if spot.fault else theme.muted
-                )
+        colours = [theme.warning if spot.fault else theme.muted for spot in sketch.accelerometers]
+        self._paint_names(painter, list(zip(sketch.accelerometers, colours, strict=True)), y + 8)
 
     def _paint_patches(self, painter: QPainter, frame: Frame, patches: Sequence[Spot], body: QRectF) -> None:
         theme, centres = frame.theme, self.centres_px(patches)
         room, changes = _room_px(centres), np.nan_to_num([spot.change_percent for spot in patches])
-        radius = min(0.36 * body.height(), 0.4 * room)
-        font = painter.font()
-        font.setPixelSize(17 if room > 11 * max(4, *(len(spot.name) for spot in patches)) else 12)
-        font.setBold(True)
-        painter.setFont(font)
+        radius = min(0.36 * body.height(), 0.45 * room)
         for spot, change, x in zip(patches, changes, centres, strict=True):
             # When every sensor has changed, size still says where.
             size = 0.55 + 0.6 * change / (changes.max() or 1) if spot.mark == Mark.CHANGED else 0.85
             centre, is_chosen = QPointF(x, body.center().y()), spot.name == frame.sensor
             draw_mark(painter, spot.mark, centre, radius * size, colour_of(spot.mark, theme), theme.card)
-            if room > 16 or is_chosen:
-                colour = theme.warning if spot.fault else theme.accent if is_chosen else theme.text
-                self._name(painter, spot, x, QRectF(0, body.top() - _NAME_PX, max(room, 40), 20), colour)
             if is_chosen:
                 painter.setPen(QPen(QColor(theme.accent), 2))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 outline = QRectF(x - radius - 8, body.top() - 2, 2 * radius + 16, body.height() + 4)
                 painter.drawRoundedRect(outline, 6, 6)
-
-    def _name(self, painter: QPainter, spot: Spot, x: float, area: QRectF, colour: str) -> None:
-        font = painter.font()
-        font.setStrikeOut(spot.retired)
+        font, lines = painter.font(), self._name_lines(patches)
+        font.setPixelSize(
+            17 if room > 44 and all(len(s.name) <= _SHORT_NAME_LETTERS for s in patches) else 12
+        )
+        font.setBold(True)
         painter.setFont(font)
-        area.setWidth(min(area.width(), 2 * x, 2 * (self.width() - x)))
-        write(painter, area.translated(x - area.width() / 2, 0), spot.name, colour)
+        named = [
+            (spot, theme.warning if spot.fault else theme.accent if spot.name == frame.sensor else theme.text)
+            for spot in sorted(patches, key=lambda spot: spot.position)
+        ]
+        for line in range(lines):
+            self._paint_names(painter, named[line::lines], body.top() - 4 - (line + 1) * _NAME_PX)
+
+    def _name_lines(self, spots: Sequence[Spot]) -> int:
+        """Names that would run into one another take turns on two lines."""
+        widest = max((self.fontMetrics().horizontalAdvance(spot.name) for spot in spots), default=0)
+        return 1 + (1.1 * widest > _room_px(self.centres_px(spots)))
+
+    def _paint_names(self, painter: QPainter, named: list[tuple[Spot, str]], top: float) -> None:
+        """Each name has the room up to half way to its neighbours, and is as near its sensor as that lets it."""
+        named = sorted(named, key=lambda pair: pair[0].position)
+        centres, font = self.centres_px([spot for spot, _ in named]), painter.font()
+        edges = [0, *(centres[:-1] + centres[1:]) / 2, self.width()]
+        for (spot, colour), x, left, right in zip(named, centres, edges, edges[1:], strict=False):
+            font.setStrikeOut(spot.retired)
+            painter.setFont(font)
+            width = min(painter.fontMetrics().horizontalAdvance(spot.name) + 2, right - left - 2)
+            start = min(max(x - width / 2, left + 1), right - 1 - width)
+            write(painter, QRectF(start, top, width, _NAME_PX), spot.name, colour)
+        font.setStrikeOut(False)
+        painter.setFont(font)
 
     def _to_px(self, positions: Sequence[float]) -> Floats:
         low, high = self.shown[1].span if self.shown else (0, 1)

@@ -110,13 +110,15 @@ class RowPlot(StepPlot):
     def shows_vibration(self, frame: Frame) -> bool:
         return bool(frame.timeline.accelerometers) and (self._of_vibration or not frame.timeline.sensors)
 
+    def rows(self, frame: Frame) -> range:
+        return frame.timeline.rows_of("vibration" if self.shows_vibration(frame) else "impedance")
+
     def chosen_row(self, frame: Frame) -> int | None:
         return len(frame.timeline.sensors) if self.shows_vibration(frame) else frame.row
 
     def courses(self, frame: Frame, values: Floats) -> list[Course]:
         """Empty unless there is something to draw."""
-        patch_count, names = len(frame.timeline.sensors), frame.timeline.row_names
-        rows = list(range(patch_count, len(names)) if self.shows_vibration(frame) else range(patch_count))
+        rows, names = list(self.rows(frame)), frame.timeline.row_names
         if not np.isfinite(values[rows, : frame.step + 1]).any():
             return []
         return [Course(row, names[row], np.arange(values.shape[1]), values[row]) for row in rows]
@@ -130,7 +132,7 @@ class Change(RowPlot):
 
     def draw(self, frame: Frame) -> None:
         grid, row, key = frame.timeline.grid, self.chosen_row(frame), []
-        scale = grid.scale(frame.step)
+        scale = grid.scale(frame.step, self.rows(frame))
         floor = scale.floor_percent if scale and scale.needs_log_axis else 0
         courses = self.courses(frame, np.maximum(grid.change_percent, floor))
         with self.drawing(frame, "Change (%)", log_y=floor > 0):

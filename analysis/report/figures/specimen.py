@@ -25,7 +25,7 @@ _PATCH_PLACE = {
     "alpha": 0.6,
 }
 _VIBRATION_PLACE = {"color": TONES["alarm"], "linewidth": 3, "solid_capstyle": "butt"}
-_WIDEST_NAME_IN = 0.75
+_WIDEST_NAME_IN = 1.1
 
 
 @styled()
@@ -78,7 +78,8 @@ def _place_keys(sketch: Sketch) -> dict[str, Artist]:
 
 
 def _draw_patches(axes: Axes, patches: Sequence[Spot], highest: float) -> None:
-    tops = np.nan_to_num([spot.change_percent for spot in patches]).tolist()
+    # A mark on the specimen's edge would be lost in it.
+    tops = np.fmax([spot.change_percent for spot in patches], 0.07 * highest).tolist()
     axes.vlines([spot.position for spot in patches], 0, tops, [colour_of(spot.mark) for spot in patches])
     _draw_spots(axes, patches, tops, is_above=True)
     axes.set_yticks([tick for tick in MaxNLocator(3).tick_values(0, highest) if tick <= 1.3 * highest])

@@ -79,30 +79,42 @@ def change_figure(timeline: Timeline) -> Figure | None:
 
 @styled()
 def history_figure(timeline: Timeline) -> Figure | None:
-    """Each sensor's change with its interval, on one scale. Of more than fit a page, the most changed."""
-    grid, progress, scale = timeline.grid, Progress(timeline), timeline.grid.scale()
+    """Each sensor's change with its interval. The patches share a scale. Of more than fit a page, the most changed."""
+    grid, progress = timeline.grid, Progress(timeline)
     largest = np.fmax.reduce(grid.change_percent, axis=1, initial=np.nan)
     rows = sorted(np.argsort(-largest)[: min(np.isfinite(largest).sum(), MOST_PANELS)])
     if not rows:
         return None
-    floor = scale.floor_percent if scale and scale.needs_log_axis else 0
-    top = (2 if floor else 1.1) * min(np.nanmax(grid.change_high_percent), 2 * np.nanmax(largest) + 0.1)
     height_in, columns = 1.6 if len(rows) <= 3 else 0.95, columns_for(len(rows))
-    figure, axes = panels(len(rows), height_in, top_in=0.55, bottom_in=progress.bottom_in, gap_in=(0.2, 0.32))
+    figure, axes = panels(
+        len(rows), height_in, top_in=0.55, bottom_in=progress.bottom_in, gap_in=(0.35, 0.32)
+    )
     entries: dict[str, Artist] = {"95 % interval": Patch(**_INTERVAL)}
     for index, (panel, row) in enumerate(zip(axes, rows, strict=True)):
+        is_patch = row < len(timeline.sensors)
+        floor, top = _axis_ends(grid, timeline.rows_of("impedance" if is_patch else "vibration"))
         entries |= _draw_history(panel, grid, row, progress.places, floor)
-        panel.set(yscale="log" if floor else "linear", ylim=(floor / 1.3, top or 1))
+        panel.set(yscale="log" if floor else "linear", ylim=(floor / 1.3, top))
         if floor:
             log_ticks(panel.yaxis)
         name = timeline.row_names[row]
-        entitle(panel, f"Sensor {name}" if row < len(timeline.sensors) else name)
+        entitle(panel, f"Sensor {name}" if is_patch else name)
         panel.grid(axis="y")
-        panel.tick_params(labelleft=index % columns == 0)
+        panel.tick_params(labelleft=index % columns == 0 or not is_patch)
         progress.mark(panel, labelled=index >= len(rows) - columns)
     label_edges(axes, progress.label, "Change (%)")
     legend(figure, entries)
     return figure
+
+
+def _axis_ends(grid: Grid, rows: range) -> tuple[float, float]:
+    """The axis is logarithmic unless it starts at 0. One very wide interval may run off its top."""
+    scale = grid.scale(rows=rows)
+    floor = scale.floor_percent if scale and scale.needs_log_axis else 0
+    largest, highest = (
+        np.nanmax(values[list(rows)]) for values in (grid.change_percent, grid.change_high_percent)
+    )
+    return floor, (2 if floor else 1.1) * min(highest, 4 * largest + 0.1) or 1
 
 
 def _draw_history(axes: Axes, grid: Grid, row: int, places: Floats, floor: float) -> dict[str, Artist]:
