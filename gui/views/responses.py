@@ -3,6 +3,7 @@
 import numpy as np
 from PyQt6.QtWidgets import QWidget
 
+from ...acquisition import open_run
 from ...analysis.drawing.responses import ResponsePair, response_pair, struck_recordings
 from ...analysis.frequency_response import FrequencyResponse
 from ...analysis.timeline import Floats
@@ -23,9 +24,9 @@ class Response(Panel):
 
     def draw(self, frame: Frame) -> None:
         recordings = struck_recordings(frame.timeline, frame.step)
-        loaded = frame.loader.request(
-            self, recordings, lambda: [response_pair(frame.timeline.run, recordings)]
-        )
+        # The run is opened anew, since its lists belong to the thread that follows it.
+        path = frame.timeline.run.path
+        loaded = frame.loader.request(self, recordings, lambda: [response_pair(open_run(path), recordings)])
         if not (loaded or frame.loader.problem):
             return
         pair = loaded[0] if loaded else None

@@ -147,7 +147,7 @@ class _Drawing(QWidget):
         return 1 + (1.1 * widest > _room_px(self.centres_px(spots)))
 
     def _paint_names(self, painter: QPainter, named: list[tuple[Spot, str]], top: float) -> None:
-        """Each name has the room up to half way to its neighbours, and is as near its sensor as that lets it."""
+        """Each name stands as near its sensor as it can, within half way to its neighbours."""
         named = sorted(named, key=lambda pair: pair[0].position)
         centres, font = self.centres_px([spot for spot, _ in named]), painter.font()
         edges = [0, *(centres[:-1] + centres[1:]) / 2, self.width()]

@@ -79,7 +79,7 @@ def change_figure(timeline: Timeline) -> Figure | None:
 
 @styled()
 def history_figure(timeline: Timeline) -> Figure | None:
-    """Each sensor's change with its interval. The patches share a scale. Of more than fit a page, the most changed."""
+    """Each sensor's change with its interval. Of more than fit a page, the most changed."""
     grid, progress = timeline.grid, Progress(timeline)
     largest = np.fmax.reduce(grid.change_percent, axis=1, initial=np.nan)
     rows = sorted(np.argsort(-largest)[: min(np.isfinite(largest).sum(), MOST_PANELS)])
@@ -114,7 +114,7 @@ def _axis_ends(grid: Grid, rows: range) -> tuple[float, float]:
     largest, highest = (
         np.nanmax(values[list(rows)]) for values in (grid.change_percent, grid.change_high_percent)
     )
-    return floor, (2 if floor else 1.1) * min(highest, 4 * largest + 0.1) or 1
+    return floor, (2 if floor else 1.1) * float(min(highest, 4 * largest + 0.1)) or 1
 
 
 def _draw_history(axes: Axes, grid: Grid, row: int, places: Floats, floor: float) -> dict[str, Artist]:
