@@ -30,7 +30,7 @@ STORED_NAMES = {
     "Discriminant": "classify.features:Discriminant",
     "Indicators": "latent.results:Indicators",
     "Layers": "autoencoders.sparse_loss:Layers",
-    "Layout": "classify.windows:Layout",
+    "Layout": "classify.windows:WindowLayout",
     "MapModel": "latent.model:MapModel",
     "Network": "autoencoders.network:Network",
     "SavedMaps": "latent.saved:SavedMaps",
@@ -42,8 +42,8 @@ MODEL_VERSION = 2
 # By (version, stored name): takes a record's fields from the version before to that one.
 # A new field needs none if its default suits the old files.
 MIGRATIONS: dict[tuple[int, str], Callable[[Fields], Fields]] = {
-    # The first classifiers ignored whatever lay 30 dB below the mean power.
-    (2, "Discriminant"): lambda fields: fields | {"least_power": 1e-3},
+    # The first classifiers ignored whatever lay 30 dB below the mean power, and the channels' levels.
+    (2, "Discriminant"): lambda fields: fields | {"least_power": 1e-3, "with_levels": False},
 }
 
 _PACKAGE = __name__.partition(".")[0]

@@ -16,7 +16,7 @@ from sklearn.svm import SVC
 from loadstep.acquisition import Run, open_run
 from loadstep.acquisition.exchange import import_files
 from loadstep.analysis.classify import UNKNOWN, StateClassifier, TrainingSet, evaluate, read_training_set
-from loadstep.analysis.classify.windows import Layout
+from loadstep.analysis.classify.windows import WindowLayout
 from loadstep.experiments.beam_trials import Signals, simulate
 from loadstep.sim.vibration import TABLE_ELEMENTS, TEXT_ELEMENTS
 
@@ -139,7 +139,7 @@ def _real_sets(folder: Path, scratch: Path) -> Iterator[Figure]:
     with np.load(folder / "dropbear-beam" / "dwells.npz") as data:
         windows, states, trials = data["acceleration"], data["state"], data["trial"]
     for title, channel in (("DROPBEAR, clean channel", 0), ("DROPBEAR, spiky channel", 1)):
-        layout = Layout((title,), ("V",), 5000, windows.shape[-1])
+        layout = WindowLayout((title,), ("V",), 5000, windows.shape[-1])
         data = TrainingSet(
             layout, tuple("012345"), len(states), (), windows[:, [channel]], states, trials, ()
         )

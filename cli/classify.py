@@ -12,7 +12,7 @@ from .options import RunPath, Seed
 from .tables import text_table
 
 if TYPE_CHECKING:
-    from ..analysis.classify import Confusion, Diagnosis, Evaluation, TrainingSet
+    from ..analysis.classify import Confusion, Diagnosis, HeldOutScores, TrainingSet
 
 _CURVE_CODES = (5, 10, 25, 50, 75, 100)
 # With more states than this, the columns of a confusion matrix are numbered.
@@ -119,7 +119,7 @@ def _check_destination(path: Path) -> None:
             raise InputError(f"{path} exists and is not a saved classifier. Choose another name.") from None
 
 
-def _evaluation_sections(data: "TrainingSet", evaluation: "Evaluation", split_count: int) -> list[str]:
+def _evaluation_sections(data: "TrainingSet", evaluation: "HeldOutScores", split_count: int) -> list[str]:
     tested = evaluation.confusion.counts.sum()
     splits = f"{split_count} folds" if split_count > 1 else "one split"
     return [
@@ -134,7 +134,7 @@ def _evaluation_sections(data: "TrainingSet", evaluation: "Evaluation", split_co
     ]
 
 
-def _evaluation_json(data: "TrainingSet", evaluation: "Evaluation") -> dict[str, Any]:
+def _evaluation_json(data: "TrainingSet", evaluation: "HeldOutScores") -> dict[str, Any]:
     def scores(confusion: "Confusion") -> dict[str, Any]:
         shares = {name: getattr(confusion, name) for name in ("accuracy", "precision", "recall")}
         return shares | {"confusion": confusion.counts.tolist()}

@@ -1,14 +1,14 @@
 from .applying import Diagnosis, diagnose_run
 from .classifier import NO_VERDICT, UNKNOWN, StateClassifier
 from .confusion import Confusion
-from .training import Evaluation, TrainingSet, error_curve, evaluate, read_training_set
+from .training import HeldOutScores, TrainingSet, error_curve, evaluate, read_training_set
 
 __all__ = [
     "NO_VERDICT",
     "UNKNOWN",
     "Confusion",
     "Diagnosis",
-    "Evaluation",
+    "HeldOutScores",
     "StateClassifier",
     "TrainingSet",
     "diagnose_run",

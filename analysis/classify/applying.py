@@ -7,7 +7,7 @@ import numpy as np
 
 from ...acquisition import InputError, Run
 from .classifier import NO_VERDICT, StateClassifier
-from .windows import Layout, Take, list_takes
+from .windows import Take, WindowLayout, list_takes
 
 _BATCH_VALUES = 1 << 21
 
@@ -32,7 +32,7 @@ def diagnose_run(run: Run, classifier: StateClassifier) -> list[Diagnosis]:
             "Train one with `loadstep classify RUN.h5 --save MODEL`."
         )
     takes = list_takes(run)
-    reasons = [take.mismatch(layout, classifier.features == "samples") for take in takes]
+    reasons = [take.mismatch(layout, classifier.needs_same_units) for take in takes]
     if all(reasons):
         raise InputError(
             f"The model needs {layout}, but {takes[0]} {reasons[0]}, and no other recording fits. "
@@ -46,7 +46,7 @@ def diagnose_run(run: Run, classifier: StateClassifier) -> list[Diagnosis]:
     ]
 
 
-def _diagnose(run: Run, take: Take, layout: Layout, classifier: StateClassifier) -> Diagnosis:
+def _diagnose(run: Run, take: Take, layout: WindowLayout, classifier: StateClassifier) -> Diagnosis:
     counts: Counter[str] = Counter()
     starts, batch = take.starts(layout), max(_BATCH_VALUES // (layout.length * len(layout.channels)), 1)
     for first in range(0, len(starts), batch):

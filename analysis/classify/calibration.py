@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from ..autoencoders import Floats
-from .features import Discriminant, fit_discriminant
+from .features import BandPower, Discriminant, fit_discriminant
 
 # The limit for "unknown" is this quantile of the held-out distances, times a margin. The margin widens by
 # `_FEW_WINDOWS` over their number, where few stand for the tail. These were set on the DROPBEAR beam.
@@ -31,7 +31,7 @@ class Rehearsal:
     squared_distances: Floats
 
 
-def rehearse(power: Floats, states: NDArray[np.intp], folds: NDArray[np.intp]) -> list[Rehearsal]:
+def rehearse(power: BandPower, states: NDArray[np.intp], folds: NDArray[np.intp]) -> list[Rehearsal]:
     rehearsals = []
     for fold in np.unique(folds[folds >= 0]):
         train = folds != fold

@@ -17,9 +17,9 @@ from ..autoencoders import Floats, SavedEstimator
 from ..autoencoders.sparse import SparseAutoencoder
 from .bands import window_bands
 from .calibration import blend_windows, known_distances, rehearse
-from .features import fit_discriminant, relative_power
+from .features import BandPower, band_power, fit_discriminant
 from .svm import deal_folds, search_svm
-from .windows import Layout
+from .windows import WindowLayout
 
 UNKNOWN = "unknown"
 NO_VERDICT = "no verdict"
@@ -65,7 +65,7 @@ class StateClassifier(ClassifierMixin, SavedEstimator):
         self.random_state = random_state
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, layout: Layout | None = None
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None, layout: WindowLayout | None = None
     ) -> Self:
         """`groups` names each window's sitting or recording. The search holds out whole groups.
 
@@ -83,7 +83,7 @@ class StateClassifier(ClassifierMixin, SavedEstimator):
             raise InputError(f"The windows are all of one class, {labels[0]}. Give two states or more.")
         group_index = np.arange(len(states)) if groups is None else np.unique(groups, return_inverse=True)[1]
 
-        power = relative_power(windows)
+        power = band_power(windows)
         self.labels_, self.window_shape_ = labels.tolist(), windows.shape[1:]
         self.layout_, self.weakest_rms_ = layout, windows.std(axis=-1).min(axis=0)
         self.discriminant_ = fit_discriminant(power, states)
@@ -116,12 +116,12 @@ class StateClassifier(ClassifierMixin, SavedEstimator):
 
     def predict_linear(self, X: ArrayLike) -> NDArray[Any]:
         """What linear discriminant analysis of the spectra says: a simple classifier to compare with."""
-        power = relative_power(self._windows(X))
+        power = band_power(self._windows(X))
         return self.classes_[self.discriminant_.nearest(power)]
 
     def novelty(self, X: ArrayLike) -> Floats:
         """Each window's distance from the nearest trained state, scaled so that above 1 is unknown."""
-        power = relative_power(self._windows(X))
+        power = band_power(self._windows(X))
         return (self.discriminant_.distances(power) / self.known_distances_).max(axis=1)
 
     def diagnose(self, X: ArrayLike) -> NDArray[np.object_]:
@@ -130,7 +130,7 @@ class StateClassifier(ClassifierMixin, SavedEstimator):
         verdicts, unknown = self.predict(X).astype(object), self.novelty(X) > 1
         verdicts[unknown] = UNKNOWN
         rms = windows.std(axis=-1)
-        flat = window_bands(windows.shape[-1]).is_flat(relative_power(windows))
+        flat = window_bands(windows.shape[-1]).is_flat(band_power(windows).relative)
         # One silent channel makes a window unfamiliar too, and that is no news about the structure.
         silent = (flat & (rms < self.weakest_rms_)) | (rms < _QUIET * self.weakest_rms_)
         verdicts[flat.all(axis=1) | (unknown & silent.any(axis=1))] = NO_VERDICT
@@ -140,6 +140,11 @@ class StateClassifier(ClassifierMixin, SavedEstimator):
         """The autoencoder's error on each window's scaled features."""
         inputs = self._inputs(self._windows(X))
         return self.layers_.reconstruction_error(inputs)
+
+    @property
+    def needs_same_units(self) -> bool:
+        """Whether a channel in another unit than in training would change its answers."""
+        return self.features == "samples" or (self.discriminant_.with_levels and self.window_shape_[0] > 1)
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -185,10 +190,10 @@ class StateClassifier(ClassifierMixin, SavedEstimator):
             )
         return windows
 
-    def _inputs(self, windows: Floats, power: Floats | None = None) -> Floats:
+    def _inputs(self, windows: Floats, power: BandPower | None = None) -> Floats:
         if self.features == "samples":
             return windows.reshape(len(windows), -1) * self.gain_
-        return self.discriminant_.emphasize(relative_power(windows) if power is None else power) * self.gain_
+        return self.discriminant_.emphasize(band_power(windows) if power is None else power) * self.gain_
 
 
 def _with_channels(windows: Floats) -> Floats:

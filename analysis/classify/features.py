@@ -18,6 +18,8 @@ _LEAST_POWER = 1e-9
 _VALLEY_QUANTILE = 0.05
 # So an excitation 3 or 6 dB weaker adds at most this many times the valleys' power to every band.
 _ADDED_NOISE = (1.0, 3.0)
+# A sensor's gain is taken to wander by 3 %, with temperature and mounting. This is that in log power.
+_GAIN_SCATTER = 0.06
 # What is left for everything that does not separate the states' means, in standard deviations in all.
 _REST_SPREAD = 1.0
 # The features' average variance counts as this many windows in each feature's own.
@@ -29,19 +31,33 @@ _COVARIANCE_WINDOWS, _FLOOR_WINDOWS = 1000, 100
 _BATCH_VALUES = 1 << 21
 
 
-def relative_power(windows: Floats) -> Floats:
-    """[window, channel, sample] to [window, channel, band], each with a mean of 1, or 0 if it is silent."""
+@dataclass(frozen=True)
+class BandPower:
+    # [window, channel, band], each with a mean of 1, or 0 if it is silent.
+    relative: Floats
+    # [window, channel, 1]: each channel's mean power, against that of the window's strongest channel.
+    levels: Floats
+
+    def __getitem__(self, windows: slice | NDArray[np.bool_]) -> "BandPower":
+        return BandPower(self.relative[windows], self.levels[windows])
+
+
+def band_power(windows: Floats) -> BandPower:
+    """Of [window, channel, sample]."""
     bands = window_bands(windows.shape[-1])
     batches = np.array_split(windows, min(len(windows), 1 + windows.size // _BATCH_VALUES))
     power = np.concatenate([bands.density(batch.astype(np.float64)) for batch in batches])
     mean = np.average(power, axis=-1, weights=bands.bin_counts, keepdims=True)
-    return power / np.where(mean > 0, mean, 1)
+    strongest = mean.max(axis=1, keepdims=True)
+    return BandPower(power / np.where(mean > 0, mean, 1), mean / np.where(strongest > 0, strongest, 1))
 
 
-def log_shape(power: Floats, floor: Floats | float = _LEAST_POWER) -> Floats:
-    """[window, feature]: each channel's log spectrum less its mean."""
-    logs = np.log(power + floor)
-    return (logs - logs.mean(axis=-1, keepdims=True)).reshape(len(power), -1)
+def log_shape(power: BandPower, floor: Floats | float = _LEAST_POWER, with_levels: bool = True) -> Floats:
+    """[window, feature]: the log spectra less their common mean or, without levels, each less its own."""
+    logs = np.log(power.relative + floor)
+    if with_levels:
+        logs += np.log(power.levels + _LEAST_POWER**2)
+    return (logs - logs.mean(axis=(1, 2) if with_levels else 2, keepdims=True)).reshape(len(logs), -1)
 
 
 @dataclass(frozen=True)
@@ -58,16 +74,18 @@ class Discriminant:
     # [state, feature]
     centres: Floats
     least_power: float
+    # Whether it sees how strongly the channels move against one another, as their mode shapes do.
+    with_levels: bool
 
-    def whiten(self, power: Floats) -> Floats:
-        """From `relative_power` to [window, feature]."""
-        scaled = (log_shape(power, self.least_power) - self.mean) / self.spread
+    def whiten(self, power: BandPower) -> Floats:
+        """[window, feature]"""
+        scaled = (log_shape(power, self.least_power, self.with_levels) - self.mean) / self.spread
         return scaled + (scaled @ self.axes.T * (self.axis_gains - 1)) @ self.axes
 
-    def nearest(self, power: Floats) -> NDArray[np.intp]:
+    def nearest(self, power: BandPower) -> NDArray[np.intp]:
         return cdist(self.whiten(power), self.centres).argmin(axis=1)
 
-    def distances(self, power: Floats) -> Floats:
+    def distances(self, power: BandPower) -> Floats:
         """[window, 2]: from the nearest centre, over all directions and over `state_axes` alone.
 
         The first sees changes of a new kind. The second sees a state between or beyond the trained ones.
@@ -76,7 +94,7 @@ class Discriminant:
         along = cdist(white @ self.state_axes.T, self.centres @ self.state_axes.T)
         return np.c_[cdist(white, self.centres).min(axis=1), along.min(axis=1)]
 
-    def emphasize(self, power: Floats) -> Floats:
+    def emphasize(self, power: BandPower) -> Floats:
         """Whitened features in which the states' differences outweigh the hundreds of other directions.
 
         An autoencoder keeps what is large, and a small crack changes less than the excitation does.
@@ -91,8 +109,8 @@ class Discriminant:
         return fit_span(self.centres).basis
 
 
-def fit_discriminant(power: Floats, states: NDArray[np.intp]) -> Discriminant:
-    """`power` is from `relative_power`. There is a centre for each state that occurs, in rising order."""
+def fit_discriminant(power: BandPower, states: NDArray[np.intp]) -> Discriminant:
+    """There is a centre for each state that occurs, in rising order."""
     features = log_shape(power)
     present, state_index = np.unique(states, return_inverse=True)
     means = np.array([features[states == state].mean(axis=0) for state in present])
@@ -106,18 +124,27 @@ def fit_discriminant(power: Floats, states: NDArray[np.intp]) -> Discriminant:
     sample = scatter[:: math.ceil(len(scatter) / _COVARIANCE_WINDOWS)] / spread
     sample_degrees = max(degrees_of_freedom * len(sample) // len(scatter), 1)
     shrinkage = _shrinkage(sample, sample_degrees)
-    # Weaker excitation raises the instrument's noise against the signal: that too is scatter within a state.
-    some = slice(None, None, math.ceil(len(power) / _FLOOR_WINDOWS))
-    valleys = np.quantile(power[some], _VALLEY_QUANTILE, axis=-1, keepdims=True)
-    floors = _LEAST_POWER + valleys * np.resize(_ADDED_NOISE, len(valleys))[:, None, None]
-    by_floor = (log_shape(power[some], floors) - features[some]) / spread
-    rows = np.r_[sample * np.sqrt((1 - shrinkage) / sample_degrees), by_floor / np.sqrt(len(by_floor))]
+    rows = np.r_[sample * np.sqrt((1 - shrinkage) / sample_degrees), _instrument_scatter(power) / spread]
     axes = fit_span(rows, centre=False).basis
     variances = ((rows @ axes.T) ** 2).sum(axis=0)
     gains = np.sqrt(shrinkage / (variances + shrinkage))
-    unplaced = Discriminant(means.mean(axis=0), spread * np.sqrt(shrinkage), axes, gains, means, _LEAST_POWER)
+    unplaced = Discriminant(
+        means.mean(axis=0), spread * np.sqrt(shrinkage), axes, gains, means, _LEAST_POWER, True
+    )
     white = unplaced.whiten(power)
     return replace(unplaced, centres=np.array([white[states == state].mean(axis=0) for state in present]))
+
+
+def _instrument_scatter(power: BandPower) -> Floats:
+    """Rows whose squares add up to the scatter within a state that its training windows may not show."""
+    some = power[:: math.ceil(len(power.relative) / _FLOOR_WINDOWS)]
+    count, channels, bands = some.relative.shape
+    # Weaker excitation raises the instrument's noise against the signal.
+    valleys = np.quantile(some.relative, _VALLEY_QUANTILE, axis=-1, keepdims=True)
+    floors = _LEAST_POWER + valleys * np.resize(_ADDED_NOISE, count)[:, None, None]
+    by_noise = (log_shape(some, floors) - log_shape(some)) / np.sqrt(count)
+    by_gain = _GAIN_SCATTER * np.repeat(np.eye(channels) - 1 / channels, bands, axis=1)
+    return np.r_[by_noise, by_gain]
 
 
 def _shrinkage(scatter: Floats, degrees_of_freedom: int) -> float:

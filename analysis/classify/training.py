@@ -13,9 +13,9 @@ from ...acquisition import InputError, Run
 from .bands import window_bands
 from .classifier import UNKNOWN, StateClassifier
 from .confusion import Confusion
-from .features import relative_power
+from .features import band_power
 from .svm import deal_folds
-from .windows import Layout, Take, choose_layout, list_takes
+from .windows import Take, WindowLayout, choose_layout, list_takes
 
 MAX_STATES = 50
 # Beyond either, windows are taken evenly from each state's recordings.
@@ -38,7 +38,7 @@ _WARNINGS: dict[HeldOut, str] = {
 
 @dataclass(frozen=True)
 class TrainingSet:
-    layout: Layout
+    layout: WindowLayout
     states: tuple[str, ...]
     recording_count: int
     # For each state, the largest thing of which it has several. That is what is held out whole.
@@ -76,7 +76,7 @@ class TrainingSet:
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class HeldOutScores:
     """Held-out windows, by the autoencoder with its machine and by the linear classifier."""
 
     confusion: Confusion
@@ -99,7 +99,7 @@ def read_training_set(
     left_out: dict[str, list[Take]] = {}
     by_state: dict[str, list[Take]] = {}
     for take in takes:
-        reason = take.mismatch(layout, same_units)
+        reason = take.mismatch(layout, same_units or len(layout.channels) > 1)
         (left_out.setdefault(reason, []) if reason else by_state.setdefault(take.state, [])).append(take)
 
     quota = min(_MAX_WINDOWS, _MAX_VALUES // (len(layout.channels) * layout.length)) // max(len(by_state), 1)
@@ -143,7 +143,7 @@ def read_training_set(
     )
 
 
-def evaluate(data: TrainingSet, classifier: StateClassifier, tests: Sequence[Mask]) -> Evaluation:
+def evaluate(data: TrainingSet, classifier: StateClassifier, tests: Sequence[Mask]) -> HeldOutScores:
     """Trains afresh for each mask, weighting and search included, and tests on the masked windows."""
     if not tests:
         raise InputError("No state has two windows, so none can be held out. Give a shorter --window-s.")
@@ -159,7 +159,7 @@ def evaluate(data: TrainingSet, classifier: StateClassifier, tests: Sequence[Mas
         Confusion.count(data.states, np.concatenate(true), np.concatenate(each))
         for each in (predicted, linear)
     )
-    return Evaluation(next(tables), next(tables), unknown)
+    return HeldOutScores(next(tables), next(tables), unknown)
 
 
 def error_curve(
@@ -202,7 +202,7 @@ def _check_states(states: list[str]) -> None:
         )
 
 
-def _spread(takes: list[Take], layout: Layout, quota: int) -> Iterator[tuple[Take, range]]:
+def _spread(takes: list[Take], layout: WindowLayout, quota: int) -> Iterator[tuple[Take, range]]:
     """At most about `quota` window starts, spread evenly over the takes."""
     takes = takes[:: -(-len(takes) // quota)]
     for take in takes:
@@ -215,5 +215,5 @@ def _vibrating(windows: NDArray[np.float32]) -> NDArray[np.float32]:
     if not len(windows):
         return windows
     rms = windows.std(axis=-1)
-    flat = window_bands(windows.shape[-1]).is_flat(relative_power(windows))
+    flat = window_bands(windows.shape[-1]).is_flat(band_power(windows).relative)
     return windows[~(flat | (rms < _DIED_AWAY * rms.max(axis=0))).all(axis=1)]

@@ -22,7 +22,7 @@ _PAUSE_BETWEEN_SITTINGS_S = 3600
 
 
 @dataclass(frozen=True)
-class Layout:
+class WindowLayout:
     """How windows are cut. A saved model keeps it, so that another run is cut alike."""
 
     channels: tuple[str, ...]
@@ -58,7 +58,7 @@ class Take:
             each.units[each.channels.index(name)] for name, each in zip(channels, found, strict=True)
         )
 
-    def mismatch(self, layout: Layout, same_units: bool) -> str | None:
+    def mismatch(self, layout: WindowLayout, same_units: bool) -> str | None:
         """Why no window can be cut from it, if so."""
         for name in layout.channels:
             if name not in self.by_channel:
@@ -69,10 +69,10 @@ class Take:
             return f"is in {', '.join(self.units(layout.channels))}, not {', '.join(layout.units)}"
         return "is shorter than a window" if self.sample_count(layout.channels) < layout.length else None
 
-    def starts(self, layout: Layout) -> range:
+    def starts(self, layout: WindowLayout) -> range:
         return range(0, self.sample_count(layout.channels) - layout.length + 1, layout.length)
 
-    def windows(self, run: Run, layout: Layout, starts: Sequence[int]) -> Iterator[NDArray[np.float32]]:
+    def windows(self, run: Run, layout: WindowLayout, starts: Sequence[int]) -> Iterator[NDArray[np.float32]]:
         """[channel, sample] from each start, but for those with a gap."""
         sources = {self.by_channel[name].sequence: self.by_channel[name] for name in layout.channels}
         for start in starts:
@@ -125,7 +125,7 @@ def _number_sittings(recordings: Sequence[Recording]) -> dict[int, int]:
 
 def choose_layout(
     takes: Sequence[Take], channels: Sequence[str] = (), window_s: float | None = None
-) -> Layout:
+) -> WindowLayout:
     """By default, the channels at the commonest rate that every state has."""
     everywhere = [(name, recording) for take in takes for name, recording in take.by_channel.items()]
     names = list(dict.fromkeys(name for name, _ in everywhere))
@@ -155,7 +155,7 @@ def choose_layout(
             f"A window needs {_SHORTEST_WINDOW} to {_LONGEST_WINDOW} samples. At {rate_hz:.6g} Hz it "
             f"has {length:.0f}. Change --window-s, or use longer recordings."
         )
-    return Layout(channels, complete[0].units(channels), rate_hz, round(length))
+    return WindowLayout(channels, complete[0].units(channels), rate_hz, round(length))
 
 
 def _default_length(takes: Sequence[Take], channels: Sequence[str], rate_hz: float) -> int:

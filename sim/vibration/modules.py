@@ -12,7 +12,7 @@ _SENSOR_NOISE_G_PER_ROOT_HZ = 2e-6
 
 
 @dataclass(frozen=True)
-class Module:
+class SimulatedModule:
     range_v: float
     full_scale_v: float
     bits: int
@@ -56,6 +56,6 @@ class Module:
 
 
 MODULES = {
-    "9215": Module(10.0, 10.4, 16, 100_000, noise_v=380e-6, offset_v=3e-3, dynamic=False),
-    "9234": Module(5.0, 5.1, 24, 51_200, noise_v=25e-6, offset_v=0.0, dynamic=True),
+    "9215": SimulatedModule(10.0, 10.4, 16, 100_000, noise_v=380e-6, offset_v=3e-3, dynamic=False),
+    "9234": SimulatedModule(5.0, 5.1, 24, 51_200, noise_v=25e-6, offset_v=0.0, dynamic=True),
 }

@@ -69,6 +69,17 @@ def test_a_weak_high_mode_tells_states_apart():
     assert StateClassifier().fit(windows[:30], states[:30]).score(windows[30:], states[30:]) == 1
 
 
+def test_a_changed_mode_shape_counts_and_a_sensors_drift_does_not(windows):
+    def bent(count):
+        found, states = windows(count, sound=0, bent=0)
+        found[states == "bent", 1] *= 1.5
+        return found, states
+
+    classifier, (unseen, states) = StateClassifier().fit(*bent(20)), bent(10)
+    for gain in (0.95, 1, 1.05):
+        assert list(classifier.diagnose(unseen * [[1], [gain]])) == list(states)
+
+
 def test_the_machine_keeps_up_with_the_linear_classifier_on_many_states(windows):
     softenings = {f"state {number}": 0.012 * number for number in range(12)}
     classifier = StateClassifier().fit(*windows(4, **softenings))
