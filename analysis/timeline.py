@@ -231,7 +231,7 @@ class TimelineBuilder:
         for index, step in enumerate(steps[kept:], kept):
             for patch in step.kinds["impedance"].sensors if "impedance" in step.kinds else ():
                 self._fill(grid, (rows[patch.sensor], index), patch, mark_of(patch, step))
-            if (shaken := step.kinds.get("vibration")) and shaken.sensors:
+            if shaken := step.kinds.get("vibration"):
                 self._fill_vibration(grid, (len(patches), index), shaken, step)
         self._grid, self._patches, self._gridded = grid, patches, steps
         return grid
@@ -244,7 +244,7 @@ class TimelineBuilder:
             self._fill(grid, cell, leader, Mark.of(kind.status))
             grid.trends[cell] = kind.trend or ""
         else:
-            grid.marks[cell] = max(mark_of(sensor, step) for sensor in kind.sensors)
+            grid.marks[cell] = max((mark_of(s, step) for s in kind.sensors), default=Mark.NO_VERDICT)
             if kind.status == "baseline":
                 grid.marks[cell] = Mark.BASELINE
 

@@ -84,8 +84,11 @@ class MainWindow(QMainWindow):
 
     def refresh(self) -> None:
         if self.follower and self.dashboard and self.console:
-            self.console.refresh()
-            self.dashboard.refresh()
+            # A fault in the one must not freeze the other.
+            try:
+                self.console.refresh()
+            finally:
+                self.dashboard.refresh()
             timeline = self.follower.timeline
             name = f"{'SIMULATED · ' * timeline.simulated}{timeline.title} · " if timeline else ""
             self.setWindowTitle(

@@ -26,6 +26,8 @@ _UNITS = {
     "_g": "g",
     "_nf": "nF",
     "_percent": "%",
+    "_percent_per_k": "%/K",
+    "_percent_per_day": "% a day",
 }
 
 

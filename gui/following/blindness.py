@@ -33,7 +33,7 @@ def present_finding(follower: Follower, timeline: Timeline) -> Finding:
     if blindness is None or status == finding.status:
         return finding
     headline, reason = blindness
-    return replace(finding, status=status, headline=headline, text=f"{reason} Until then: {finding.text}")
+    return replace(finding, status=status, headline=headline, text=f"{reason} So far: {finding.text}")
 
 
 def _blindness(follower: Follower, timeline: Timeline, status: Status | None) -> tuple[str, str] | None:
@@ -42,8 +42,8 @@ def _blindness(follower: Follower, timeline: Timeline, status: Status | None) ->
     if follower.is_stalled:
         return _BEHIND
     if status is None:
-        # The runner has just ended, and the verdicts have yet to say how.
-        return _BEHIND if timeline.activity == "live" and timeline.plan_path else None
+        # The runner has ended, and the verdicts may have yet to say so.
+        return _BEHIND if timeline.activity != "finished" and timeline.plan_path else None
     if status.step is not None and status.step not in timeline.step_index:
         return _BEHIND
     return _BY_PROMPT.get(status.prompt.kind) if status.prompt else _BY_STATE.get(status.state)

@@ -71,10 +71,10 @@ class Dashboard(QWidget):
         is_same = last and is_same and (last.sensor, last.is_loading) == (frame.sensor, frame.is_loading)
         is_same = last and is_same and last.finding == frame.finding
         if self._is_stale or not is_same:
-            self._show_controls(frame)
             self.frame, self._is_stale = frame, False
             self.headline.show()
             self.headline.show_frame(frame)
+            self._show_controls(frame)
             self._stack.setCurrentWidget(self.page)
             self.page.show_frame(frame)
         served = self.loader.served()

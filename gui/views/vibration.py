@@ -83,7 +83,7 @@ class Density(Panel):
 class VibrationMap(Space):
     def draw(self, frame: Frame) -> None:
         result, key = frame.timeline.last_result(frame.step), []
-        with self.plot.drawing(frame.theme, *self.axis_labels(" (no unit)")):
+        with self.plot.drawing(frame.theme, *self.axis_labels(" (dB)")):
             if result and (trail := frame.timeline.vibration_trail(result.series)):
                 colours, low, high = step_colours(frame)
                 self.draw_trails(frame, [trail], "", colours)

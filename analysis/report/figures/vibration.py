@@ -50,7 +50,7 @@ def novelty_figure(timeline: Timeline, recordings: Sequence[RecordingResult]) ->
         x, y, _ = np.array([found.latent for found in placed]).T
         colours = steps.colours(found.step for found in placed)
         axes[-1].scatter(x, y, s=14, c=colours, edgecolors=INK, linewidths=0.3, rasterized=len(placed) > 300)
-        axes[-1].set(xlabel="Latent 1", ylabel="Latent 2")
+        axes[-1].set(xlabel="Latent 1 (dB)", ylabel="Latent 2 (dB)")
         steps.colour_bar(figure)
     return figure
 
