@@ -21,6 +21,8 @@ _UNPLUGGED_CODES = (-200045, -201003, -88705, -88709, -50405)
 _BIAS_GONE_S = 10.0
 # Times the input's range.
 _OVERLOAD = 1.2
+# Of the ambient forces. A hammer test is made when the laboratory is quiet.
+_QUIET_LEVEL = 0.1
 
 
 class SimulatedDaq:
@@ -116,8 +118,8 @@ class SimulatedDaq:
         }
         rng = np.random.default_rng([self.model.seed, self._noise_stream, *self._stage_key, self._starts])
         steps = self.module.motion_steps_per_sample(rate_hz)
-        excitation = "ambient" if self.hammer else self.excitation
-        motion = Motion(self.model, self._modes, excitation, self.blow_g, rate_hz * steps, rng)
+        excitation, level = ("ambient", _QUIET_LEVEL) if self.hammer else (self.excitation, 1.0)
+        motion = Motion(self.model, self._modes, excitation, self.blow_g, rate_hz * steps, rng, level)
         # Nobody strikes while the sensors are first being powered.
         blow = self._blow(rate_hz * steps, rng) if powered_s or not powered else None
         return Acquisition(self, motion, blow, channels, powered, rate_hz, powered_s, rng)
