@@ -20,7 +20,7 @@ def plan_for(run_path: Path, plan_text: str, origin: str) -> Plan:
         plan = None
         with contextlib.suppress(InputError):
             run = open_run(run_path)
-            plan = run.plan if run.plan_text == plan_text else None
+            plan = run.plan if (run.plan_text or "").splitlines() == plan_text.splitlines() else None
         if plan is None:
             raise
     check_against_instruments(plan, origin)
