@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
-from ...acquisition import Activity
 from .decide import Status, combine
 from .evidence import Kind
 from .results import Finding, Gap, KindVerdict, StepVerdict, Verdicts
+from .shortfalls import Shortfall
 from .weighing import MEASUREMENTS
 from .wording import (
     comparisons,
@@ -20,17 +20,9 @@ from .wording import (
     where,
 )
 
-# Each with what the headline says of it.
-_INTERRUPTIONS: dict[Activity, tuple[str, str]] = {
-    "stopped": ("test stopped", "The test was stopped before its end, and nothing has been judged since."),
-    "crashed": ("not measuring", "The runner ended unasked, and nothing has been judged since."),
-    "copied": (
-        "records are missing",
-        "This file is incomplete and its parts folder is not beside it, so later records were not judged.",
-    ),
-}
 _MOST_NOTES = 4
 _MOST_STATES = 6
+_MOST_JUMPS = 3
 
 Told = Sequence[tuple[StepVerdict, KindVerdict]]
 
@@ -42,26 +34,14 @@ def finding_at(verdicts: Verdicts, step: str) -> Finding:
     return verdicts.latest if count == len(steps) else finding_of(steps[:count])
 
 
-def finding_of(
-    steps: Sequence[StepVerdict],
-    activity: Activity = "live",
-    skipped_steps: Sequence[str] = (),
-    has_lost_records: bool = False,
-) -> Finding:
-    brief, interruption = _INTERRUPTIONS.get(activity, (None, None))
+def finding_of(steps: Sequence[StepVerdict], shortfalls: Sequence[Shortfall] = ()) -> Finding:
+    said = [shortfall.sentence for shortfall in shortfalls]
+    brief = next((shortfall.brief for shortfall in shortfalls if shortfall.brief), None)
     if not steps:
-        return Finding(
-            "no_verdict", "Nothing measured yet", sentences(["Nothing was measured.", interruption])
-        )
+        return Finding("no_verdict", "Nothing measured yet", sentences(["Nothing was measured.", *said]))
     last = steps[-1]
     gaps = [gap for step in steps for gap in step.gaps if gap.is_lasting or step is last]
-    shortfalls = [
-        skipped_steps and f"Planned but never measured: {listed('step', skipped_steps)}.",
-        has_lost_records and "The stored data is damaged, and what is lost could not be judged.",
-        interruption,
-    ]
-    said = [text for text in shortfalls if isinstance(text, str)]
-    status = combine([last.test_status], bool(said))
+    status = combine([last.test_status], bool(shortfalls))
     news, quiet, by_kind = [], [], dict[Kind, str]()
     for kind in MEASUREMENTS:
         if told := [(step, step.kinds[kind]) for step in steps if kind in step.kinds]:
@@ -124,18 +104,33 @@ def _story_of_change(kind: Kind, told: Told, changed: Told) -> list[str | None]:
     subject = "A change was first found" if kind == "impedance" else "The vibration first changed"
     parts: list[str | None] = [f"{subject} at {_named(first_step)}, {where(first)}."]
     lasting = list(takewhile(lambda pair: pair[1].status == "changed", reversed(told)))
-    if lasting and lasting[-1][0] is not first_step:
-        parts.append(f"It came and went, and has stayed since step {lasting[-1][0].step}.")
-    if jumps := [
-        step.step for step, verdict in changed[1:] if verdict.trend == "jumped" and step is not last_step
-    ]:
-        parts.append(f"It jumped at {listed('step', jumps)}.")
     if not lasting:
         parts.append(f"It lasted until step {changed[-1][0].step}, and later measurements rule it out.")
         return [*parts, sign_sentence(last) if last.status == "unconfirmed" else None]
     if last_step is not first_step:
         parts.append(f"At {_named(last_step)} it is {where(last)}.")
-    return [*parts, *state_of_change(last), *comparisons(last.sensors)]
+    parts += state_of_change(last)
+    if lasting[-1][0] is not first_step:
+        parts.append(f"It came and went, and has stayed since step {lasting[-1][0].step}.")
+    return [*parts, _jumps(changed[:-1]), *comparisons(last.sensors)]
+
+
+def _jumps(changed: Told) -> str | None:
+    """The largest, in their order. The first change has been told already."""
+    rises = {
+        step.step: _size_percent(verdict) - _size_percent(before)
+        for (_, before), (step, verdict) in pairwise(changed)
+        if verdict.trend == "jumped"
+    }
+    largest = set(sorted(rises, key=lambda name: -rises[name])[:_MOST_JUMPS])
+    names = listed("step", [name for name in rises if name in largest]) if rises else None
+    how_often = f" {len(rises)} times, most" if len(rises) > _MOST_JUMPS else ""
+    return names and f"Before that it jumped{how_often} at {names}."
+
+
+def _size_percent(verdict: KindVerdict) -> float:
+    size = verdict.sensors[0].change_percent
+    return size.value if size else 0.0
 
 
 def _uncalibrated_story(kind: Kind, told: Told) -> str:
@@ -184,7 +179,7 @@ def _headline(status: Status, steps: Sequence[StepVerdict], gaps: Sequence[Gap],
             f"at sensor {leader.sensor}" if leader.kind == "impedance" else "in vibration"
         )
     elif status == "partial":
-        words = "Measuring" if last.is_under_way and not brief else "Not all was judged"
+        words = "Measuring" if last.is_under_way and not brief else "Partial verdict"
     else:
         words = {"unchanged": "No change", "baseline": "Baseline", "no_verdict": "No verdict"}[status]
     scope = brief or _scope(last, gaps, status)

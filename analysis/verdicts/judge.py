@@ -7,6 +7,7 @@ from .evidence import Kind
 from .finding import finding_of
 from .history import History, SensorKey
 from .results import MeasurementVerdict, StepVerdict, Verdicts
+from .shortfalls import shortfalls_of
 from .steps import Layout, StepFold, StepRecords
 from .weighing import MEASUREMENTS, EvidenceTable, StepGroups, Weigher, shared_start
 
@@ -53,12 +54,11 @@ class Judge:
         is_moved = (layout.positions_m, layout.length_m) != (self._layout.positions_m, self._layout.length_m)
         self._layout = layout
         self._fold(records, 0 if is_moved or start not in self._histories else start)
-        skipped = [omission.step for omission in run.omissions if omission.cause == "step_skipped"]
         return Verdicts(
             sweeps=dict(self._measurements["impedance"]),
             recordings=dict(self._measurements["vibration"]),
             steps={step.step: step for step in self._steps},
-            latest=finding_of(self._steps, run.activity, skipped, bool(run.problems)),
+            latest=finding_of(self._steps, shortfalls_of(run)),
         )
 
     def _records_of(self, run: Run) -> list[StepRecords]:

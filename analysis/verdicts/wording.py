@@ -209,7 +209,7 @@ def _kind_sentences(kind: Kind, verdict: KindVerdict) -> list[str | None]:
         judged = counted(sum(sensor.is_judged for sensor in sensors), "sensor")
         opening = [f"No change at {judged}." if is_patches else "No change in the vibration."]
     elif verdict.status == "baseline":
-        opening = [f"Baseline: later steps are judged against these {MEASUREMENT_NOUNS[kind]}s."]
+        opening = [f"Its {MEASUREMENT_NOUNS[kind]}s are a baseline for later steps."]
     else:
         opening = []
     return [*opening, *comparisons(sensors)]
@@ -262,5 +262,5 @@ def _gap_sentence(gap: Gap, names: Sequence[str], steps: Sequence[str], within_s
         case "uncalibrated":
             return f"Uncalibrated, with fewer than 3 good baseline {MEASUREMENT_NOUNS[gap.kind]}s: {who}."
         case "blind_spot":
-            return f"Not fully judged{when}: {who} ({gap.reason})."
+            return f"Not fully judged{when}: {f'{who} ({gap.reason})' if names else gap.reason}."
     return f"Not judged{when}: {who} ({gap.reason})."

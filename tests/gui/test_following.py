@@ -27,7 +27,7 @@ def test_the_finding_follows_each_sweep(writer, save_step, open_window, wait, no
     save_step(writer, "baseline", 0, repeats=6)
     wait(lambda: headline() == "Baseline")
     save_step(writer, "6kN", 6, sensors="3")
-    wait(lambda: headline() == "Not all was judged (1 of 3 judged)")
+    wait(lambda: headline() == "Partial verdict (1 of 3 judged)")
     save_step(writer, "6kN", 6, sensors="45")
     wait(lambda: headline() == "No change")
 

@@ -41,8 +41,9 @@ def test_a_lead_that_tears_in_timed_steps_is_named(tmp_path):
         ({"answers": {"2kN": ["skip_step"]}}, "Planned but never measured: step 2kN"),
         ({"after": {("2kN", "3", 0): Request("retire", {"sensor": "2"})}}, "step 4kN: sensor 2 (retired)"),
         ({"answers": {"4kN": ["stop"]}}, "stopped before its end"),
+        ({"answers": {"finish": [("end", {"failure_load_kn": "5"})]}}, "the specimen failed at 5 kN"),
     ],
-    ids=["step skipped", "retired", "stopped"],
+    ids=["step skipped", "retired", "stopped", "failed"],
 )
 def test_what_the_operator_left_out_is_named(tmp_path, script, words):
     verdicts = judged(tmp_path, Operator(**script))
