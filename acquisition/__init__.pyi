@@ -1,11 +1,25 @@
 from . import events
 from .errors import InputError, StorageError
 from .exchange import read_impedance, read_vibration
+from .exchange.export.contents import reading_columns
 from .forces import newtons_in
 from .names import checked_name, name_key
 from .plans import Plan, load_plan, plan_template
 from .quantities import QUANTITIES, QUANTITY_UNITS, Quantity, mean_spectrum, same_grid
-from .records import Activity, Entry, Omission, Recording, Sensor, Spectra, Step, Sweep
+from .readings import ReadingChannel, ReadingKind, first_standard, reading_kind
+from .records import (
+    Activity,
+    Entry,
+    Omission,
+    Photo,
+    ReadingLog,
+    Recording,
+    Sensor,
+    Spectra,
+    Step,
+    Sweep,
+    TestDetails,
+)
 from .running import ACTIONS, Choice, Field, Prompt, Request, RunnerLink, Status
 from .running.link import live_folder
 from .storage import Run, RunWriter, extend_run, open_run
@@ -20,9 +34,13 @@ __all__ = [
     "Field",
     "InputError",
     "Omission",
+    "Photo",
     "Plan",
     "Prompt",
     "Quantity",
+    "ReadingChannel",
+    "ReadingKind",
+    "ReadingLog",
     "Recording",
     "Request",
     "Run",
@@ -34,9 +52,11 @@ __all__ = [
     "Step",
     "StorageError",
     "Sweep",
+    "TestDetails",
     "checked_name",
     "events",
     "extend_run",
+    "first_standard",
     "live_folder",
     "load_plan",
     "mean_spectrum",
@@ -46,5 +66,7 @@ __all__ = [
     "plan_template",
     "read_impedance",
     "read_vibration",
+    "reading_columns",
+    "reading_kind",
     "same_grid",
 ]

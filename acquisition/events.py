@@ -6,6 +6,8 @@ An action's name and its fields' names are stored in users' files, so neither ma
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
+from .readings import ReadingKind
+
 # Stands for all accelerometers where a sensor's name is expected. No sensor's name can be empty.
 VIBRATION = ""
 
@@ -116,6 +118,21 @@ class Noted(Event, action="note"):
 
 
 @dataclass(frozen=True)
+class DetailsGiven(Event, action="details"):
+    """What is None stays as it was, and so do other free fields. Empty text takes one away."""
+
+    operator: str | None = None
+    specimen: str | None = None
+    project: str | None = None
+    fields: dict[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class FailureLoadGiven(Event, action="failure_load"):
+    failure_load_kn: float
+
+
+@dataclass(frozen=True)
 class StatusChanged(Event, action="status"):
     """The analysis has come to another status of the test."""
 
@@ -141,6 +158,7 @@ class StepBegan(Event, action="step"):
     new_baseline: tuple[str, ...] = ()
     # For a step that was forgotten: the one that followed it.
     before: str | None = None
+    planned_displacement_mm: float | None = None
 
     @classmethod
     def from_stored(cls, details: dict[str, Any]) -> Event:
@@ -252,6 +270,26 @@ class Swapped(Relabelled):
 
     def stored(self) -> dict[str, Any]:
         return {"names": {self.first: self.second, self.second: self.first}, "step": self.step}
+
+
+# Readings
+
+
+@dataclass(frozen=True)
+class ReadingDescribed(Event, action="reading"):
+    name: str
+    unit: str
+    kind: ReadingKind
+    offset: float
+
+
+@dataclass(frozen=True)
+class StepRead(Event, action="step_readings"):
+    """Values by channel. Those of other channels stay as they were."""
+
+    step: str
+    readings: dict[str, float]
+    peaks: dict[str, float]
 
 
 # Measurements

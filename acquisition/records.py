@@ -82,6 +82,14 @@ class Recording:
 
 
 @dataclass(frozen=True)
+class Photo:
+    """`Run.photo` gives its bytes, a JPEG or PNG file. The name is the user's text, and never a path."""
+
+    name: str
+    sequence: int
+
+
+@dataclass(frozen=True)
 class Step:
     """A step that has begun. `reached_load_kn` is only ever what someone entered or imported."""
 
@@ -95,6 +103,49 @@ class Step:
     time_utc: str | None = None
     # The patches and accelerometers that were given a new baseline here.
     new_baseline: tuple[str, ...] = ()
+    planned_displacement_mm: float | None = None
+    # By name, in each channel's unit, as the step's measuring began: residual values once unloaded.
+    readings: dict[str, float] = field(default_factory=dict, hash=False)
+    # At the moment of the highest load, or else deflection, while loading to this step.
+    peak_readings: dict[str, float] = field(default_factory=dict, hash=False)
+    # Of the first channel of each kind: the size of the load at its peak, and the step's own reading.
+    peak_load_kn: float | None = None
+    measured_temperature_c: float | None = None
+    photos: tuple[Photo, ...] = ()
+
+    @property
+    def applied_load_kn(self) -> float | None:
+        """As typed, or else as measured."""
+        return self.peak_load_kn if self.reached_load_kn is None else self.reached_load_kn
+
+    @property
+    def load_kn(self) -> float | None:
+        """The one load for axes, findings and comparisons: as typed, or else measured, or else planned."""
+        return self.planned_load_kn if self.applied_load_kn is None else self.applied_load_kn
+
+
+@dataclass(frozen=True)
+class ReadingLog:
+    """Readings in the order of time. A value is NaN where its channel failed or was not read."""
+
+    # Since the start of 1970, UTC.
+    time_s: NDArray[np.float64]
+    # The step that was being loaded to or measured, which may never have begun; "" for none.
+    step: NDArray[np.str_]
+    values: dict[str, NDArray[np.float64]]
+
+
+@dataclass(frozen=True)
+class TestDetails:
+    """Who tested what. Text that was not given is empty."""
+
+    # Keeps pytest from taking this for a test.
+    __test__ = False
+
+    operator: str = ""
+    specimen: str = ""
+    project: str = ""
+    fields: dict[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)

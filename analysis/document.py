@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..acquisition import Run, Sweep
+from ..acquisition import Run, Step, Sweep
 from .latent import JointMap, SeriesMap
 from .study import Study
 from .verdicts import Estimate, Gap, KindVerdict, MeasurementVerdict, SensorVerdict, StepVerdict, Verdicts
@@ -27,6 +27,10 @@ def result_document(run: Run, study: Study) -> Row:
             "simulated": run.simulated,
             "state": run.state,
             "problems": run.problems,
+            "details": asdict(run.details),
+            "failed": run.has_failed,
+            "failure_load_kn": run.failure_load_kn,
+            "reading_channels": [asdict(channel) for channel in run.reading_channels],
             "seed": study.seed,
             "limits": asdict(study.limits),
             "status": verdicts.status,
@@ -40,9 +44,7 @@ def result_document(run: Run, study: Study) -> Row:
                 for sweep in run.sweeps
             ],
             "steps": [row for found in study.maps.values() for row in _indicator_rows(found)],
-            "step_verdicts": [
-                _step_row(verdicts.steps[step.name], step.reached_load_kn) for step in run.steps
-            ],
+            "step_verdicts": [_step_row(verdicts.steps[step.name], step) for step in run.steps],
             "maps": [_map_row(found) for found in study.maps.values()],
             "joint": study.joint and _joint_rows(study.joint),
             "vibration": _vibration(study),
@@ -114,10 +116,15 @@ def _mapped_sweeps(study: Study) -> dict[int, Row]:
     }
 
 
-def _step_row(step: StepVerdict, reached_load_kn: float | None) -> Row:
+def _step_row(step: StepVerdict, record: Step) -> Row:
     return {
         "step": step.step,
-        "load_kn": reached_load_kn,
+        "load_kn": record.applied_load_kn,
+        "planned_load_kn": record.planned_load_kn,
+        "planned_displacement_mm": record.planned_displacement_mm,
+        "readings": record.readings,
+        "peak_readings": record.peak_readings,
+        "photos": [photo.name for photo in record.photos],
         "status": step.status,
         "test_status": step.test_status,
         "trend": step.trend,

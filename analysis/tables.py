@@ -1,11 +1,11 @@
 """A study's document as flat tables, for spreadsheets."""
 
-from ..acquisition import Run
+from ..acquisition import Run, reading_columns
 from .document import Row, result_document
 from .frequency_response import frequency_responses, response_rows
 from .study import Study
 
-_TEST_KEYS = ("title", "status", "alarm", "first_alarm_step", "finding")
+_TEST_KEYS = ("title", "status", "alarm", "first_alarm_step", "finding", "failure_load_kn")
 # Points and pairs get a column an item. Other lists have tables of their own.
 _SPREAD_OUT = {
     "latent": ("latent_1", "latent_2", "latent_3"),
@@ -24,7 +24,9 @@ def result_tables(run: Run, study: Study) -> dict[str, list[Row]]:
         "vibration_steps": vibration["steps"],
         "finding": [{key: document[key] for key in _TEST_KEYS}],
         "indicators": document["steps"],
-        "step_verdicts": steps,
+        "step_verdicts": [
+            row | reading_columns(run, step) for row, step in zip(steps, run.steps, strict=True)
+        ],
         "rankings": _nested(steps, ("step",), "ranking"),
         "not_judged": _nested(steps, ("step",), "not_judged"),
         "bands": _nested(sweeps, ("sensor", "step", "repeat"), "bands"),
@@ -64,6 +66,6 @@ def _flat(row: Row) -> Row:
     for name, value in row.items():
         if name in _SPREAD_OUT:
             flat |= dict(zip(_SPREAD_OUT[name], value or [None] * len(_SPREAD_OUT[name]), strict=True))
-        elif not isinstance(value, list):
+        elif not isinstance(value, list | dict):
             flat[name] = value
     return flat

@@ -101,8 +101,8 @@ class Timeline:
 
     @cached_property
     def loads_kn(self) -> Floats | None:
-        """Each step's load: as reached, or else as planned. None unless the steps have loads that differ."""
-        loads = [s.planned_load_kn if s.reached_load_kn is None else s.reached_load_kn for s in self.steps]
+        """Each step's load: as typed, measured or planned. None unless the steps have loads that differ."""
+        loads = [s.load_kn for s in self.steps]
         if len(loads) < 2 or None in loads[1:]:
             return None
         known = np.array([loads[0] or 0.0, *loads[1:]], float)

@@ -5,7 +5,8 @@ from typing import Any
 from zlib import crc32
 
 from .. import events
-from ..records import Entry, Recording, Sensor, Step, Sweep
+from ..readings import ReadingChannel, first_standard
+from ..records import Entry, Photo, Recording, Sensor, Step, Sweep, TestDetails
 from .course import Course
 from .parts import Header
 from .plan_versions import migrated_plan
@@ -40,6 +41,13 @@ class Ledger:
         self.recordings: dict[tuple[str, int, tuple[str, ...]], Recording] = {}
         self.set_aside: set[tuple[str, str, int]] = set()
         self.blocks: dict[int, list[Header]] = {}
+        self.reading_channels: dict[str, ReadingChannel] = {}
+        # Both by sequence.
+        self.reading_blocks: dict[int, Header] = {}
+        self.photos: dict[int, Header] = {}
+        self.details = TestDetails()
+        self.has_failed = False
+        self.failure_load_kn: float | None = None
         # By (step, "open" or "short").
         self.fixtures: dict[tuple[str, str], Header] = {}
         # A sensor's first grid, and the quantities that all of its sweeps share.
@@ -75,14 +83,22 @@ class Ledger:
             case "fixture":
                 self.fixtures[header["step"], header["sensor"]] = header
             case "block":
-                blocks = self.blocks.setdefault(header["recording"], [])
-                blocks.append(header)
-                if "first_sequence" in header:
-                    blocks.sort(key=lambda block: block["start"])
-                    self._replay()
+                self._take_block(header)
+            case "readings":
+                self.reading_blocks[self._sequence] = header
+            case "photo":
+                self.photos[self._sequence] = header
+                self._list_photos(header["step"])
             case "recorded":
                 if not self._place_recording(header):
                     self._replay()
+
+    def _take_block(self, header: Header) -> None:
+        blocks = self.blocks.setdefault(header["recording"], [])
+        blocks.append(header)
+        if "first_sequence" in header:
+            blocks.sort(key=lambda block: block["start"])
+            self._replay()
 
     def holds(self, part: Header) -> bool:
         """Whether this very record is in the run, and not just another of its number."""
@@ -101,6 +117,9 @@ class Ledger:
         for header in dropped:
             self._labels.pop(header["sequence"], None)
             self.fixtures = {key: kept for key, kept in self.fixtures.items() if kept is not header}
+            self.reading_blocks.pop(header["sequence"], None)
+            if self.photos.pop(header["sequence"], None):
+                self._list_photos(header["step"])
             if header["kind"] == "block":
                 self.blocks[header["recording"]].remove(header)
         if dropped:
@@ -165,6 +184,42 @@ class Ledger:
         self.course.take(entry)
         self._take_of_run(event)
         self._take_of_sensors(event)
+        self._take_of_results(event)
+
+    def _take_of_results(self, event: events.Event) -> None:
+        match event:
+            case events.ReadingDescribed():
+                self.reading_channels[event.name] = ReadingChannel(**event.stored())
+            case events.StepRead():
+                self._read_step(event)
+            case events.DetailsGiven():
+                fields = {k: text for k, text in (self.details.fields | (event.fields or {})).items() if text}
+                self.details = replace(self.details, **event.stored() | {"fields": fields})
+            case events.EndedEarly(load_kn) | events.FailureLoadGiven(load_kn):
+                self.has_failed = True
+                self.failure_load_kn = self.failure_load_kn if load_kn is None else load_kn
+
+    def _read_step(self, event: events.StepRead) -> None:
+        before, channels = self._step(event.step), self.reading_channels.values()
+        readings, peaks = before.readings | event.readings, before.peak_readings | event.peaks
+        peak_kn = first_standard(channels, "load", peaks)
+        step = self.steps[before.name] = replace(
+            before,
+            readings=readings,
+            peak_readings=peaks,
+            peak_load_kn=peak_kn and abs(peak_kn),
+            measured_temperature_c=first_standard(channels, "temperature", readings),
+        )
+        is_measured = any(m.step == step.name for m in (*self.sweeps.values(), *self.recordings.values()))
+        if is_measured and step.measured_temperature_c != before.measured_temperature_c:
+            self._replay()
+
+    def photos_of(self, step: str | None) -> tuple[Photo, ...]:
+        return tuple(Photo(each["name"], n) for n, each in self.photos.items() if each["step"] == step)
+
+    def _list_photos(self, step: str | None) -> None:
+        if step is not None:
+            self.steps[step] = replace(self._step(step), photos=self.photos_of(step))
 
     def _take_of_run(self, event: events.Event) -> None:
         match event:
@@ -216,10 +271,12 @@ class Ledger:
             event.held,
             event.time_utc,
             tuple(event.new_baseline),
+            event.planned_displacement_mm,
         )
-        if step.name in self.steps:
+        if known := self.steps.get(step.name):
             # Its entry arrived after its sweeps.
-            self.steps[step.name] = step
+            self.steps[step.name] = replace(step, photos=known.photos)
+            self._read_step(events.StepRead(step.name, known.readings, known.peak_readings))
             self._replay()
         elif event.before in self.steps:
             steps = list(self.steps.values())
@@ -362,12 +419,18 @@ def gaps_between(blocks: list[Header], sample_count: int) -> tuple[tuple[int, in
 
 
 def _common(header: Header, step: Step) -> dict[str, Any]:
-    temperature_c = header["temperature_c"]
+    # What was typed outranks what was measured, and the measurement's own value outranks the step's.
+    temperatures_c = (
+        header["temperature_c"],
+        step.temperature_c,
+        header["source"].get("measured_temperature_c"),
+        step.measured_temperature_c,
+    )
     return {
         "sequence": header["sequence"],
         "step": step.name,
         "repeat": header["repeat"],
         "time_utc": header["time_utc"],
-        "temperature_c": step.temperature_c if temperature_c is None else temperature_c,
+        "temperature_c": next((each for each in temperatures_c if each is not None), None),
         "source": header["source"],
     }

@@ -1,16 +1,16 @@
 """Writes a run's records as one ordinary HDF5 file. docs/file-format.md describes the result."""
 
 import json
-import re
-from collections.abc import Callable, Container, Sequence
-from typing import Any
+from collections.abc import Callable, Container
 
 import h5py
 import numpy as np
 
 from ..quantities import QUANTITY_UNITS
+from .columns import column, empty_dataset, group_name, storable
 from .durable import DeferredErrorFile
 from .ledger import Ledger, gaps_between, grid_of
+from .merge_readings import write_details, write_photos, write_readings
 from .parts import HDF5_1_8, Arrays, Header, checksum
 from .runfile import FORMAT_VERSION, Locations
 
@@ -31,7 +31,7 @@ def write_run_file(target: DeferredErrorFile, ledger: Ledger, last_sequence: int
             format="loadstep",
             format_version=FORMAT_VERSION,
             run_id=ledger.about["run_id"],
-            title=_storable(ledger.about["title"]),
+            title=storable(ledger.about["title"]),
             simulated=int(ledger.about["simulated"]),
             complete=int(ledger.finished),
             status="complete" if ledger.finished else _INCOMPLETE,
@@ -40,14 +40,12 @@ def write_run_file(target: DeferredErrorFile, ledger: Ledger, last_sequence: int
         )
         locations = _write_sweeps(file, ledger, load_unless_failed)
         locations |= _write_recordings(file, ledger, load_unless_failed)
+        locations |= write_readings(file, ledger, load_unless_failed)
+        locations |= write_photos(file, ledger, load_unless_failed)
+        write_details(file, ledger)
         _write_tables(file, ledger, locations)
     target.raise_error()
     return locations
-
-
-def group_name(name: str) -> str:
-    """A user's name as one HDF5 link: never a path, and never the same for two names."""
-    return re.sub(r"[%/\x00-\x1f]|^\.", lambda match: f"%{ord(match[0]):02X}", name)
 
 
 def _sweep_groups(ledger: Ledger, current: Container[int]) -> dict[str, list[Header]]:
@@ -77,13 +75,13 @@ def _write_sweeps(file: h5py.File, ledger: Ledger, load: Load) -> Locations:
         headers.sort(key=lambda header: (ledger.step_order.get(header["step"], 0), header["repeat"]))
         group = file.require_group(path)
         name = ledger.sensor_of(headers[0])
-        group.attrs["name"] = _storable(name)
+        group.attrs["name"] = storable(name)
         if name in ledger.sensors and ledger.sensors[name].position_m is not None:
             group.attrs["position_m"] = ledger.sensors[name].position_m
         frequency_hz = load(headers[0])["frequency_hz"]
-        _column(group, "frequency_hz", frequency_hz, "Hz")
+        column(group, "frequency_hz", frequency_hz, "Hz")
         datasets = {
-            quantity: _empty(
+            quantity: empty_dataset(
                 group, quantity, (len(headers), frequency_hz.size), "<f8", QUANTITY_UNITS[quantity]
             )
             for quantity in headers[0]["quantities"]
@@ -96,16 +94,16 @@ def _write_sweeps(file: h5py.File, ledger: Ledger, load: Load) -> Locations:
         locations |= {header["sequence"]: (path, row) for row, header in enumerate(headers)}
 
         sweeps = [current.get(header["sequence"]) for header in headers]
-        _column(group, "step", [header["step"] for header in headers])
-        _column(group, "repeat", [header["repeat"] for header in headers], "1", "<i8")
-        _column(group, "sequence", [header["sequence"] for header in headers], "1", "<i8")
-        _column(group, "time_utc", [header["time_utc"] for header in headers])
-        _column(group, "source", [json.dumps(header["source"]) for header in headers])
+        column(group, "step", [header["step"] for header in headers])
+        column(group, "repeat", [header["repeat"] for header in headers], "1", "<i8")
+        column(group, "sequence", [header["sequence"] for header in headers], "1", "<i8")
+        column(group, "time_utc", [header["time_utc"] for header in headers])
+        column(group, "source", [json.dumps(header["source"]) for header in headers])
         if headers[0]["sequence"] in current:
-            _column(group, "temperature_c", [sweep and sweep.temperature_c for sweep in sweeps], "degC")
-            _column(group, "baseline_step", [sweep and sweep.baseline_step for sweep in sweeps])
+            column(group, "temperature_c", [sweep and sweep.temperature_c for sweep in sweeps], "degC")
+            column(group, "baseline_step", [sweep and sweep.baseline_step for sweep in sweeps])
         elif headers[0]["kind"] == "sweep":
-            _column(group, "reason", [header["set_aside"] or "retaken" for header in headers])
+            column(group, "reason", [header["set_aside"] or "retaken" for header in headers])
     return locations
 
 
@@ -126,75 +124,57 @@ def _write_recordings(file: h5py.File, ledger: Ledger, load: Load) -> Locations:
         units = header["units"] if header else []
         dtype = np.result_type(*{block["dtype"] for block in blocks})
         shape = (blocks[0]["channel_count"], sample_count)
-        samples = _empty(group, "samples", shape, dtype, ", ".join(dict.fromkeys(units)) or "unknown")
+        samples = empty_dataset(group, "samples", shape, dtype, ", ".join(dict.fromkeys(units)) or "unknown")
         for block in blocks:
             samples[:, block["start"] : block["start"] + block["count"]] = load(block)["samples"]
             locations[block["sequence"]] = (path, 0)
         gaps = gaps_between(blocks, sample_count)
         for start, count in gaps:
             samples[:, start : start + count] = np.nan
-        _column(group, "gaps", np.reshape(gaps, (-1, 2)), "sample", "<i8")
+        column(group, "gaps", np.reshape(gaps, (-1, 2)), "sample", "<i8")
         if header:
-            _column(group, "channel", header["channels"])
-            _column(group, "unit", units)
+            column(group, "channel", header["channels"])
+            column(group, "unit", units)
             group.attrs.update(
-                step=_storable(header["step"]),
+                step=storable(header["step"]),
                 repeat=header["repeat"],
                 sample_rate_hz=header["sample_rate_hz"],
                 time_utc=header["time_utc"] or "",
                 source=json.dumps(header["source"]),
             )
         if recording:
-            _column(group, "clipped", [name in recording.clipped for name in recording.channels], "1", "u1")
+            column(group, "clipped", [name in recording.clipped for name in recording.channels], "1", "u1")
     return locations
 
 
 def _write_tables(file: h5py.File, ledger: Ledger, locations: Locations) -> None:
     if "toml" in ledger.about:
-        file.create_dataset("plan", data=_storable(ledger.about["toml"])).attrs["units"] = "text"
+        file.create_dataset("plan", data=storable(ledger.about["toml"])).attrs["units"] = "text"
 
     steps = file.create_group("steps")
     for name, units in [
         ("name", "text"),
         ("planned_load_kn", "kN"),
         ("reached_load_kn", "kN"),
+        ("peak_load_kn", "kN"),
+        ("load_kn", "kN"),
+        ("planned_displacement_mm", "mm"),
         ("temperature_c", "degC"),
         ("notes", "text"),
         ("state", "text"),
         ("time_utc", "text"),
     ]:
-        _column(steps, name, [getattr(step, name) for step in ledger.steps.values()], units)
-    _column(steps, "held", [step.held for step in ledger.steps.values()], "1", "u1")
+        column(steps, name, [getattr(step, name) for step in ledger.steps.values()], units)
+    column(steps, "held", [step.held for step in ledger.steps.values()], "1", "u1")
 
     log = file.create_group("log")
     for name in ("time_utc", "action", "text"):
-        _column(log, name, [getattr(entry, name) for entry in ledger.log])
+        column(log, name, [getattr(entry, name) for entry in ledger.log])
 
     records = file.create_group("records")
     lines = [json.dumps(header) for header in ledger.headers.values()]
     places = [locations.get(sequence, ("", 0)) for sequence in ledger.headers]
     records.attrs["crc32"] = checksum(line.encode("ascii") for line in lines)
-    _column(records, "header", lines)
-    _column(records, "group", [group for group, _ in places])
-    _column(records, "row", [row for _, row in places], "1", "<i8")
-
-
-def _empty(group: h5py.Group, name: str, shape: tuple[int, ...], dtype: Any, units: str) -> h5py.Dataset:
-    dataset = group.create_dataset(name, shape, dtype)
-    dataset.attrs["units"] = _storable(units)
-    return dataset
-
-
-def _column(
-    group: h5py.Group, name: str, values: Sequence[Any] | Any, units: str = "text", dtype: str = "<f8"
-) -> None:
-    if units == "text":
-        data = np.array([_storable(value or "") for value in values], h5py.string_dtype())
-    else:
-        data = np.array(values, dtype)
-    group.create_dataset(name, data=data).attrs["units"] = units
-
-
-def _storable(text: str) -> str:
-    # An HDF5 string ends at a NUL. The exact text stays in /records.
-    return text.replace("\0", " ").encode("utf-8", "replace").decode("utf-8")
+    column(records, "header", lines)
+    column(records, "group", [group for group, _ in places])
+    column(records, "row", [row for _, row in places], "1", "<i8")

@@ -11,10 +11,25 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..events import RecordLost
-from ..records import Activity, Entry, Omission, Recording, RunState, Sensor, Spectra, Step, Sweep
+from ..readings import ReadingChannel
+from ..records import (
+    Activity,
+    Entry,
+    Omission,
+    Photo,
+    ReadingLog,
+    Recording,
+    RunState,
+    Sensor,
+    Spectra,
+    Step,
+    Sweep,
+    TestDetails,
+)
 from .lock import is_being_written
 from .omissions import Omissions
 from .parts import Arrays, DamagedRecordError, Header, checksum
+from .reading_log import joined_log
 from .store import Store
 
 if TYPE_CHECKING:
@@ -147,6 +162,43 @@ class Run:
     @property
     def log(self) -> list[Entry]:
         return self._listed("log")
+
+    @property
+    def details(self) -> TestDetails:
+        return self._ledger.details
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether the specimen was said to have failed, at a known load or not."""
+        return self._ledger.has_failed
+
+    @property
+    def failure_load_kn(self) -> float | None:
+        return self._ledger.failure_load_kn
+
+    @property
+    def reading_channels(self) -> list[ReadingChannel]:
+        return self._listed("reading_channels")
+
+    def reading_log(self, names: Sequence[str] | None = None, most_points: int | None = None) -> ReadingLog:
+        """The rows that hold any of these channels. Thinned to `most_points`, it keeps their extremes."""
+        known = dict(self._ledger.reading_channels)
+        wanted = dict.fromkeys(known if names is None else names)
+        if unknown := [name for name in wanted if name not in known]:
+            raise InputError(f"The run has no reading {unknown[0]!r}. It has: {', '.join(known) or 'none'}.")
+        headers = [h for h in list(self._ledger.reading_blocks.values()) if wanted.keys() & h["channels"]]
+        with self._loading() as load:
+            blocks = [(header, load(header)["rows"]) for header in headers]
+        return joined_log(blocks, [known[name] for name in wanted], most_points)
+
+    @property
+    def specimen_photos(self) -> tuple[Photo, ...]:
+        """Those that belong to no step."""
+        return self._ledger.photos_of(None)
+
+    def photo(self, photo: Photo) -> bytes:
+        with self._loading() as load:
+            return load(self._header(photo.sequence))["image"].tobytes()
 
     def spectra(self, sweeps: Sequence[Sweep], corrected: bool = True) -> Spectra:
         """One sensor's sweeps, corrected for the leads where the run has an open and a short."""

@@ -12,9 +12,10 @@ import h5py
 import numpy as np
 
 from ..errors import InputError
+from .columns import group_name
 from .parts import Arrays, DamagedRecordError, Header, checksum
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Where each record's arrays are: its group, and its row there.
 Locations = dict[int, tuple[str, int]]
@@ -84,15 +85,7 @@ class RunFile:
     def arrays(self, header: Header, index: Index) -> Arrays:
         try:
             group, row = index.locations[header["sequence"]]
-            if header["kind"] == "block":
-                columns = slice(header["start"], header["start"] + header["count"])
-                arrays = {
-                    "samples": self._dataset(group, "samples")[:, columns].astype(header["dtype"], copy=False)
-                }
-            else:
-                arrays = {
-                    name: self._row(group, name, row, header["points"]) for name in header["quantities"]
-                }
+            arrays = self._unverified(header, group, row)
         except (KeyError, IndexError, OverflowError) as error:
             raise DamagedRecordError(header["sequence"]) from error
         if checksum(arrays.values()) != header["crc32"]:
@@ -101,15 +94,33 @@ class RunFile:
             arrays["frequency_hz"] = self._frequency_hz(group, header, index)
         return arrays
 
-    def _row(self, group: str, name: str, row: int, points: int) -> Any:
+    def _unverified(self, header: Header, group: str, row: int) -> Arrays:
+        match header["kind"]:
+            case "block":
+                samples = self._dataset(group, "samples")[
+                    :, header["start"] : header["start"] + header["count"]
+                ]
+                return {"samples": samples.astype(header["dtype"], copy=False)}
+            case "photo":
+                return {"image": self._dataset(group, "image")[:]}
+            case "readings":
+                names = ["time_s", *(f"values/{group_name(name)}" for name in header["channels"])]
+                return {
+                    "rows": np.stack([self._doubles(group, name, row, header["count"]) for name in names])
+                }
+        points = header["points"]
+        return {name: self._doubles(group, name, row * points, points) for name in header["quantities"]}
+
+    def _doubles(self, group: str, name: str, first: int, count: int) -> Any:
+        """A stretch of a dataset of one dimension, or a whole row of one of two."""
         dataset = self._dataset(group, name)
         offset = dataset.id.get_offset()
         if offset is None:
             # Its owner has compressed the file.
-            return dataset[row]
+            return dataset[first : first + count] if dataset.ndim == 1 else dataset[first // count]
         # Twice as fast as asking HDF5, and the checksum shows that these are the right bytes.
-        values = np.empty(points, "<f8")
-        self._source.seek(offset + row * values.nbytes)
+        values = np.empty(count, "<f8")
+        self._source.seek(offset + first * values.itemsize)
         self._source.readinto(values.data)
         return values
 

@@ -44,9 +44,8 @@ class StepFold:
 
     def verdict(self, table: Mapping[int, Sequence[Evidence[Any]]]) -> StepVerdict:
         step, history = self._step, self._history
-        load_kn = step.planned_load_kn if step.reached_load_kn is None else step.reached_load_kn
         everything = [m for of_kind in self._records.measurements.values() for m in of_kind]
-        if load_kn or any(m.baseline_step != m.step for m in everything):
+        if step.load_kn or any(m.baseline_step != m.step for m in everything):
             history.eventful_index = self._index
         for kind, measurements in self._records.measurements.items():
             for measurement in measurements:
@@ -60,7 +59,7 @@ class StepFold:
         history.has_lasting_gaps |= any(gap.is_lasting for gap in gaps)
         verdict = StepVerdict(
             step=step.name,
-            load_kn=load_kn,
+            load_kn=step.load_kn,
             status=status,
             test_status=self._test_status(status, gaps),
             trend=combine_trends([kind.trend for kind in kinds.values()]),

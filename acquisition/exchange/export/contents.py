@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...records import Recording, Sweep
+from ...records import Recording, Step, Sweep
 from ...storage import Run
 
 # Flat rows of text, numbers, booleans and None, by the table's name.
@@ -103,12 +103,36 @@ def channel_headings(recording: Recording) -> list[str]:
 def record_tables(run: Run, results: Tables) -> Tables:
     """The results, the steps and the log. Each row of a simulated run says so."""
     tables = dict(results)
-    tables["steps"] = [asdict(step) | {"new_baseline": ", ".join(step.new_baseline)} for step in run.steps]
+    tables["steps"] = [_step_row(run, step) for step in run.steps]
+    tables["details"] = _detail_rows(run)
+    tables["reading_channels"] = [asdict(channel) for channel in run.reading_channels]
     tables["log"] = [
         {"time_utc": entry.time_utc, "action": entry.action, "text": entry.text} for entry in run.log
     ]
     mark = {"simulated": "yes"} if run.simulated else {}
     return {name: [row | mark for row in rows] for name, rows in tables.items() if rows}
+
+
+def reading_columns(run: Run, step: Step) -> dict[str, float | None]:
+    """A step's readings under the headings `Name (unit)` and `Name at peak (unit)`."""
+    channels = run.reading_channels
+    peaked = [c for c in channels if any(c.name in each.peak_readings for each in run.steps)]
+    return {f"{c.name} ({c.unit})": step.readings.get(c.name) for c in channels} | {
+        f"{c.name} at peak ({c.unit})": step.peak_readings.get(c.name) for c in peaked
+    }
+
+
+def _step_row(run: Run, step: Step) -> dict[str, Any]:
+    row = {key: value for key, value in vars(step).items() if not isinstance(value, dict)}
+    row |= {"new_baseline": ", ".join(step.new_baseline), "photos": ", ".join(p.name for p in step.photos)}
+    return row | {"load_kn": step.load_kn} | reading_columns(run, step)
+
+
+def _detail_rows(run: Run) -> list[dict[str, Any]]:
+    details = run.details
+    named = {"operator": details.operator, "specimen": details.specimen, "project": details.project}
+    given = [*named.items(), *details.fields.items(), ("failure_load_kn", run.failure_load_kn)]
+    return [{"name": name, "value": value} for name, value in given if value not in ("", None)]
 
 
 def headings_of(rows: list[dict[str, Any]]) -> list[str]:

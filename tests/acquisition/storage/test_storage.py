@@ -54,7 +54,7 @@ def test_a_finished_run_is_one_plain_file_with_units_everywhere(path):
             record.add(np.ones((1, 3), "f4"))
     assert {item.name for item in path.parent.iterdir()} <= {"run.h5", "run.h5.lock"}
     with h5py.File(path) as file:
-        assert (file.attrs["format_version"], file.attrs["complete"]) == (1, 1)
+        assert (file.attrs["format_version"], file.attrs["complete"]) == (2, 1)
         assert file["impedance/1/resistance_ohm"][:, 0].tolist() == [0, 7, 2]
         assert file["superseded/impedance/1/resistance_ohm"][:, 0].tolist() == [1]
         assert np.isnan(file["steps/reached_load_kn"][0])
