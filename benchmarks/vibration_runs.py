@@ -13,7 +13,7 @@ from loadstep.acquisition import Run, extend_run, open_run
 # Each step's recordings, [channel, sample]. The first step is the baseline.
 Steps = dict[str, list[np.ndarray]]
 
-_AR_ORDER, _AR_WINDOW = 15, 1024
+_AR_ORDER, _AR_WINDOW = 15, 512
 
 
 def write_run(path: Path, steps: Steps, rate_hz: float) -> Run:
@@ -41,14 +41,15 @@ def dwell_states(folder: Path) -> list[list[np.ndarray]]:
 
 
 def autoregressive_scores(baseline: Sequence[np.ndarray], later: Sequence[np.ndarray]) -> np.ndarray:
-    """The rival: AR(15) coefficients of windows, by their shrunk Mahalanobis distance from the baseline's.
+    """The rival: standardized AR(15) coefficients of windows, by their shrunk Mahalanobis distance.
 
     A score of 1 is the largest that a baseline recording gets from the others.
     """
 
     def distances(known: list[np.ndarray], new: list[np.ndarray]) -> np.ndarray:
-        model = LedoitWolf().fit(np.vstack(known))
-        return np.sqrt(model.mahalanobis([windows.mean(axis=0) for windows in new]))
+        scale = np.vstack(known).std(axis=0)
+        model = LedoitWolf().fit(np.vstack(known) / scale)
+        return np.sqrt(model.mahalanobis([windows.mean(axis=0) / scale for windows in new]))
 
     known = [_coefficients(samples) for samples in baseline]
     limit = max(distances(known[:at] + known[at + 1 :], [known[at]])[0] for at in range(len(known)))

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,7 @@ _EXCITATIONS = ("ambient", "ambient", "shaker", "hammer")
 
 def measure(scratch: Path) -> Iterator[Figure]:
     totals: Counter[str] = Counter()
-    for kind, count in (("frame", 40), ("beam", 40), ("cantilever", 20)):
+    for kind, count in (("frame", 40), ("beam", 20), ("cantilever", 20), ("bare-tipped cantilever", 20)):
         counts: Counter[str] = Counter()
         damping_errors = []
         for seed in range(_FIRST_SEED, _FIRST_SEED + count):
@@ -39,6 +40,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
         )
     yield Figure("Of 100 healthy tests: changed", totals["false alarm"], "", "at most 5")
     yield Figure("Of 100 healthy tests: any sign", totals["false sign"], "")
+    yield Figure("Of 100 healthy tests: not all judged", totals["blind"], "")
     for margin in (1, 2):
         yield Figure(
             f"AR rival, margin {margin}: healthy tests that alarm", totals[f"rival false {margin}"], ""
@@ -58,8 +60,11 @@ def _trial(path: Path, kind: str, seed: int) -> tuple[list[str], list[float]]:
         "weather_swing": _WEATHER_SWING,
         "damping_ratio": rng.uniform(0.01, 0.03),
     }
-    model: Structure = SlenderBeam(seed, is_cantilever=kind == "cantilever", **options)
+    model: Structure = SlenderBeam(seed, is_cantilever="cantilever" in kind, **options)
     duration_s, rate_hz = 30, 512
+    if kind == "cantilever":
+        # The sensors move along by one element, so that the last is at the tip.
+        model = replace(model, positions_m=np.linspace(0, 10, 10)[2:].tolist(), softer_element=element + 1)
     if kind == "frame":
         model, duration_s, rate_hz = ShearFrame(seed, **options), 120, 64
 
@@ -80,6 +85,7 @@ def _trial(path: Path, kind: str, seed: int) -> tuple[list[str], list[float]]:
     outcomes = {
         "false alarm": any(verdict.status == "changed" for verdict in healthy),
         "false sign": any(verdict.status in ("changed", "unconfirmed") for verdict in healthy),
+        "blind": any(verdict.status == "partial" for verdict in healthy),
         "changed": is_changed,
         "placed between the right sensors": is_changed and between == right,
         "placed wrongly": is_changed and between not in (right, None),

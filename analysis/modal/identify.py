@@ -50,6 +50,7 @@ def modes_of(responses: Sequence[Response], band_hz: tuple[float, float] | None 
                 mode for mode in _stable_modes(band, longest_s) if bottom_hz <= mode.frequency_hz <= top_hz
             ]
             modes += [mode for mode in found if not _is_mains(mode) and not _repeats(mode, modes)]
+    modes = [mode for mode in modes if not _is_flank(mode, modes)]
     return sorted(_without_tones(modes, longest_s), key=lambda mode: mode.frequency_hz)
 
 
@@ -117,6 +118,19 @@ def _without_tones(modes: list[Mode], duration_s: float) -> list[Mode]:
         if 2 * np.pi * mode.frequency_hz * mode.damping_percent / 100 * duration_s > SETTINGS.least_decay
     ]
     return damped if any(mode.prominence_db >= SETTINGS.strong_db for mode in damped) else modes
+
+
+def _is_flank(mode: Mode, found: Sequence[Mode]) -> bool:
+    """A faint pole with the shape of a clear mode beside it only corrects the form of that one's peak."""
+    if mode.prominence_db >= SETTINGS.strong_db or len(mode.shape) == 1:
+        return False
+    reach = 3 * max(SETTINGS.stable_frequency, mode.damping_percent / 100)
+    return any(
+        other.prominence_db >= SETTINGS.clear_db
+        and abs(np.log(mode.frequency_hz / other.frequency_hz)) < reach
+        and modal_assurance(mode.shape[None], other.shape[None])[0, 0] > SETTINGS.stable_mac
+        for other in found
+    )
 
 
 def _repeats(mode: Mode, found: Sequence[Mode]) -> bool:

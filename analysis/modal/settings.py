@@ -29,9 +29,9 @@ class ModalSettings:
     least_decay: float = 0.1
     # The customary MAC for calling two shapes one mode.
     same_shape_mac: float = 0.8
-    # Measured on simulated frames: poles fitted to noise stay below the first, and at the second the noise
-    # doubles the variance of a frequency.
-    least_prominence_db: float = 8.0
+    # Chosen: a mode stands ten times above the rest, and a strong one thirty times. The variance of a
+    # frequency is taken to double there, which matches its scatter in simulation.
+    least_prominence_db: float = 10.0
     strong_db: float = 15.0
     # Above this, a height differs more between recordings than between modes.
     clear_db: float = 25.0

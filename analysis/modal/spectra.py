@@ -83,10 +83,15 @@ def _steadiness(centred: Floats) -> float:
     return float(np.median(energies.mean(axis=1) ** 2 / (energies**2).mean(axis=1))) if energies.size else 1.0
 
 
+def shared_edges_hz(spectra: Sequence[BandSpectra]) -> Floats:
+    """The coarsest of their bands, as far as all reach."""
+    ends_hz = max(each.edges_hz[0] for each in spectra), min(each.edges_hz[-1] for each in spectra)
+    return min((each.within(*ends_hz).edges_hz for each in spectra), key=len)
+
+
 def mean_spectra(spectra: Sequence[BandSpectra]) -> BandSpectra:
-    """On the bands of the shortest, as far as all reach. Each counts by its duration, whatever its level."""
-    edges_hz = min(spectra, key=lambda each: each.duration_s).edges_hz
-    edges_hz = edges_hz[edges_hz <= min(each.edges_hz[-1] for each in spectra)]
+    """Each counts by its effective duration, whatever its level."""
+    edges_hz = shared_edges_hz(spectra)
     rows = np.array([each.on(edges_hz).density for each in spectra])
     levels = 10 ** (decibels(rows).mean(axis=(1, 2), keepdims=True) / 10)
     effective_s = [each.effective_s for each in spectra]

@@ -10,8 +10,8 @@ from .poles import StateModel
 from .response import Correlations
 from .settings import SETTINGS
 
-# Keeps the covariance of noise-free or duplicated channels invertible, as a share of its diagonal.
-_RIDGE = 1e-9
+# Keeps the covariance of noise-free or duplicated channels invertible, as a share of the largest.
+_RIDGE = 1e-11
 
 
 def fit_models(recordings: Sequence[Correlations], duration_s: float) -> list[StateModel]:
@@ -26,7 +26,7 @@ def fit_models(recordings: Sequence[Correlations], duration_s: float) -> list[St
     rows = depth * width
 
     gram = _hankel_product(covariance, overhang, mixing, mixing, range(2 * depth), 2 * depth)
-    gram[np.diag_indices_from(gram)] *= 1 + _RIDGE
+    gram[np.diag_indices_from(gram)] += _RIDGE * mixing[0] @ covariance[0] @ mixing[0]
     past, future = np.linalg.cholesky(gram[:rows, :rows]), np.linalg.cholesky(gram[rows:, rows:])
     whitened = _solve_lower(future, _solve_lower(past, gram[:rows, rows:]).T)
     squares, left = np.linalg.eigh(whitened @ whitened.T)

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from ...modal import Mode, follow_modes, modes_of
 from ...modal.mode import Floats
 from ...modal.settings import SETTINGS as MODAL
-from ...modal.spectra import BandSpectra, decibels, mean_spectra
+from ...modal.spectra import BandSpectra, decibels, mean_spectra, shared_edges_hz
 from .channels import broad_change_db, departures_db, odd_channels
 from .peaks import moved_share, shared_patterns
-from .reading import CLIPPED, ChannelFault, ReadRecording
+from .reading import CLIPPED, OTHER_BANDS, ChannelFault, ReadRecording
 from .settings import SETTINGS
 from .shifts import Shifts, shifts_between
 
@@ -44,6 +44,19 @@ class RecordingBaseline:
     def level(self, spectra: BandSpectra, channels: tuple[str, ...]) -> float:
         """The log ratio of a recording's amplitude to the baseline's, in the typical channel."""
         return _level(self.spectra.of_channels([self.channels.index(name) for name in channels]), spectra)
+
+
+def set_aside_other_bands(reads: Sequence[ReadRecording]) -> list[ReadRecording]:
+    """Gives a flaw to the recordings whose rate is too far from the commonest to share its spectrum."""
+    counts = Counter(read.recording.sample_rate_hz for read in reads if read.response)
+    checked, kept = {}, []
+    for read in sorted(reads, key=lambda read: -counts[read.recording.sample_rate_hz]):
+        if read.response and not read.shares_bands(kept):
+            checked[read.recording.sequence] = replace(read, response=None, flaw=OTHER_BANDS)
+        elif read.response:
+            spectra = read.spectra_of(())
+            kept = [spectra.on(shared_edges_hz([*kept, spectra]))]
+    return [checked.get(read.recording.sequence, read) for read in reads]
 
 
 def check_baseline_channels(

@@ -5,12 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from ....acquisition import Recording
+from ...modal.settings import SETTINGS as MODAL
 from ..evidence import Evidence
 from .baseline import RecordingBaseline
 from .comparison import Comparison
 from .details import ChannelReading, RecordingDetails
 from .location import Placement
-from .reading import ChannelFault, ReadRecording
+from .reading import ChannelFault, ReadRecording, samples_read
 from .shifts import ShiftModel
 from .signs import Rates
 
@@ -44,12 +45,17 @@ def describe(
         details=RecordingDetails(series, recording.repeat, frequency_hz.astype(np.float32), readings),
         flaw=None if used else flaw,
         blind_spots=clauses if used else (),
-        notes=tuple(
-            f"Accelerometer {name} clipped in a few samples, and was used."
-            for name in read.lightly_clipped
-            if name in used
-        ),
+        notes=_notes(read, used),
     )
+
+
+def _notes(read: ReadRecording, used: tuple[str, ...]) -> tuple[str, ...]:
+    clipped = [name for name in read.lightly_clipped if name in used]
+    notes = [f"Accelerometer {name} clipped in a few samples, and was used." for name in clipped]
+    recording = read.recording
+    if recording.sample_count > (count := samples_read(recording)):
+        notes.append(f"Of longer recordings, the first {count / recording.sample_rate_hz:.3g} s are used.")
+    return tuple(notes)
 
 
 def without_responses(recording: Recording) -> RecordingEvidence:
@@ -81,21 +87,29 @@ def _reading(
 def blind_spots_of_modes(
     baseline: RecordingBaseline, comparison: Comparison, read: ReadRecording
 ) -> tuple[str, ...]:
-    steady = [
-        (old, new)
-        for old, new, is_steady in zip(baseline.modes, comparison.modes, baseline.is_steady, strict=True)
-        if is_steady
-    ]
+    steady = np.flatnonzero(baseline.is_steady).tolist()
     if not steady:
         return ("the baseline shows no steady mode, so only a large change would show",)
+    in_range = [index for index in steady if baseline.modes[index].frequency_hz < read.band_hz[1]]
     spots = []
-    in_range = [new for old, new in steady if old.frequency_hz < read.band_hz[1]]
     if len(in_range) < len(steady):
         spots.append(f"the sample rate is too low for the modes above {read.band_hz[1]:.4g} Hz")
-    lost_count = sum(mode is None for mode in in_range)
-    if lost_count > len(in_range) * _MOST_LOST and all(sign.score <= 1 for sign in comparison.signs):
-        spots.append("most of the baseline's modes could not be followed")
-    return tuple(spots)
+    if any(sign.score > 1 for sign in comparison.signs):
+        return tuple(spots)
+    lost = [index for index in in_range if comparison.modes[index] is None]
+    if len(lost) > len(in_range) * _MOST_LOST:
+        return (*spots, "most of the baseline's modes could not be followed")
+    clear = [
+        baseline.modes[index]
+        for index in lost
+        if all(
+            (mode := repeat[index]) and mode.prominence_db >= MODAL.clear_db for repeat in baseline.repeats
+        )
+    ]
+    return (
+        *spots,
+        *(f"the strong mode at {mode.frequency_hz:.4g} Hz could not be followed" for mode in clear[:1]),
+    )
 
 
 def place_in_words(

@@ -31,13 +31,16 @@ def leading_mode(test: ShiftTest) -> int:
     return int(np.nanargmax(np.abs(test.values) - _INTERVAL * np.sqrt(test.variances)))
 
 
-def change_size(test: ShiftTest) -> Estimate:
+def change_size(test: ShiftTest | None, least_percent: float) -> Estimate | None:
+    """The leading mode's shift, or `least_percent` if peaks that were not followed have moved further."""
+    if test is None:
+        return None
     mode = leading_mode(test)
     size, margin = abs(test.values[mode]), _INTERVAL * np.sqrt(test.variances[mode] + test.weather_variance)
-    sign = np.sign(test.values[mode])
-    return Estimate(
-        *(100 * abs(float(np.expm1(sign * each))) for each in (size, max(size - margin, 0), size + margin))
-    )
+    logs = np.sign(test.values[mode]) * np.array([size, max(size - margin, 0), size + margin])
+    value, low, high = (100 * np.abs(np.expm1(logs))).tolist()
+    excess = max(least_percent - value, 0)
+    return Estimate(value + excess, low, high + excess)
 
 
 def since_last_jump(records: Sequence[StepRecord]) -> Sequence[StepRecord]:

@@ -123,7 +123,9 @@ def _observe(
     patterns = np.concatenate([products * coupling, -deflections], axis=1)
     patterns *= 2 / (products.max(axis=(1, 2), keepdims=True) + np.finfo(float).eps)
     gains = SETTINGS.gain_scatter * coordinates.T[:, :, None] * shapes[:, None, :] * ~is_shift
-    nuisances = np.concatenate([gains, [2 * np.sqrt(test.weather_variance) * is_shift]])
+    # A change all over the structure shifts the modes alike, as weather does, and has no place.
+    everywhere = np.sqrt(test.weather_variance + test.common**2)
+    nuisances = np.concatenate([gains, [2 * everywhere * is_shift]])
     return _Observation(
         values=(values / errors).ravel(),
         nuisances=(nuisances / errors).reshape(len(nuisances), -1),

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ...modal.identify import MAINS_HZ
 from ...modal.mode import Flags, Floats
-from ...modal.spectra import BAND_WIDTH, BandSpectra, decibels
+from ...modal.spectra import BAND_WIDTH, BandSpectra, decibels, shared_edges_hz
 
 # A peak is compared with the median of this many bands round it, and pairs off with one as far away.
 _SURROUNDING_BANDS = 41
@@ -70,8 +70,7 @@ def shared_patterns(
 ) -> tuple[PeakPattern, PeakPattern]:
     """On the coarser of their bands, as far as both reach, with `before` moved by the log ratio `shift`."""
     before = replace(before, edges_hz=before.edges_hz * np.exp(shift))
-    ends_hz = max(before.edges_hz[0], now.edges_hz[0]), min(before.edges_hz[-1], now.edges_hz[-1])
-    edges_hz = min((each.within(*ends_hz).edges_hz for each in (now, before)), key=len)
+    edges_hz = shared_edges_hz([now, before])
     return PeakPattern(before.on(edges_hz)), PeakPattern(now.on(edges_hz))
 
 

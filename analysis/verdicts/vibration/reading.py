@@ -1,6 +1,7 @@
 """Reads a recording once, and finds the faults that show without a baseline."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,13 +11,14 @@ from ...modal import Response, summarize_response
 from ...modal.identify import HIGHEST_SHARE
 from ...modal.mode import Floats
 from ...modal.response import FEWEST_SAMPLES
-from ...modal.spectra import BandSpectra
+from ...modal.spectra import BandSpectra, shared_edges_hz
 from .details import ChannelState
 from .peaks import PeakPattern
 from .settings import SETTINGS
 
 _FORCE_UNIT = re.compile(r"[kmd]?n|da ?n|newtons?|lbf?s?|pounds?(-force)?|kgf|kips?", re.IGNORECASE)
-FEWEST_BANDS = 16
+_FEWEST_BANDS = 16
+OTHER_BANDS = "its spectrum shares too little with the baseline's"
 OUTSIDE_BAND = "too little of its spectrum lies in the chosen band"
 # Among fewer channels, nothing says which is the odd one.
 _FEWEST_TO_OUTVOTE = 4
@@ -59,17 +61,24 @@ class ReadRecording:
     def spectra_of(self, channels: tuple[str, ...]) -> BandSpectra:
         return self.response_of(channels).spectra.within(*self.band_hz)
 
+    def shares_bands(self, others: Sequence[BandSpectra]) -> bool:
+        return len(shared_edges_hz([self.spectra_of(()), *others])) >= _FEWEST_BANDS
+
 
 def response_channels(recording: Recording) -> tuple[str, ...]:
     pairs = zip(recording.channels, recording.units, strict=True)
     return tuple(name for name, unit in pairs if not _FORCE_UNIT.fullmatch(unit.strip()))
 
 
+def samples_read(recording: Recording) -> int:
+    return SETTINGS.values_read // len(recording.channels)
+
+
 def read_recording(
     run: Run, recording: Recording, temperature_c: float | None, band_hz: tuple[float, float] | None
 ) -> ReadRecording:
     channels = response_channels(recording)
-    samples = run.samples(recording, 0, SETTINGS.values_read // len(recording.channels))
+    samples = run.samples(recording, 0, samples_read(recording))
     samples = samples[[recording.channels.index(name) for name in channels]]
     valid_rows = [row[np.isfinite(row)] for row in samples]
     rms = np.array([row.std(dtype=float) if row.size else np.nan for row in valid_rows])
@@ -82,7 +91,7 @@ def read_recording(
     band_hz = low_hz, min(high_hz, HIGHEST_SHARE * recording.sample_rate_hz)
     response = summarize_response(samples, recording.sample_rate_hz)
     spectra = response.spectra.within(*band_hz)
-    if spectra.density.shape[1] < FEWEST_BANDS:
+    if spectra.density.shape[1] < _FEWEST_BANDS:
         return ReadRecording(recording, temperature_c, channels, rms, None, OUTSIDE_BAND)
 
     faults, lightly_clipped = {}, []

@@ -12,6 +12,7 @@ from .baseline import (
     check_baseline_channels,
     choose_channels,
     learn_baseline,
+    set_aside_other_bands,
     usable_channels,
 )
 from .channels import LOOSE, broad_change_db, odd_channels
@@ -19,7 +20,7 @@ from .comparison import Comparer, Comparison
 from .describing import RecordingEvidence, blind_spots_of_modes, describe, doubt_of, place_in_words
 from .history import StepRecord, change_size, growth, persistent_score, since_last_jump, slopes_per_step
 from .peaks import shape_change_db, shared_patterns
-from .reading import CLIPPED, FEWEST_BANDS, ChannelFault, ReadRecording
+from .reading import CLIPPED, OTHER_BANDS, ChannelFault, ReadRecording
 from .settings import SETTINGS
 from .shifts import ShiftModel, Shifts, ShiftTest, learn_shifts
 from .signs import Rates, causes_of
@@ -72,6 +73,7 @@ class RecordingSeries:
         self._this_step, self._own_modes = [], {}
 
     def weigh_baseline(self, reads: Sequence[ReadRecording]) -> list[RecordingEvidence]:
+        reads = set_aside_other_bands(reads)
         faults = check_baseline_channels(reads, self.channels)
         usable = [
             usable_channels(read, self.channels, each) for read, each in zip(reads, faults, strict=True)
@@ -243,14 +245,7 @@ def _why_incomparable(
         return read.flaw
     if baseline is None:
         return f"its accelerometers have no usable recording at {baseline_step}"
-    edges_hz = read.spectra_of(read.channels[:1]).edges_hz
-    shared = baseline.spectra.within(edges_hz[0], edges_hz[-1]).edges_hz
-    if (
-        len(shared) <= FEWEST_BANDS
-        or ((edges_hz >= shared[0]) & (edges_hz <= shared[-1])).sum() <= FEWEST_BANDS
-    ):
-        return "its spectrum shares too little with the baseline's"
-    return None
+    return None if read.shares_bands([baseline.spectra]) else OTHER_BANDS
 
 
 def _with_signs(
@@ -269,7 +264,7 @@ def _with_signs(
         score=score,
         confirmed_score=max(sign.confirmed_score for sign in signs),
         doubt=doubt,
-        change_percent=test and change_size(test),
+        change_percent=change_size(test, max(sign.least_percent * (sign.score > 1) for sign in signs)),
         smallest_change_percent=test and 100 * rates.deviations(rates.sign) * test.common_error,
         cause=causes_of(signs),
         between=between,

@@ -16,19 +16,19 @@ class RecordingSettings:
 
     # The standard deviation of a shift of all modes between days: 10 K at concrete's 0.05 % a kelvin.
     weather_shift: float = 0.005
-    # That of one mode alone. In an intact steel frame the modes wandered by 0.2 to 0.3 % within a record.
+    # That of one mode alone. Between the halves of one record of a steel frame, most modes moved by less.
     own_shift: float = 0.0025
-    # How unequally modes answer the weather, as a share.
+    # Chosen: how unequally modes answer the weather, as a share.
     response_spread: float = 0.3
     # Real scatter has outliers, so one mode's shift follows Student's law with these degrees of freedom.
     tail_degrees: int = 12
     # The most that warmth and a harder excitation soften a structure: twice concrete's 0.05 % a kelvin, and
-    # twice what a bolted beam showed for each e-fold of amplitude.
+    # twice what a bolted beam showed for each e-fold of amplitude as it rang down.
     shift_per_k: float = 0.001
     shift_per_e_fold: float = 0.003
     # A temperature further than this from all earlier ones is taken for a slip of the finger.
     believable_k: float = 30.0
-    # Damping varies with amplitude by about a third, as a log ratio.
+    # Chosen, as a log ratio: damping varies with amplitude and from one estimate to the next by a third.
     damping_scatter: float = 0.3
 
     # The share of a spectrum's peaks that must have moved. Under a steady kind of excitation, five unchanged

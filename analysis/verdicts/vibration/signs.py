@@ -9,7 +9,7 @@ import scipy
 from ...modal import Mode
 from ...modal.mode import Floats
 from ...modal.settings import SETTINGS as MODAL
-from ...modal.spectra import BandSpectra
+from ...modal.spectra import BAND_WIDTH, BandSpectra
 from .baseline import RecordingBaseline
 from .history import leading_mode
 from .location import Placement
@@ -25,6 +25,8 @@ _CONFIRMING_FACTOR = 1.5
 _TIMES_HELD_OUT = 3
 # The steadiness that random excitation of a constant strength reaches.
 _STEADY = 0.8
+# A peak counts as moved or gone once it has left its band and the next.
+_PEAK_STEP_PERCENT = 200 * BAND_WIDTH
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Sign:
     confirmed_score: float
     # A clause that says what changed. Empty where another sign says it better.
     cause: str
+    # The least shift of a resonance that gives this sign, where the sign does not measure it.
+    least_percent: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,9 @@ def peak_sign(channel_scores: Floats, are_modes_unmoved: bool) -> Sign:
     # The lower median, so that one channel of two is not enough.
     score = float(np.quantile(channel_scores, 0.5, method="lower"))
     confirmed_score = min(score / _CONFIRMING_FACTOR, 1 if are_modes_unmoved else np.inf)
-    return Sign(score, confirmed_score, "the peaks of the spectrum stand at other frequencies")
+    return Sign(
+        score, confirmed_score, "the peaks of the spectrum stand at other frequencies", _PEAK_STEP_PERCENT
+    )
 
 
 def loss_sign(
@@ -132,7 +138,12 @@ def loss_sign(
         limit_db = SETTINGS.lost_peak_db + abs(np.median(kept_gains_db)) + now.error_db[is_there].max()
         score = float(max(min(sunk_db, flattened_db), 0) / limit_db)
         signs.append(
-            Sign(score, score / _CONFIRMING_FACTOR, f"the mode at {mode.frequency_hz:.4g} Hz is gone")
+            Sign(
+                score,
+                score / _CONFIRMING_FACTOR,
+                f"the mode at {mode.frequency_hz:.4g} Hz is gone",
+                _PEAK_STEP_PERCENT,
+            )
         )
     return max(signs, key=lambda sign: sign.score, default=None)
 

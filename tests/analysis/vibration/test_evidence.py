@@ -133,6 +133,14 @@ def test_a_softer_element_is_placed(sway, record_run, model, between):
     assert any("beyond A" in note for note in last["softer"].notes) == (between is None)
 
 
+def test_a_change_all_over_has_no_place(sway, record_run):
+    model = SlenderBeam(1)
+    samples, options = sway(model)
+    slower = ("aged", samples, options | {"rate_hz": 0.95 * options["rate_hz"]})
+    statuses, last, _ = judged(record_run(*[("base", *sway(model)) for _ in range(3)], slower))
+    assert (statuses["aged"], last["aged"].between) == ("changed", None)
+
+
 def test_positions_order_the_neighbours(sway, tmp_path):
     model, order = ShearFrame(1, softer_element=4), [5, 0, 3, 7, 1, 6, 2, 4]
     with extend_run(tmp_path / "run.h5", title="test") as writer:
@@ -215,12 +223,14 @@ def test_other_rates_lengths_and_channels(shake, record_run):
     run = record_run(
         *baseline(shake, 2),
         ("base", shake(rate_hz=1024, seconds=5), {"rate_hz": 1024.0}),
+        ("base", shake(seconds=1), {"rate_hz": 0.5}),
         ("fewer", shake()[:1], {"channels": ("a",)}),
         ("faster", shake(rate_hz=2048, seconds=2), {"rate_hz": 2048.0}),
         ("longer", shake(seconds=90)),
         ("slower", lfilter(np.hanning(15), 1, shake())[:, ::2], {"rate_hz": 256.0}),
     )
     statuses, last, _ = judged(run)
+    assert "shares too little" in last["base"].flaw
     assert [decide(last[step]) for step in ("fewer", "faster", "longer")] == ["unchanged"] * 3
     assert (statuses["slower"], "sample rate" in last["slower"].blind_spots[0]) == ("partial", True)
 
@@ -255,7 +265,8 @@ def test_only_so_much_of_a_long_recording_is_read(shake, record_run, monkeypatch
     monkeypatch.setattr(reading, "SETTINGS", RecordingSettings(values_read=8192))
     long = shake(seconds=32)
     long[:, 4096:] *= 100
-    assert weigh(record_run(("base", long)), RecordingDetector())[0].details.channels[0].rms < 2
+    (evidence,) = weigh(record_run(("base", long)), RecordingDetector())
+    assert (evidence.details.channels[0].rms < 2, "the first 8 s" in evidence.notes[0]) == (True, True)
 
 
 def test_a_band_or_a_dropped_mode_leaves_a_machine_out(shake, record_run):

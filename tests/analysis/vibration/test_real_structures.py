@@ -75,17 +75,14 @@ def test_loose_bolts_in_recordings_of_one_second(analyze):
 
 def test_loose_bolts_in_recordings_of_four_seconds(load, record_run):
     steps = load("grandstand")
-    seconds = steps["baseline"] + steps["healthy"][:18] + steps["loose"][:12]
-    names = ["base"] * 3 + ["healthy"] * 4 + ["loose"] * 3
+    seconds = steps["baseline"] + steps["healthy"][:14] + steps["loose"][:12] + steps["healthy"][14:18]
+    names = ["base"] * 3 + ["healthy"] * 3 + ["loose"] * 3 + ["tightened"]
     options = {"channels": ("joint",), "rate_hz": 1024.0}
     run = record_run(
         *[(name, np.hstack(seconds[4 * at : 4 * at + 4]), options) for at, name in enumerate(names)]
     )
-    assert [step.status for step in Judge().update(run).steps.values()] == [
-        "baseline",
-        "unchanged",
-        "changed",
-    ]
+    statuses = [step.status for step in Judge().update(run).steps.values()]
+    assert statuses == ["baseline", "unchanged", "changed", "unchanged"]
 
 
 def test_a_sound_bridge_with_a_faulty_channel(analyze):
