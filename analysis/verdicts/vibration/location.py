@@ -6,8 +6,8 @@ the step or kink that the place gives. Every stretch between sensors is tried, w
 sensors' sensitivities are left free.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -18,6 +18,7 @@ from ...modal.mode import Floats
 from ...modal.settings import SETTINGS as MODAL
 from .settings import SETTINGS
 from .shifts import ShiftTest, relative_error
+from .stations import at_stations, find_stations
 from .strains import possible_sites
 
 _FEWEST_SENSORS, _FEWEST_MODES, _MOST_MODES = 3, 2, 10
@@ -65,57 +66,62 @@ def place_change(
     positions: Floats,
 ) -> Placement | None:
     """`rows` are the usable channels, at rising `positions`. None with too few channels or modes."""
-    pairs = {index: (known[index], mode) for index, mode in enumerate(followed) if mode}
-    chosen = _distinct_modes({index: old for index, (old, _) in pairs.items()}, rows)
-    if len(rows) < _FEWEST_SENSORS or len(chosen) < _FEWEST_MODES:
+    stations = find_stations(known, rows)
+    bending = {
+        index: found for index, mode in enumerate(known) if (found := at_stations(mode, rows, stations))
+    }
+    later = {index: mode and at_stations(mode, rows, stations) for index, mode in enumerate(followed)}
+    pairs = {index: (old, new) for index, old in bending.items() if (new := later[index])}
+    chosen = _distinct_modes({index: old for index, (old, _) in pairs.items()})
+    if len(stations) < _FEWEST_SENSORS or len(chosen) < _FEWEST_MODES:
         return None
+    places = np.array([positions[station].mean() for station in stations])
     # The sensors may sample the highest modes too coarsely, so those are also left out in turn.
     counts = range(max(len(chosen) // 2, _FEWEST_MODES), len(chosen) + 1)
     placements = [
         _place(
-            _observe({index: pairs[index] for index in chosen[:count]}, known, test, rows, positions),
-            len(rows),
+            _observe({index: pairs[index] for index in chosen[:count]}, bending, test, places), len(places)
         )
         for count in counts
     ]
-    return max(placements, key=lambda placement: placement.deviations)
+    best = max(placements, key=lambda placement: placement.deviations)
+    return replace(best, stretches=tuple(stations[each][-1] if each >= 0 else -1 for each in best.stretches))
 
 
-def _distinct_modes(modes: dict[int, Mode], rows: Sequence[int]) -> list[int]:
+def _distinct_modes(modes: dict[int, Mode]) -> list[int]:
     """Those that the sensors tell apart: the clearest from the lowest up, and then the others."""
     chosen: list[int] = []
     for index in sorted(modes, key=lambda index: modes[index].prominence_db < MODAL.clear_db):
-        shapes = _unit_shapes([modes[each] for each in (*chosen, index)], rows)
-        if len(chosen) < min(len(rows), _MOST_MODES) and np.linalg.cond(shapes) < _WORST_CONDITION:
+        shapes = _unit_shapes([modes[each] for each in (*chosen, index)])
+        if len(chosen) < min(len(shapes), _MOST_MODES) and np.linalg.cond(shapes) < _WORST_CONDITION:
             chosen.append(index)
     return chosen
 
 
-def _unit_shapes(modes: Sequence[Mode], rows: Sequence[int]) -> Floats:
+def _unit_shapes(modes: Iterable[Mode]) -> Floats:
     """[sensor, mode]"""
-    shapes = np.array([mode.shape[list(rows)] for mode in modes]).T
+    shapes = np.array([mode.shape for mode in modes]).T
     return shapes / np.linalg.norm(shapes, axis=0)
 
 
 def _observe(
     pairs: dict[int, tuple[Mode, Mode]],
-    known: Sequence[Mode],
+    known: dict[int, Mode],
     test: ShiftTest,
-    rows: Sequence[int],
     positions: Floats,
 ) -> _Observation:
     old, new = zip(*pairs.values(), strict=True)
-    shapes, frequencies_hz = _unit_shapes(old, rows), np.array([mode.frequency_hz for mode in old])
+    shapes, frequencies_hz = _unit_shapes(old), np.array([mode.frequency_hz for mode in old])
     is_shift = np.eye(*shapes.shape, dtype=bool)
     gaps = np.where(is_shift[: len(old)], np.inf, frequencies_hz**2 - frequencies_hz[:, None] ** 2)
     coupling = np.outer(frequencies_hz, frequencies_hz) / gaps + np.eye(len(old))
     outside = scipy.linalg.null_space(shapes.T).T
     coordinates = np.vstack([np.linalg.pinv(shapes), outside])
 
-    values = coordinates @ _unit_shapes(new, rows)
+    values = coordinates @ _unit_shapes(new)
     values /= np.diag(values)
     values[is_shift] = 2 * test.values[list(pairs)]
-    errors = np.sqrt(_variances(pairs, known, test, rows, coordinates))
+    errors = np.sqrt(_variances(pairs, known, test, coordinates))
 
     sites = possible_sites(shapes, positions, frequencies_hz)
     products = np.array([site.strain_products for site in sites])
@@ -136,28 +142,28 @@ def _observe(
 
 def _variances(
     pairs: dict[int, tuple[Mode, Mode]],
-    known: Sequence[Mode],
+    known: dict[int, Mode],
     test: ShiftTest,
-    rows: Sequence[int],
     coordinates: Floats,
 ) -> Floats:
     """Random excitation mixes a neighbour into a shape by as much as it blurs the frequency, over their gap.
 
     A neighbour that is left out of the fit is also mixed in by the change. Noise disturbs every direction.
     """
-    chosen, squares_hz = list(pairs), np.array([mode.frequency_hz**2 for mode in known])
+    chosen = [[*known].index(index) for index in pairs]
+    squares_hz = np.array([mode.frequency_hz**2 for mode in known.values()])
     gaps = squares_hz[chosen] - squares_hz[:, None]
     gaps[gaps == 0] = np.inf
     blur = np.array([sum(relative_error(mode) ** 2 for mode in pair) for pair in pairs.values()])
     mixing = _MIXING_FACTOR * (blur + SETTINGS.shape_scatter**2) * (squares_hz[chosen] / gaps) ** 2
     left_out = np.delete(np.arange(len(known)), chosen)
-    unevenness = np.var(2 * test.values[chosen])
+    unevenness = np.var(2 * test.values[list(pairs)])
     mixing[left_out] += unevenness * (np.outer(squares_hz, squares_hz[chosen]) / gaps**2)[left_out]
     noise = np.array([sum(map(_shape_variance, pair)) for pair in pairs.values()]) + SETTINGS.shape_scatter**2
-    variances = (coordinates @ _unit_shapes(known, rows)) ** 2 @ mixing + np.outer(
+    variances = (coordinates @ _unit_shapes(known.values())) ** 2 @ mixing + np.outer(
         (coordinates**2).sum(axis=1), noise
     )
-    learnt = test.variances[chosen]
+    learnt = test.variances[list(pairs)]
     np.fill_diagonal(variances, 4 * np.where(np.isfinite(learnt), learnt, blur + test.weather_variance))
     return variances
 

@@ -85,7 +85,7 @@ def moved_share(before: PeakPattern, now: PeakPattern, ignored_hz: Sequence[floa
         return scipy.ndimage.uniform_filter1d(excess, _SURROUNDING_BANDS)
 
     moved = np.minimum(nearby_excess(*heights), nearby_excess(*heights[::-1])).sum(axis=1)
-    return moved / ((heights[0] ** 2 + heights[1] ** 2) / 2 + error_db**2).sum(axis=1)
+    return np.asarray(moved / ((heights[0] ** 2 + heights[1] ** 2) / 2 + error_db**2).sum(axis=1))
 
 
 def gain_db(before: PeakPattern, now: PeakPattern, frequencies_hz: Sequence[float] | Floats) -> Floats:

@@ -133,6 +133,13 @@ def test_a_softer_element_is_placed(sway, record_run, model, between):
     assert any("beyond A" in note for note in last["softer"].notes) == (between is None)
 
 
+def test_two_sensors_a_floor_count_as_one(sway, record_run):
+    model = ShearFrame(1, positions_m=np.repeat(ShearFrame.positions_m, 2).tolist(), softer_element=3)
+    options = {"channels": [floor + side for floor in FLOORS for side in "ab"], "rate_hz": 64}
+    steps = [(state, sway(model, state)[0], options) for state in ["sound"] * 3 + ["softer"]]
+    assert judged(record_run(*steps))[1]["softer"].between == ("Cb", "Da")
+
+
 def test_a_change_all_over_has_no_place(sway, record_run):
     model = SlenderBeam(1)
     samples, options = sway(model)
