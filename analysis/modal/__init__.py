@@ -2,14 +2,14 @@
 
 from .identify import identify_modes, modes_of
 from .mode import Mode, modal_assurance
-from .response import Response, summarize_response
+from .response import ResponseSummary, summarize_response
 from .settings import ModalSettings
 from .tracking import follow_modes
 
 __all__ = [
     "ModalSettings",
     "Mode",
-    "Response",
+    "ResponseSummary",
     "follow_modes",
     "identify_modes",
     "modal_assurance",

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .mode import Floats, Mode, modal_assurance
 from .poles import Poles, complex_assurance, poles_of
-from .response import DECIMATION, Correlations, Response, summarize_response
+from .response import DECIMATION, Correlations, ResponseSummary, summarize_response
 from .settings import SETTINGS
 from .subspace import fit_models
 
@@ -31,7 +31,7 @@ def identify_modes(
     return modes_of(responses, band_hz)
 
 
-def modes_of(responses: Sequence[Response], band_hz: tuple[float, float] | None = None) -> list[Mode]:
+def modes_of(responses: Sequence[ResponseSummary], band_hz: tuple[float, float] | None = None) -> list[Mode]:
     """The responses share their channels and rate."""
     low_hz, high_hz = band_hz or (0, np.inf)
     band_count = max(len(response.bands) for response in responses)

@@ -46,18 +46,18 @@ class Correlations:
 
 
 @dataclass(frozen=True)
-class Response:
+class ResponseSummary:
     rate_hz: float
     spectra: BandSpectra
     # The fastest first.
     bands: tuple[Correlations, ...]
 
-    def of_channels(self, rows: Sequence[int]) -> "Response":
+    def of_channels(self, rows: Sequence[int]) -> "ResponseSummary":
         bands = tuple(band.of_channels(rows) for band in self.bands)
-        return Response(self.rate_hz, self.spectra.of_channels(rows), bands)
+        return ResponseSummary(self.rate_hz, self.spectra.of_channels(rows), bands)
 
 
-def summarize_response(samples: Floats, rate_hz: float) -> Response:
+def summarize_response(samples: Floats, rate_hz: float) -> ResponseSummary:
     """`samples` is [channel, sample], with at least `FEWEST_SAMPLES`. NaN marks a gap."""
     if samples.ndim != 2 or samples.shape[1] < FEWEST_SAMPLES:
         raise ValueError(f"Modes need [channel, sample] with {FEWEST_SAMPLES} samples, not {samples.shape}.")
@@ -70,7 +70,7 @@ def summarize_response(samples: Floats, rate_hz: float) -> Response:
     while signals.shape[1] >= FEWEST_SAMPLES:
         bands.append(_correlations(_liveliest_stretch(signals), rate_hz / DECIMATION ** len(bands)))
         signals = _decimate(signals)
-    return Response(rate_hz, spectra, tuple(bands))
+    return ResponseSummary(rate_hz, spectra, tuple(bands))
 
 
 def _correlations(signals: Floats, rate_hz: float) -> Correlations:

@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from .modes import Modes
+from .modes import NaturalModes
 from .structures import Structure
 
 HAMMER_FAULTS = {
@@ -39,7 +39,7 @@ class Blow:
         self,
         hammer: SimulatedHammer,
         model: Structure,
-        modes: Modes,
+        modes: NaturalModes,
         rate_hz: float,
         rng: np.random.Generator,
         least_peak_n: float = 0.0,

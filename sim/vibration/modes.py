@@ -11,7 +11,7 @@ _MASS = np.array([[156, 22, 54, -13], [22, 4, 13, -3], [54, 13, 156, -22], [-13,
 
 
 @dataclass(frozen=True)
-class Modes:
+class NaturalModes:
     length_m: float
     mass_kg: float
     frequency_hz: NDArray[np.float64]
@@ -34,7 +34,7 @@ def beam_modes(
     mass_kg_per_m: float,
     bearing_n_per_m: float | None = None,
     is_cantilever: bool = False,
-) -> Modes:
+) -> NaturalModes:
     """All modes, lowest first, on rigid or elastic bearings. `rigidity_n_m2` is each equal element's EI."""
     element_m = length_m / len(rigidity_n_m2)
     size = 2 * len(rigidity_n_m2) + 2
@@ -53,12 +53,12 @@ def beam_modes(
     squared_rad_s, rotated = np.linalg.eigh(whiten @ stiffness[np.ix_(free, free)] @ whiten.T)
     vectors = np.zeros((size, len(free)))
     vectors[free] = whiten.T @ rotated
-    return Modes(length_m, length_m * mass_kg_per_m, np.sqrt(squared_rad_s) / (2 * np.pi), vectors)
+    return NaturalModes(length_m, length_m * mass_kg_per_m, np.sqrt(squared_rad_s) / (2 * np.pi), vectors)
 
 
 def frame_modes(
     height_m: float, storey_n_per_m: NDArray[np.floating], floor_kg: NDArray[np.floating]
-) -> Modes:
+) -> NaturalModes:
     """All sway modes of rigid floors on equal storeys, lowest first. Positions count from the ground."""
     drifts = np.eye(len(floor_kg)) - np.eye(len(floor_kg), k=-1)
     scaled = drifts / np.sqrt(floor_kg)
@@ -66,4 +66,4 @@ def frame_modes(
     # The columns are clamped at every floor, so their rotations there are zero.
     vectors = np.zeros((2 * len(floor_kg) + 2, len(floor_kg)))
     vectors[2::2] = rotated / np.sqrt(floor_kg)[:, None]
-    return Modes(height_m, float(floor_kg.sum()), np.sqrt(squared_rad_s) / (2 * np.pi), vectors)
+    return NaturalModes(height_m, float(floor_kg.sum()), np.sqrt(squared_rad_s) / (2 * np.pi), vectors)

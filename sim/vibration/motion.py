@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from .modes import Modes
+from .modes import NaturalModes
 from .structures import Structure
 
 EXCITATIONS = ("ambient", "shaker", "hammer")
@@ -38,7 +38,7 @@ class Motion:
     def __init__(
         self,
         model: Structure,
-        modes: Modes,
+        modes: NaturalModes,
         excitation: str,
         blow_g: float,
         rate_hz: float,
@@ -95,7 +95,7 @@ class Motion:
 
 def record_g(
     model: Structure,
-    modes: Modes,
+    modes: NaturalModes,
     duration_s: float,
     rate_hz: float,
     rng: np.random.Generator,

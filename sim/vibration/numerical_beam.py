@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from .modes import Modes, beam_modes
+from .modes import NaturalModes, beam_modes
 
 # The share of Young's modulus that the damaged elements have lost.
 BEAM_STATES = {"healthy": 0.0, "damage-1": 0.1, "damage-2": 0.2}
@@ -47,7 +47,7 @@ class NumericalBeam:
                 raise ValueError(f"{name} is a fraction from 0 to below 1, such as 0.02, not {share}.")
 
     @cached_property
-    def modes(self) -> Modes:
+    def modes(self) -> NaturalModes:
         damaged = np.isin(np.arange(1, _ELEMENTS + 1), list(self.damaged_elements))
         return beam_modes(self.length_m, _RIGIDITY_N_M2 * (1 - self.stiffness_loss * damaged), _MASS_KG_PER_M)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..specimen import PAPER_LOADS_KN, SPECIMEN_LENGTH_M
 from ..specimen.damage import FIRST_CRACK_LOAD, moment
-from .modes import Modes, beam_modes, frame_modes
+from .modes import NaturalModes, beam_modes, frame_modes
 from .numerical_beam import BEAM_STATES, TABLE_ELEMENTS, NumericalBeam
 
 # Concrete's frequencies fall by about 0.05 % a kelvin, so the default is a day within about 8 K of the first.
@@ -45,7 +45,7 @@ class Structure(ABC):
         if not 0 < self.damping_ratio < 1:
             raise ValueError(f"damping_ratio is a fraction above 0, such as 0.02, not {self.damping_ratio}.")
 
-    def modes(self, peak_load_kn: float = 0.0, state: str | None = None, day: int = 0) -> Modes:
+    def modes(self, peak_load_kn: float = 0.0, state: str | None = None, day: int = 0) -> NaturalModes:
         """The modes of the unloaded structure, after the highest load that it has borne. Day 0 is average."""
         if state is not None and self.states and state not in self.states:
             raise ValueError(f"The simulated structure's states are {', '.join(self.states)}, not {state!r}.")
@@ -55,7 +55,7 @@ class Structure(ABC):
         return replace(modes, frequency_hz=modes.frequency_hz * (1 - self.weather_swing * warmth * response))
 
     @abstractmethod
-    def _modes(self, peak_load_kn: float, state: str) -> Modes: ...
+    def _modes(self, peak_load_kn: float, state: str) -> NaturalModes: ...
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class CrackingBeam(Structure):
 
     length_m: ClassVar = SPECIMEN_LENGTH_M
 
-    def _modes(self, peak_load_kn: float, state: str) -> Modes:
+    def _modes(self, peak_load_kn: float, state: str) -> NaturalModes:
         centres = (np.arange(24) + 0.5) / 24
         load = min(peak_load_kn / self.failure_load_kn, 1)
         demand = np.maximum(load * moment(centres), FIRST_CRACK_LOAD)
@@ -96,7 +96,7 @@ class Span(Structure):
     states: ClassVar = tuple(first_frequency_hz)
     force_band_hz: ClassVar = 20.0
 
-    def _modes(self, peak_load_kn: float, state: str) -> Modes:
+    def _modes(self, peak_load_kn: float, state: str) -> NaturalModes:
         mass_kg_per_m = 10_000.0
         rigidity_n_m2 = mass_kg_per_m * (2 / np.pi * self.first_frequency_hz[state] * self.length_m**2) ** 2
         return beam_modes(self.length_m, np.full(12, rigidity_n_m2), mass_kg_per_m)
@@ -113,7 +113,7 @@ class SteelBeam(Structure):
     states: ClassVar = tuple(BEAM_STATES)
     force_position: ClassVar = NumericalBeam.force_position_m / NumericalBeam.length_m
 
-    def _modes(self, peak_load_kn: float, state: str) -> Modes:
+    def _modes(self, peak_load_kn: float, state: str) -> NaturalModes:
         return NumericalBeam(BEAM_STATES[state], self.damaged_elements).modes
 
 
@@ -130,7 +130,7 @@ class SlenderBeam(Structure):
     states: ClassVar = ("sound", "softer")
     force_position: ClassVar = 0.13
 
-    def _modes(self, peak_load_kn: float, state: str) -> Modes:
+    def _modes(self, peak_load_kn: float, state: str) -> NaturalModes:
         rigidity_n_m2 = 5e6 * _uneven(self.seed, 9)[0]
         rigidity_n_m2[self.softer_element] *= 1 - self.stiffness_loss * (state == "softer")
         return beam_modes(self.length_m, np.repeat(rigidity_n_m2, 2), 100.0, is_cantilever=self.is_cantilever)
@@ -150,7 +150,7 @@ class ShearFrame(Structure):
     force_position: ClassVar = 1.0
     force_band_hz: ClassVar = 30.0
 
-    def _modes(self, peak_load_kn: float, state: str) -> Modes:
+    def _modes(self, peak_load_kn: float, state: str) -> NaturalModes:
         stiffness, mass = _uneven(self.seed, 8)
         stiffness[self.softer_element] *= 1 - self.stiffness_loss * (state == "softer")
         return frame_modes(self.length_m, 4e8 * stiffness, 1e5 * mass)

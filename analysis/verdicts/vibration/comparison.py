@@ -10,7 +10,7 @@ from ...modal.mode import Floats
 from ...modal.spectra import mean_spectra
 from .baseline import RecordingBaseline
 from .channels import channel_out_of_shape
-from .location import Placement, place_change
+from .location import ChangePlace, place_change
 from .peaks import SpectraCheck, moved_share, shared_patterns
 from .reading import ReadRecording
 from .shifts import ShiftModel, Shifts, ShiftTest, relative_error, shifts_between
@@ -29,7 +29,7 @@ from .signs import (
 
 
 @dataclass(frozen=True)
-class Comparison:
+class StepComparison:
     modes: tuple[Mode | None, ...]
     shifts: Shifts
     # None where no steady mode was followed.
@@ -37,7 +37,7 @@ class Comparison:
     # The sign that weather could give, and the others.
     common: Sign | None
     others: tuple[Sign, ...]
-    placement: Placement | None
+    placement: ChangePlace | None
     channel_scores: dict[str, float]
     # Left out because they spoil the shapes.
     loose_channels: tuple[str, ...] = ()
@@ -58,7 +58,7 @@ class Comparer:
 
     def compare(
         self, reads: Sequence[ReadRecording], positions: dict[str, float], is_clipped: bool
-    ) -> Comparison:
+    ) -> StepComparison:
         """`positions` has the channels to use, in the baseline's order. The last recording is the newest."""
         baseline, channels = self.baseline, tuple(positions)
         rows = [baseline.channels.index(name) for name in channels]
@@ -81,7 +81,7 @@ class Comparer:
         common = test and common_sign(test, self.rates)
         others = [uneven_sign(baseline.modes, modes, test, self.rates)] if test else []
         if is_clipped:
-            return Comparison(tuple(modes), shifts, test, common, tuple(others), None, {})
+            return StepComparison(tuple(modes), shifts, test, common, tuple(others), None, {})
 
         before, now = shared_patterns(reference, spectra, test.weather if test else 0)
         scores = moved_share(before, now, self.dropped_hz) / peak_limit(baseline, spectra, level)
@@ -95,7 +95,7 @@ class Comparer:
         )
         others.append(pooled_sign([common, *others] if common else others, self.rates))
         channel_scores = dict(zip(channels, scores.tolist(), strict=True))
-        return Comparison(tuple(modes), shifts, test, common, tuple(others), placement, channel_scores)
+        return StepComparison(tuple(modes), shifts, test, common, tuple(others), placement, channel_scores)
 
     def _follow(self, found: list[Mode], spectra: SpectraCheck) -> list[Mode | None]:
         """From the baseline, and a mode that is lost that way from where a change had last left it."""

@@ -8,9 +8,9 @@ from ....acquisition import Recording
 from ...modal.settings import SETTINGS as MODAL
 from ..evidence import Evidence
 from .baseline import RecordingBaseline
-from .comparison import Comparison
+from .comparison import StepComparison
 from .details import ChannelReading, RecordingDetails
-from .location import Placement
+from .location import ChangePlace
 from .reading import ChannelFault, ReadRecording, samples_read
 from .shifts import ShiftModel
 from .signs import Rates
@@ -85,7 +85,7 @@ def _reading(
 
 
 def blind_spots_of_modes(
-    baseline: RecordingBaseline, comparison: Comparison, read: ReadRecording
+    baseline: RecordingBaseline, comparison: StepComparison, read: ReadRecording
 ) -> tuple[str, ...]:
     steady = np.flatnonzero(baseline.is_steady).tolist()
     if not steady:
@@ -113,7 +113,7 @@ def blind_spots_of_modes(
 
 
 def place_in_words(
-    placement: Placement | None, along: tuple[str, ...]
+    placement: ChangePlace | None, along: tuple[str, ...]
 ) -> tuple[tuple[str, str] | None, tuple[str, ...]]:
     """The neighbours that the change lies between, or else a note if it lies beyond an end."""
     between, notes = None, ()
@@ -128,7 +128,9 @@ def place_in_words(
     return between, notes
 
 
-def doubt_of(comparison: Comparison, model: ShiftModel, rates: Rates) -> tuple[str | None, tuple[str, ...]]:
+def doubt_of(
+    comparison: StepComparison, model: ShiftModel, rates: Rates
+) -> tuple[str | None, tuple[str, ...]]:
     """Why a common shift cannot be confirmed, and a note on a temperature that was not believed."""
     shifts, test, common = comparison.shifts, comparison.test, comparison.common
     notes = ()

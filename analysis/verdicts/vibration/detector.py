@@ -8,7 +8,7 @@ from ....acquisition import InputError, Recording, Run
 from ..evidence import Estimate
 from ..limits import Limits
 from .describing import RecordingEvidence, without_responses
-from .reading import OUTSIDE_BAND, ReadRecording, read_recording, response_channels
+from .reading import OUTSIDE_BAND, ReadRecording, read_recording
 from .series import RecordingSeries
 
 
@@ -42,7 +42,7 @@ class RecordingDetector:
         """In the order of the recordings. One with accelerometers of several series gives one for each."""
         if not measurements:
             return []
-        recordings = [recording for recording in measurements if response_channels(recording)]
+        recordings = [recording for recording in measurements if recording.sensors]
         if (step := measurements[0].step) != self._step:
             for series in self._series.values():
                 series.close_step()
@@ -96,7 +96,7 @@ class RecordingDetector:
             taken = {
                 name for given, names, _ in self._series if given == recording.baseline_step for name in names
             }
-            if new := tuple(name for name in response_channels(recording) if name not in taken):
+            if new := tuple(name for name in recording.sensors if name not in taken):
                 channels = tuple(sorted(new, key=_positions(run, new).__getitem__))
                 key = recording.baseline_step, channels, recording.step
                 self._series[key] = earlier.get(key) or RecordingSeries(

@@ -34,7 +34,7 @@ _MIXING_FACTOR = 4
 
 
 @dataclass(frozen=True)
-class Placement:
+class ChangePlace:
     # The change lies between this sensor and the next: -1 is before the first. Empty if the data cannot tell.
     # Two are the two sides of an outer sensor.
     stretches: tuple[int, ...]
@@ -64,7 +64,7 @@ def place_change(
     test: ShiftTest,
     rows: Sequence[int],
     positions: Floats,
-) -> Placement | None:
+) -> ChangePlace | None:
     """`rows` are the usable channels, at rising `positions`. None with too few channels or modes."""
     stations = find_stations(known, rows)
     bending = {
@@ -174,7 +174,7 @@ def _shape_variance(mode: Mode) -> float:
     return 10 ** (-mode.prominence_db / 10) * per_value / 2
 
 
-def _place(observation: _Observation, sensor_count: int) -> Placement:
+def _place(observation: _Observation, sensor_count: int) -> ChangePlace:
     residuals = _fit(observation, 1.0)[1]
     # What the best pattern leaves unexplained shows how large the errors really are.
     scale = max(float(np.median(np.abs(residuals))) / _MEDIAN_DEVIATION, 1)
@@ -187,7 +187,7 @@ def _place(observation: _Observation, sensor_count: int) -> Placement:
         misfit**2 / max(gains[best], 1e-9) + (SETTINGS.local_shift / (abs(shift) + 1e-9)) ** 2
     ) ** -0.5
     by_stretch = {stretch: float(gains[stretches == stretch].max()) for stretch in range(-1, sensor_count)}
-    return Placement(_clear_stretches(by_stretch), float(deviations), len(by_stretch))
+    return ChangePlace(_clear_stretches(by_stretch), float(deviations), len(by_stretch))
 
 
 def _clear_stretches(gains: dict[int, float]) -> tuple[int, ...]:

@@ -85,14 +85,14 @@ def moved_share(before: PeakPattern, now: PeakPattern, ignored_hz: Sequence[floa
         return scipy.ndimage.uniform_filter1d(excess, _SURROUNDING_BANDS)
 
     moved = np.minimum(nearby_excess(*heights), nearby_excess(*heights[::-1])).sum(axis=1)
-    return np.asarray(moved / ((heights[0] ** 2 + heights[1] ** 2) / 2 + error_db**2).sum(axis=1))
+    return moved / ((heights[0] ** 2 + heights[1] ** 2) / 2 + error_db**2).sum(axis=1)
 
 
 def gain_db(before: PeakPattern, now: PeakPattern, frequencies_hz: Sequence[float] | Floats) -> Floats:
     """By how much the power of all channels together has risen at each frequency."""
     typical_db = before.level_db.mean(axis=1, keepdims=True)
     old, new = (decibels((10 ** ((each.level_db - typical_db) / 10)).sum(axis=0)) for each in (before, now))
-    return np.interp(frequencies_hz, before.spectra.frequency_hz, new - old)
+    return np.asarray(np.interp(frequencies_hz, before.spectra.frequency_hz, new - old))
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,12 @@
 """Reads a recording once, and finds the faults that show without a baseline."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from ....acquisition import Recording, Run
-from ...modal import Response, summarize_response
+from ...modal import ResponseSummary, summarize_response
 from ...modal.identify import HIGHEST_SHARE
 from ...modal.mode import Floats
 from ...modal.response import FEWEST_SAMPLES
@@ -16,7 +15,6 @@ from .details import ChannelState
 from .peaks import PeakPattern
 from .settings import SETTINGS
 
-_FORCE_UNIT = re.compile(r"[kmd]?n|da ?n|newtons?|lbf?s?|pounds?(-force)?|kgf|kips?", re.IGNORECASE)
 _FEWEST_BANDS = 16
 OTHER_BANDS = "its spectrum shares too little with the baseline's"
 OUTSIDE_BAND = "too little of its spectrum lies in the chosen band"
@@ -47,13 +45,13 @@ class ReadRecording:
     channels: tuple[str, ...]
     rms: Floats
     # None where `flaw` says why.
-    response: Response | None
+    response: ResponseSummary | None
     flaw: str | None = None
     band_hz: tuple[float, float] = (0.0, np.inf)
     faults: dict[str, ChannelFault] = field(default_factory=dict)
     lightly_clipped: tuple[str, ...] = ()
 
-    def response_of(self, channels: tuple[str, ...]) -> Response:
+    def response_of(self, channels: tuple[str, ...]) -> ResponseSummary:
         if self.response is None:
             raise ValueError(f"The recording has no response: {self.flaw}.")
         return self.response.of_channels([self.channels.index(name) for name in channels])
@@ -65,11 +63,6 @@ class ReadRecording:
         return len(shared_edges_hz([self.spectra_of(()), *others])) >= _FEWEST_BANDS
 
 
-def response_channels(recording: Recording) -> tuple[str, ...]:
-    pairs = zip(recording.channels, recording.units, strict=True)
-    return tuple(name for name, unit in pairs if not _FORCE_UNIT.fullmatch(unit.strip()))
-
-
 def samples_read(recording: Recording) -> int:
     return SETTINGS.values_read // len(recording.channels)
 
@@ -77,7 +70,7 @@ def samples_read(recording: Recording) -> int:
 def read_recording(
     run: Run, recording: Recording, temperature_c: float | None, band_hz: tuple[float, float] | None
 ) -> ReadRecording:
-    channels = response_channels(recording)
+    channels = recording.sensors
     samples = run.samples(recording, 0, samples_read(recording))
     samples = samples[[recording.channels.index(name) for name in channels]]
     valid_rows = [row[np.isfinite(row)] for row in samples]

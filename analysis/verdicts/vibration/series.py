@@ -16,7 +16,7 @@ from .baseline import (
     usable_channels,
 )
 from .channels import LOOSE, broad_change_db, odd_channels
-from .comparison import Comparer, Comparison
+from .comparison import Comparer, StepComparison
 from .describing import RecordingEvidence, blind_spots_of_modes, describe, doubt_of, place_in_words
 from .history import StepRecord, change_size, growth, persistent_score, since_last_jump, slopes_per_step
 from .peaks import shape_change_db, shared_patterns
@@ -207,7 +207,7 @@ class RecordingSeries:
         return _Judged(read, channels, evidence, record, blind_spots_of_modes(baseline, comparison, read))
 
     def _with_history(
-        self, evidence: RecordingEvidence, comparison: Comparison, model: ShiftModel, rates: Rates
+        self, evidence: RecordingEvidence, comparison: StepComparison, model: ShiftModel, rates: Rates
     ) -> tuple[RecordingEvidence, StepRecord]:
         shifts, test = comparison.shifts, comparison.test
         score, lone_score = evidence.score or 0.0, evidence.confirmed_score or 0.0
@@ -250,7 +250,7 @@ def _why_incomparable(
 
 def _with_signs(
     evidence: RecordingEvidence,
-    comparison: Comparison,
+    comparison: StepComparison,
     model: ShiftModel,
     rates: Rates,
     along: tuple[str, ...],

@@ -12,7 +12,7 @@ from ...modal.settings import SETTINGS as MODAL
 from ...modal.spectra import BAND_WIDTH, BandSpectra
 from .baseline import RecordingBaseline
 from .history import leading_mode
-from .location import Placement
+from .location import ChangePlace
 from .peaks import PeakPattern, gain_db
 from .settings import SETTINGS
 from .shifts import ShiftTest, normal_chance
@@ -74,7 +74,7 @@ def uneven_sign(
     return rates.weigh(test.uneven_chance, cause)
 
 
-def local_sign(placement: Placement, rates: Rates) -> Sign:
+def local_sign(placement: ChangePlace, rates: Rates) -> Sign:
     chance = min(placement.stretch_count * normal_chance(placement.deviations), 1)
     return rates.weigh(chance, "the mode shapes changed as they do when the stiffness changes in one place")
 

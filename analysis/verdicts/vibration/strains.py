@@ -18,7 +18,7 @@ _WAVE_COUNT = 4
 
 
 @dataclass(frozen=True)
-class Site:
+class StrainSite:
     """A place that may have changed its stiffness."""
 
     # Stretch i lies after sensor i, and -1 before the first.
@@ -29,7 +29,7 @@ class Site:
     deflections: Floats
 
 
-def possible_sites(shapes: Floats, positions: Floats, frequencies_hz: Floats) -> list[Site]:
+def possible_sites(shapes: Floats, positions: Floats, frequencies_hz: Floats) -> list[StrainSite]:
     """`shapes` is [sensor, mode]. The structure is taken to end one spacing beyond the outer sensors."""
     spacing = np.diff(positions)
     ends = np.r_[positions[0] - spacing[0], positions, positions[-1] + spacing[-1]]
@@ -37,17 +37,17 @@ def possible_sites(shapes: Floats, positions: Floats, frequencies_hz: Floats) ->
     return [*_frame_sites(padded, ends), *_beam_sites(padded, ends, frequencies_hz)]
 
 
-def _frame_sites(padded: Floats, ends: Floats) -> Iterator[Site]:
+def _frame_sites(padded: Floats, ends: Floats) -> Iterator[StrainSite]:
     """A shear frame stands on the ground before its first sensor, after its last, or at either of them."""
     drifts, sensors = np.diff(padded, axis=0), np.arange(len(ends) - 2)
     for first, stop, is_upside_down in ((0, -1, False), (1, -1, False), (1, None, True), (1, -1, True)):
         strains = _normalized((drifts / np.sqrt(np.diff(ends))[:, None])[first:stop])
         for stretch, strain in enumerate(strains, first - 1):
             step = (sensors > stretch) - float(is_upside_down)
-            yield Site(stretch, np.outer(strain, strain), np.outer(step, drifts[stretch + 1]))
+            yield StrainSite(stretch, np.outer(strain, strain), np.outer(step, drifts[stretch + 1]))
 
 
-def _beam_sites(padded: Floats, ends: Floats, frequencies_hz: Floats) -> Iterator[Site]:
+def _beam_sites(padded: Floats, ends: Floats, frequencies_hz: Floats) -> Iterator[StrainSite]:
     positions, lengths = ends[1:-1], np.diff(ends).repeat(_POINTS) / _POINTS
     points = ends[0] + np.cumsum(lengths) - lengths / 2
     # [point, sensor]: the deflection from a kink, for a beam clamped at either end, or on two bearings.
@@ -75,7 +75,7 @@ def _beam_sites(padded: Floats, ends: Floats, frequencies_hz: Floats) -> Iterato
                 slice(start, start + _POINTS),
                 *(slice(i, i + 1) for i in range(start, start + _POINTS)),
             ):
-                yield Site(
+                yield StrainSite(
                     start // _POINTS - 1, strains[part].T @ strains[part], kinks[part].T @ rotations[part]
                 )
 
