@@ -4,6 +4,8 @@ from .analyzers import KeysightE4990A as KeysightE4990A
 from .errors import InstrumentError as InstrumentError
 from .instrument import Driver as Driver
 from .lock import claim as claim
+from .meters import Meter34970A as Meter34970A
+from .meters import NiMeter as NiMeter
 from .protocols import Analyzer as Analyzer
 from .protocols import Daq as Daq
 from .protocols import Meter as Meter
@@ -13,6 +15,8 @@ from .registry import analyzer_class as analyzer_class
 from .registry import daq_class as daq_class
 from .registry import meter_class as meter_class
 from .registry import switch_class as switch_class
+from .slow_channels import MeterChannel as MeterChannel
+from .slow_channels import MeterScan as MeterScan
 from .switches import Switch34970A as Switch34970A
 from .transport import HARDWARE as HARDWARE
 from .transport import INSTANT as INSTANT

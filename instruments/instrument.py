@@ -56,6 +56,7 @@ class Instrument(Driver):
     ) -> None:
         serial_line = SerialLine(baud_rate, flow_control or self.factory_flow_control)
         self.link = Link(self.model, resource, self.terminator, prologix, serial_line, transcript, timing)
+        self._identified_on: object = None
 
     @property
     def is_simulated(self) -> bool:
@@ -79,14 +80,18 @@ class Instrument(Driver):
     @contextmanager
     def session(self) -> Iterator[None]:
         """Connects if need be. Any failure, or Ctrl-C, drops the connection and what is pending on it."""
-        try:
-            if not self.link.is_open:
-                self.link.open(self.clears_on_connecting)
-                self.identity = self.identify()
-            yield
-        except BaseException:
-            self.link.close()
-            raise
+        with self.link.lock:
+            try:
+                if not self.link.is_open:
+                    self.link.open(self.clears_on_connecting)
+                # Another driver that shares the link may have connected it.
+                if self._identified_on is not self.link.connection:
+                    self._identified_on = self.link.connection
+                    self.identity = self.identify()
+                yield
+            except BaseException:
+                self.link.close()
+                raise
 
     def settle(self, duration_s: float) -> None:
         if self.link.timing.pace:

@@ -1,5 +1,6 @@
 """The four kinds of instrument, as the runner sees them. A driver subclasses one."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from .errors import InstrumentError
 from .instrument import Driver, Instrument
+from .slow_channels import MeterChannel, MeterScan
 
 if TYPE_CHECKING:
     from .daq import Accelerometer, Block, Hammer
@@ -270,4 +272,36 @@ class Daq(Driver):
 
 
 class Meter(Driver):
-    """An instrument for slow channels, such as load or temperature. No plan reads one yet."""
+    """Reads slow channels, such as load or temperature. It never zeroes them: the run keeps the offsets."""
+
+    # Then it must not be read while a patch is being swept.
+    shares_switch = False
+
+    def __init__(self, channels: Sequence[MeterChannel]) -> None:
+        self.check_channels(channels)
+        self.channels = tuple(channels)
+
+    @classmethod
+    @abstractmethod
+    def check_channels(cls, channels: Sequence[MeterChannel]) -> None:
+        """Raises a ValueError that names the limit, without touching the instrument."""
+
+    @classmethod
+    def check_beside_switch(cls, channels: Sequence[MeterChannel], switch_channels: Iterable[int]) -> None:
+        """Like `check_channels`. A driver that overrides this one also takes `switch_channels`."""
+        raise ValueError("this meter is no part of the switch. Give it a resource of its own")
+
+    @abstractmethod
+    def read_inputs(self) -> list[float | str]:
+        """For each channel its input, unscaled, or else what is wrong with it, such as "overload"."""
+
+    def read(self) -> MeterScan:
+        """Raises InstrumentError if nothing can be read. The next call then starts afresh."""
+        values, faults = {}, {}
+        for channel, found in zip(self.channels, self.read_inputs(), strict=True):
+            if isinstance(found, str) or not math.isfinite(found):
+                values[channel.name] = math.nan
+                faults[channel.name] = found if isinstance(found, str) else "not a number"
+            else:
+                values[channel.name] = channel.scale * found + channel.intercept
+        return MeterScan(values, faults)

@@ -7,6 +7,7 @@ from .analyzers import HP4192A, Agilent4294A, KeysightE4990A
 from .daq import NiDaq
 from .daq.modules import MODULES
 from .instrument import Driver
+from .meters import Meter34970A, NiMeter
 from .protocols import Analyzer, Daq, Meter, Switch
 from .switches import Switch34970A
 
@@ -27,7 +28,8 @@ def daq_class(module: str) -> type[Daq]:
 
 
 def meter_class(model: str) -> type[Meter]:
-    return _find(model, {}, "loadstep.meters", Meter)
+    built_in: dict[str, type[Meter]] = {**dict.fromkeys(Switch34970A.mainframes, Meter34970A), "NI": NiMeter}
+    return _find(model, built_in, "loadstep.meters", Meter)
 
 
 def _find(model: str, drivers: Mapping[str, type[_Kind]], group: str, base: type[_Kind]) -> type[_Kind]:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from . import ieee488
 from .protocols import Switch
+from .transport import Link
 
 _POLL_S = 0.01
 _SCAN_LIST = re.compile(r"(?:#\d+)?\(@([\d,:]*)\)")
@@ -48,7 +49,7 @@ class Switch34970A(Switch):
         identity = ieee488.identify(self.link, self.mainframes)
         slots = sorted({channel // 100 for channel in self.channels})
         self._check_scan_list(slots, identity)
-        models = {slot: self._read_card(slot) for slot in slots}
+        models = {slot: read_card(self.link, slot, _CARDS) for slot in slots}
         self.warnings = [
             f"The {model} in slot {slot} may add 100 ohm or more in series, which hides a patch's "
             "resonances. Use a 34901A or a DAQM901A."
@@ -89,16 +90,6 @@ class Switch34970A(Switch):
         if done != 1:
             raise self.link.unexpected(f"{done:g}")
 
-    def _read_card(self, slot: int) -> str:
-        reply = self.link.query_twice(f"SYST:CTYP? {100 * slot}")
-        for model in _CARDS:
-            if model in reply:
-                return model
-        found = "is empty" if ",0,0,0" in reply else f"holds {reply[:60]!a}"
-        raise self.link.error(
-            f"slot {slot} {found}", f"Use the channels of one of these cards: {', '.join(_CARDS)}"
-        )
-
     def _check_scan_list(self, slots: Collection[int], identity: str) -> None:
         """A card that is in the scan list is connected to the mainframe's meter, and switched by it."""
         reply = self.link.query("ROUT:SCAN?")
@@ -113,3 +104,12 @@ class Switch34970A(Switch):
                     f"channel {channel} is in its scan list, on a card that holds patches",
                     "Take that card's channels out of the scan list, or move them to another card",
                 )
+
+
+def read_card(link: Link, slot: int, usable: Collection[str]) -> str:
+    reply = link.query_twice(f"SYST:CTYP? {100 * slot}")
+    for model in usable:
+        if model in reply:
+            return model
+    found = "is empty" if ",0,0,0" in reply else f"holds {reply[:60]!a}"
+    raise link.error(f"slot {slot} {found}", f"Use the channels of one of these cards: {', '.join(usable)}")

@@ -1,7 +1,8 @@
 """The plan: what to measure, with what, at which loads."""
 
 from .changes import compare_plans
-from .model import Connection, Plan, PlannedStep
+from .keys import Connection
+from .model import Plan, PlannedStep
 from .reading import (
     accelerometers_of,
     check_against_instruments,

@@ -1,14 +1,25 @@
 """The keys of a plan and the values that each may take."""
 
-from collections import Counter
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from ...instruments import FlowControl
-from ..names import MAX_NAME_LENGTH, NOT_ON_ONE_LINE, checked_name, name_key
+from .keys import (
+    AnyCase,
+    Connection,
+    Name,
+    NotNegative,
+    Number,
+    Positive,
+    Repeats,
+    Section,
+    SensorName,
+    StepName,
+    Text,
+    refuse_twins,
+)
 
 MAX_POINTS = 200_000
 # The unfiltered force is held in memory to look for a second hit.
@@ -17,62 +28,10 @@ MAX_STEPS = 100_000
 MAX_SENSORS = 120
 
 
-def _one_line(text: str) -> str:
-    if NOT_ON_ONE_LINE.search(text):
-        raise ValueError(
-            r"has a line break or control character. Put a Windows path in single quotes: 'D:\backup'"
-        )
-    return text
-
-
-def _not_a_switch(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("must be a number")
-    return value
-
-
 def _module_number(module: str) -> str:
     """NI-9234 is 9234."""
     number = module.upper().strip("NI- ")
     return number if number.isdecimal() else module
-
-
-Text = Annotated[str, AfterValidator(_one_line)]
-Name = Annotated[Text, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
-SensorName = Annotated[Text, AfterValidator(lambda text: checked_name(text, "sensor"))]
-StepName = Annotated[Text, AfterValidator(lambda text: checked_name(text, "step"))]
-Number = Annotated[float, BeforeValidator(_not_a_switch)]
-Positive = Annotated[Number, Field(gt=0)]
-NotNegative = Annotated[Number, Field(ge=0)]
-Repeats = Annotated[int, Field(ge=1, le=1000)]
-_AnyCase = BeforeValidator(lambda value: str(value).strip().lower())
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        allow_inf_nan=False,
-        coerce_numbers_to_str=True,
-        str_strip_whitespace=True,
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _keys_in_any_case(cls, table: Any) -> Any:
-        if not isinstance(table, dict):
-            return table
-        _refuse_twins("the key", list(table))
-        return {key.lower(): value for key, value in table.items()}
-
-
-class Connection(Section):
-    model: Name
-    resource: Annotated[Text, Field(min_length=1)]
-    prologix: Text | None = None
-    timeout_s: Positive | None = None
-    baud_rate: Annotated[int, Field(gt=1)] | None = None
-    flow_control: Annotated[FlowControl, _AnyCase] | None = None
 
 
 class SwitchSettings(Connection):
@@ -91,7 +50,7 @@ class SweepSettings(Section):
     stop_hz: Positive
     step_hz: Positive | None = None
     points: Annotated[int, Field(ge=2, le=MAX_POINTS)] | None = None
-    spacing: Annotated[Literal["linear", "log"], _AnyCase] = "linear"
+    spacing: Annotated[Literal["linear", "log"], AnyCase] = "linear"
     level_v: Positive = 1.0
     precision: Annotated[int, Field(ge=1, le=5)] = 2
     baseline_repeats: Repeats = 10
@@ -131,7 +90,7 @@ class DaqSettings(Section):
     module: Annotated[Name, AfterValidator(_module_number)]
     sample_rate_hz: Positive
     duration_s: Annotated[Positive, Field(le=86_400)]
-    excitation: Annotated[Literal["ambient", "shaker", "hammer"], _AnyCase] = "ambient"
+    excitation: Annotated[Literal["ambient", "shaker", "hammer"], AnyCase] = "ambient"
     trigger_g: Positive | None = None
     baseline_repeats: Repeats = 10
     repeats: Repeats = 1
@@ -182,14 +141,14 @@ class PlannedStep(Section):
 
 
 class Simulation(Section):
-    specimen: Annotated[Literal["frp-beam", "span", "numerical-beam"], _AnyCase] = "frp-beam"
+    specimen: Annotated[Literal["frp-beam", "span", "numerical-beam"], AnyCase] = "frp-beam"
     seed: Annotated[int, Field(ge=0)] = 0
     failure_load_kn: Positive = 94.0
     noise: NotNegative = 1.0
     temperature_swing_k: NotNegative = 3.0
     concrete_age_days: Positive | None = None
     realtime: bool = False
-    faults: dict[str, Annotated[Number, Field(ge=0, le=1)]] = {}
+    faults: dict[str, Annotated[Number, Field(ge=0, le=1)]] = Field(default_factory=dict)
 
 
 class Plan(Section):
@@ -244,15 +203,15 @@ class Plan(Section):
                 raise ValueError(f"steps[{number}].every_min: timed steps on several patches need a [switch]")
             if step.count and step.vibration and self.daq and self.daq.excitation == "hammer":
                 raise ValueError(f"steps[{number}].every_min: timed steps cannot wait for a hammer")
-        _refuse_twins("steps: the name", [step.name for step in self.steps])
-        _refuse_twins("steps: the name", [name for step in self.steps for name in step.stage_names])
+        refuse_twins("steps: the name", [step.name for step in self.steps])
+        refuse_twins("steps: the name", [name for step in self.steps for name in step.stage_names])
         return self
 
     @model_validator(mode="after")
     def _sensors_can_be_told_apart(self) -> Self:
-        _refuse_twins("sensors: the name", [sensor.name for sensor in (*self.sensors, *self.accelerometers)])
-        _refuse_twins("accelerometers: the channel", [sensor.channel for sensor in self.accelerometers])
-        _refuse_twins("sensors: the channel", [str(channel) for channel in self.switch_channels])
+        refuse_twins("sensors: the name", [sensor.name for sensor in (*self.sensors, *self.accelerometers)])
+        refuse_twins("accelerometers: the channel", [sensor.channel for sensor in self.accelerometers])
+        refuse_twins("sensors: the channel", [str(channel) for channel in self.switch_channels])
         for key in ("sensors", "accelerometers"):
             for number, sensor in enumerate(getattr(self, key), 1):
                 if self.switch and sensor.channel is None:
@@ -289,11 +248,3 @@ class Plan(Section):
             self.switch.short_channel,
         ]
         return [channel for channel in channels if channel is not None]
-
-
-def _refuse_twins(what: str, names: list[str]) -> None:
-    keys = [name_key(name) for name in names]
-    counts = Counter(keys)
-    for name, key in zip(names, keys, strict=True):
-        if counts[key] > 1:
-            raise ValueError(f"{what} {name!r} is used twice")

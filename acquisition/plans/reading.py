@@ -15,7 +15,8 @@ from ...instruments import analyzer_class, daq_class, switch_class
 from ...instruments.daq import Accelerometer, Hammer
 from ..errors import InputError
 from ..exchange.text import read_text
-from .model import Plan, Section
+from .keys import Section
+from .model import Plan
 
 MAX_PLAN_BYTES = 2_000_000
 _TOML_HINT = r"Text takes straight quotes, numbers a decimal point, Windows paths single quotes: 'D:\backup'."

@@ -2,7 +2,8 @@
 
 from typing import Any, TypeVar, get_args
 
-from .model import Plan, Section
+from .keys import Section
+from .model import Plan
 
 _Section = TypeVar("_Section", bound=Section)
 

@@ -1,13 +1,16 @@
 """A plan's instruments, each opened when it is first needed."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from ...instruments import HARDWARE, INSTANT, Driver, claim
+from ...instruments.instrument import Instrument
+from ...instruments.transport import Link
 from ..plans import Connection, Plan
+from ..records import Step
 from ..storage import Run, now_utc
 
 _Driver = TypeVar("_Driver", bound=Driver)
@@ -35,6 +38,10 @@ class Site:
 
     def before_measuring(self, run: Run, repeat: int, is_vibration: bool) -> None: ...
 
+    def play_loading(self, run: Run, step: Step) -> Iterator[None]:
+        """Takes a simulated specimen through the loading to a step not yet begun, a notch at a time."""
+        return iter(())
+
     def leads_moved(self, sensor: str) -> None: ...
 
     def fault_attended(self) -> None: ...
@@ -54,6 +61,7 @@ class Bench:
         self._on_connect = on_connect
         self._transcript = transcript
         self._exits = contextlib.ExitStack()
+        self._links: dict[tuple[str, str, str | None], Link] = {}
         self._open: dict[str, tuple[Any, contextlib.ExitStack]] = {}
 
     def __enter__(self) -> Self:
@@ -95,7 +103,7 @@ class Bench:
             resource, prologix = self.site.address(role, wanted.resource, wanted.prologix)
             timing = replace(HARDWARE, reply_s=wanted.timeout_s or HARDWARE.reply_s)
             serial_line = wanted.model_dump(include={"baud_rate", "flow_control"}, exclude_none=True)
-            return class_of(wanted.model)(
+            driver = class_of(wanted.model)(
                 resource,
                 prologix=prologix,
                 transcript=self._transcript,
@@ -103,5 +111,9 @@ class Bench:
                 **serial_line,
                 **options,
             )
+            if isinstance(driver, Instrument):
+                # A mainframe that both switches and meters may take only one connection.
+                driver.link = self._links.setdefault((driver.model, resource, prologix), driver.link)
+            return driver
 
         return self.open(role, make)

@@ -1,5 +1,6 @@
 """Every call into NI-DAQmx, with its errors put into an operator's words."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
@@ -17,6 +18,8 @@ from ..errors import InstrumentError
 from .hammer import Hammer
 from .modules import Accelerometer, Module
 
+# A cDAQ-9172 has one clock. A meter takes it for moments, which must not make a recording fail.
+RESERVING = threading.Lock()
 # How long the program may stall, on a slow disk for example, before samples are lost.
 _BUFFER_S = 20.0
 _READ_MARGIN_S = 5.0
@@ -36,7 +39,7 @@ _ADVICE = {
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
     try:
         yield
     except (DaqNotFoundError, DaqNotSupportedError) as error:
@@ -53,7 +56,7 @@ def _explained() -> Iterator[None]:
 
 @contextmanager
 def _tolerating_overrun() -> Iterator[None]:
-    with _explained():
+    with explained():
         try:
             yield
         except DaqError as error:
@@ -61,7 +64,7 @@ def _tolerating_overrun() -> Iterator[None]:
                 raise
 
 
-def _identify(name: str, module: Module) -> dict[str, Any]:
+def describe_device(name: str) -> dict[str, Any]:
     present = System.local().devices.device_names
     if name.lower() not in map(str.lower, present):
         raise InstrumentError(
@@ -69,16 +72,21 @@ def _identify(name: str, module: Module) -> dict[str, Any]:
             f"{', '.join(present) or 'no device'}. Check its cable, or correct the channel in the plan."
         )
     device = Device(name)
-    if module.model not in device.product_type:
-        raise InstrumentError(
-            f"{name} is an {device.product_type}, not an NI {module.model}. Correct the plan's module."
-        )
     return {
         "name": name,
         "product_type": device.product_type,
         "serial_number": f"{device.serial_num:08X}",
         "simulated": bool(device.is_simulated),
     }
+
+
+def _identify(name: str, module: Module) -> dict[str, Any]:
+    device = describe_device(name)
+    if module.model not in device["product_type"]:
+        raise InstrumentError(
+            f"{name} is an {device['product_type']}, not an NI {module.model}. Correct the plan's module."
+        )
+    return device
 
 
 class InputTask:
@@ -88,7 +96,7 @@ class InputTask:
     """
 
     def __init__(self, module: Module, sensors: Sequence[Accelerometer | Hammer], rate_hz: float) -> None:
-        with _explained(), ExitStack() as unless_ready:
+        with explained(), ExitStack() as unless_ready:
             names = dict.fromkeys(sensor.device for sensor in sensors)
             self.devices = [_identify(name, module) for name in names]
             self._task = nidaqmx.Task()
@@ -98,7 +106,8 @@ class InputTask:
             self.rate_hz: float = self._task.timing.samp_clk_rate
             self._task.in_stream.input_buf_size = round(_BUFFER_S * self.rate_hz)
             # Stopping returns a task to the state it started from, so the IEPE current now stays on.
-            self._task.control(TaskMode.TASK_COMMIT)
+            with RESERVING:
+                self._task.control(TaskMode.TASK_COMMIT)
             self._reader = AnalogMultiChannelReader(self._task.in_stream)
             unless_ready.pop_all()
 
@@ -123,7 +132,7 @@ class InputTask:
 
     def restart(self) -> None:
         self.stop()
-        with _explained():
+        with explained():
             self._task.start()
 
     def read(self, count: int) -> NDArray[np.float64] | None:

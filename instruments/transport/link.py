@@ -2,6 +2,8 @@
 
 import math
 import os
+import threading
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -14,6 +16,8 @@ from .port import Port, SerialLine
 CHECK_CONNECTION = "Check that it is switched on and connected, and that no other program is using it"
 CHECK_INTERFERENCE = "Nobody should touch its front panel during a test; if this recurs, check the cable"
 _GENERAL_ADVICE = (CHECK_CONNECTION, CHECK_INTERFERENCE)
+# The instruments behind one adapter share its connection, so they take turns.
+_ADAPTER_LOCKS: defaultdict[str, "threading.RLock"] = defaultdict(threading.RLock)
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,10 @@ class Link:
         self._transcript = None if transcript is None else Path(transcript)
         self._port: Port | None = None
         self._last_message = ""
+        # Held for a whole exchange: a meter is read from another thread than the switch and the analyzer.
+        self.lock = _ADAPTER_LOCKS[prologix.upper()] if prologix else threading.RLock()
+        # Another object after each `open`.
+        self.connection = object()
         self._record("#", resource)
 
     @property
@@ -62,7 +70,7 @@ class Link:
 
     def open(self, clear: bool = True) -> None:
         try:
-            self._port = self._new_port()
+            self._port, self.connection = self._new_port(), object()
             if clear:
                 self._port.clear()
         except OSError as error:
@@ -72,9 +80,10 @@ class Link:
 
     def close(self) -> None:
         """The only cure for a timeout: on an open connection a late reply would answer the next query."""
-        port, self._port = self._port, None
-        if port:
-            port.close()
+        with self.lock:
+            port, self._port = self._port, None
+            if port:
+                port.close()
 
     def error(self, cause: str, advice: str = CHECK_INTERFERENCE) -> InstrumentError:
         self._record("!", cause)

@@ -11,6 +11,8 @@ from loadstep.instruments import Analyzer, Daq, Meter
 class Scale(Meter):
     def __enter__(self): return self
     def __exit__(self, *_): pass
+    def check_channels(channels): pass
+    def read_inputs(self): return []
 
 class Nameless(Analyzer): pass
 
