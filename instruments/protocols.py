@@ -37,6 +37,10 @@ class Analyzer(Instrument):
 
     frequency_range_hz: ClassVar[tuple[float, float]]
     level_range_v: ClassVar[tuple[float, float]]
+    # A quick look measures windows of neighbouring points: how short one may be, and what each costs beside
+    # its points. No measured figure is known; this allows for six exchanges on GPIB and a retrace.
+    fewest_window_points: ClassVar[int] = 2
+    window_overhead_s: ClassVar[float] = 0.1
     _first_compensation: dict[str, Any] | None = None
 
     @classmethod

@@ -38,6 +38,8 @@ class HP4192A(Analyzer):
     terminator = b"\r\n"
     frequency_range_hz = (5.0, 13e6)
     level_range_v = (0.005, 1.1)
+    # The host sends each frequency anyway.
+    fewest_window_points, window_overhead_s = 1, 0.0
 
     @classmethod
     def sweep_duration_s(cls, frequency_hz: ArrayLike, precision: int = 2) -> float:

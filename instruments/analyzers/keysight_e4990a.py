@@ -20,6 +20,9 @@ class KeysightE4990A(SweptAnalyzer):
     # The top is lower with most options; the frequencies read back show that.
     frequency_range_hz = (20.0, 120e6)
     max_segment_points = 1601
+    max_table_segments = 201
+    # A segment has two points or more, and a table of them is one sweep.
+    fewest_window_points, window_overhead_s = 2, 0.0
     error_query = ":SYST:ERR?"
     preamble = ":FORM:DATA ASC"
 
@@ -70,6 +73,13 @@ class KeysightE4990A(SweptAnalyzer):
         # A sweep under way ignores triggers.
         commands = f"{widest};{span};{shape};:ABOR;:TRIG:SING"
         ieee488.wait_for(self.link, commands, duration_s + SLOW_MODEL_POINT_S * count)
+
+    def run_table(self, rows: list[tuple[str, str, int]], duration_s: float) -> None:
+        # The zeros say that rows give a start and a stop, and that the channel's own settings apply to all.
+        cells = ",".join(str(cell) for row in rows for cell in row)
+        table = f":SENS1:SEGM:DATA 7,0,0,0,0,0,0,0,{len(rows)},{cells}"
+        commands = f"{table};:SENS1:SWE:TYPE SEGM;:ABOR;:TRIG:SING"
+        ieee488.wait_for(self.link, commands, duration_s + SLOW_MODEL_POINT_S * sum(row[2] for row in rows))
 
     def read_impedance_ohm(self, count: int) -> np.ndarray:
         # Each point of a trace is its value and a zero.

@@ -1,6 +1,7 @@
 """Splitting any frequency grid into the linear or logarithmic sweeps that an analyzer can make."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,6 +9,8 @@ import numpy as np
 GRID_TOLERANCE_HZ = 1.1e-3
 # A 4294A widens any logarithmic sweep to this.
 LEAST_LOG_SPAN_HZ = 20.0
+# One point that is left out of an even grid doubles the spacing there.
+_GAP_RATIO = 1.5
 
 
 @dataclass(frozen=True)
@@ -17,10 +20,38 @@ class Segment:
 
 
 def split_grid(frequency_hz: np.ndarray, max_points: int) -> list[Segment]:
-    """Neighbours share an end point, so no segment is ever left with a single one."""
-    segments, start = [], 0
-    while start < frequency_hz.size - 1:
-        count = min(max_points, frequency_hz.size - start)
+    """No segment crosses a gap. Other neighbours share an end point, so none is left with a single one."""
+    spacing_hz = np.diff(frequency_hz)
+    is_gap = spacing_hz[1:-1] > _GAP_RATIO * np.maximum(spacing_hz[:-2], spacing_hz[2:])
+    edges = [0, *(np.flatnonzero(is_gap) + 2).tolist(), frequency_hz.size]
+    return [
+        segment
+        for start, stop in pairwise(edges)
+        for segment in _split_window(frequency_hz, start, stop, max_points)
+    ]
+
+
+def in_tables(segments: list[Segment], max_segments: int, max_points: int) -> list[list[Segment]]:
+    """Groups those that an analyzer can sweep in one go: linear ones that do not overlap."""
+    tables: list[list[Segment]] = []
+    for segment in segments:
+        table = tables[-1] if tables else []
+        if (
+            0 < len(table) < max_segments
+            and not (segment.is_logarithmic or table[-1].is_logarithmic)
+            and table[-1].points.stop == segment.points.start
+            and segment.points.stop - table[0].points.start <= max_points
+        ):
+            table.append(segment)
+        else:
+            tables.append([segment])
+    return tables
+
+
+def _split_window(frequency_hz: np.ndarray, start: int, stop: int, max_points: int) -> list[Segment]:
+    segments = []
+    while start < stop - 1:
+        count = min(max_points, stop - start)
         # Any two points are evenly spaced, so this ends.
         while (is_logarithmic := _is_logarithmic(frequency_hz[start : start + count])) is None:
             count = max(2, count // 2)

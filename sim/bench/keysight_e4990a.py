@@ -28,7 +28,7 @@ class SimulatedE4990A(SweptDevice):
             START: Number(20, 20, 10e6, 3),
             STOP: Number(10e6, 20, 10e6, 3),
             POINTS: Number(201, 2, 1601),
-            SPACING: Words("LIN LOG"),
+            SPACING: Words("LIN LOG SEGM"),
             LEVEL: Number(0.5, 0.005, 1, 3),
             PRECISION: Number(1, 1, 5),
             "SOUR:MODE": Words("VOLT CURR"),
@@ -61,6 +61,14 @@ class SimulatedE4990A(SweptDevice):
     def preset(self) -> None:
         super().preset()
         self._active_trace = "CALC:PAR"
+        self._table_hz = np.array([20.0, 20.0])
+
+    @property
+    def point_count(self) -> int:
+        return self._table_hz.size if self.values[self.SPACING] == "SEGM" else super().point_count
+
+    def frequency_hz(self) -> np.ndarray:
+        return self._table_hz if self.values[self.SPACING] == "SEGM" else super().frequency_hz()
 
     def canonical(self, header: str) -> str:
         return super().canonical(header).replace("CALC:MATH:FUNC", f"{self._active_trace}:MATH")
@@ -77,10 +85,25 @@ class SimulatedE4990A(SweptDevice):
             "TRIG:SING": self._trigger,
             "CALC:PAR:SEL": lambda _: setattr(self, "_active_trace", "CALC:PAR"),
             "CALC:PAR2:SEL": self._select_second_trace,
+            "SENS:SEGM:DATA": self._load_table,
             "SENS:FREQ:DATA?": lambda _: _as_wide_text(self.frequency_hz()),
             "CALC:DATA:FDAT?": self._formatted_trace,
             "CALC:DATA:RDAT?": lambda _: _as_wide_text(self.trace("IMP")),
         }
+
+    def _load_table(self, argument: str) -> None:
+        """Only the form with a start, a stop and a count in each row."""
+        try:
+            numbers = np.array(argument.split(","), float)
+            rows = numbers[9:].reshape(-1, 3)
+        except ValueError:
+            raise CommandError('-109,"Missing parameter"') from None
+        ends_hz, counts = rows[:, :2], rows[:, 2]
+        if numbers[:9].tolist() != [7, 0, 0, 0, 0, 0, 0, 0, len(rows)] or not 1 <= len(rows) <= 201:
+            raise CommandError('-224,"Illegal parameter value"')
+        if counts.min() < 2 or counts.sum() > 1601 or ends_hz.min() < 20 or ends_hz.max() > 10e6:
+            raise CommandError('-222,"Data out of range"')
+        self._table_hz = np.concatenate([np.linspace(a, b, int(count)) for a, b, count in rows]).round(3)
 
     def _select_second_trace(self, _: str) -> None:
         if self.values["CALC:PAR:COUN"] < 2:

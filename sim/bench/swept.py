@@ -61,6 +61,10 @@ class SweptDevice(Ieee488Device):
             else:
                 self.values[self.STOP] = self.values[self.START] + least_span_hz
 
+    @property
+    def point_count(self) -> int:
+        return self.values[self.POINTS]
+
     def frequency_hz(self) -> np.ndarray:
         start_hz, stop_hz, count = (self.values[header] for header in (self.START, self.STOP, self.POINTS))
         if self.values[self.SPACING] == "LIN":
@@ -75,7 +79,7 @@ class SweptDevice(Ieee488Device):
         """With `point_count`, the rest of the trace stays as it was."""
         frequency_hz = self.frequency_hz()[:point_count]
         noise_scale = _PRECISION[self.values[self.PRECISION]][2]
-        self._old_ohm, self._new_ohm = self._new_ohm, np.resize(self._new_ohm, self.values[self.POINTS])
+        self._old_ohm, self._new_ohm = self._new_ohm, np.resize(self._new_ohm, self.point_count)
         self._new_ohm[:point_count] = self.wiring.read_ohm(frequency_hz, noise_scale)
         self.busy_until_s = self.finish_time_s(float(self.point_s(frequency_hz).sum()))
 
@@ -88,7 +92,7 @@ class SweptDevice(Ieee488Device):
             self.start_sweep()
             self.abort_sweep()
         is_done = time.monotonic() >= self.busy_until_s or self.reply_at_s >= self.busy_until_s
-        return np.resize(self._new_ohm if is_done else self._old_ohm, self.values[self.POINTS])
+        return np.resize(self._new_ohm if is_done else self._old_ohm, self.point_count)
 
     def trace(self, quantity: str) -> np.ndarray:
         """Two numbers a point; the second is 0 unless the quantity is complex."""

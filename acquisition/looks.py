@@ -1,0 +1,108 @@
+"""Chooses the points of a quick look from a whole sweep. docs/quick-look.md gives the method."""
+
+from dataclasses import dataclass
+from math import ceil
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..instruments import Analyzer
+
+Reals = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+# With fewer, a look holds too few resonances to tell an uneven shift from a common one.
+_FEWEST_WINDOWS, _FEWEST_POINTS = 6, 64
+# Of a look's time: what is left once the relays have settled and the patch and the settings are checked.
+_MEASURING_SHARE = 0.9
+# Of the measuring time: what may go on starting windows. More windows see more resonances.
+_OVERHEAD_SHARE = 0.3
+# How far an ordinary day's weather moves resonances, as a share of their frequency.
+_WEATHER_SHIFT = 0.003
+# Of the windows: those that are spread evenly over log frequency, for damage that nobody foresaw.
+_EVEN_SHARE = 0.3
+# Points are chosen again once they hold less than this share of the information that a new choice would.
+_LEAST_KEPT_SHARE = 0.7
+
+
+@dataclass(frozen=True)
+class LookShape:
+    """How many windows of neighbouring points a look has, and how long it takes."""
+
+    window_count: int
+    window_points: int
+    duration_s: float
+
+    @classmethod
+    def of(
+        cls, analyzer: type[Analyzer], frequency_hz: Reals, precision: int, share: float
+    ) -> "LookShape | None":
+        """At most `share` of a sweep's points and of its time. None where a look would save too little."""
+        point_s = analyzer.sweep_duration_s(frequency_hz, precision) / frequency_hz.size
+        budget = _MEASURING_SHARE * share * frequency_hz.size
+        overhead = analyzer.window_overhead_s / point_s
+        count = int(budget / analyzer.fewest_window_points)
+        if overhead:
+            count = min(count, ceil(_OVERHEAD_SHARE * budget / overhead))
+        points = int(budget / max(count, 1) - overhead)
+        if (
+            count < _FEWEST_WINDOWS
+            or count * points < _FEWEST_POINTS
+            or points < analyzer.fewest_window_points
+        ):
+            return None
+        return cls(count, points, count * (points + overhead) * point_s)
+
+
+def choose_points(frequency_hz: Reals, impedance_ohm: NDArray[Any], shape: LookShape) -> Mask:
+    """Cuts the band into a stretch for each window, shorter where it tells more, and takes its best."""
+    information, width = _information(frequency_hz, impedance_ohm), shape.window_points
+    # Windows do not touch, so that each is a sweep of its own.
+    least = width + (width > 1)
+    log_steps = np.gradient(np.log(frequency_hz))
+    log_steps = np.minimum(log_steps, 20 * np.median(log_steps))
+    density = (1 - _EVEN_SHARE) * _shares(np.sqrt(information)) + _EVEN_SHARE * _shares(log_steps)
+    numbers = np.arange(shape.window_count + 1)
+    edges = np.searchsorted(np.cumsum(density), numbers / shape.window_count)
+    slack = np.clip(edges - least * numbers, 0, frequency_hz.size - least * shape.window_count)
+    edges = np.maximum.accumulate(slack) + least * numbers
+    totals = np.convolve(information, np.ones(width), "valid")
+    is_chosen = np.zeros(frequency_hz.size, bool)
+    for start, stop in zip(edges[:-1], edges[1:] - least + 1, strict=True):
+        best = start + totals[start:stop].argmax()
+        is_chosen[best : best + width] = True
+    return is_chosen
+
+
+def still_suit(is_chosen: Mask, fresh: Mask, frequency_hz: Reals, impedance_ohm: NDArray[Any]) -> bool:
+    """Whether points that were chosen earlier tell nearly as much of this sweep as `fresh` ones."""
+    worth = np.sqrt(_information(frequency_hz, impedance_ohm))
+    return bool(worth[is_chosen].sum() >= _LEAST_KEPT_SHARE * worth[fresh].sum())
+
+
+def _information(frequency_hz: Reals, impedance_ohm: NDArray[Any]) -> Reals:
+    """How much a small shift of the resonances changes each point, against noise that is a share of |Z|."""
+    with np.errstate(all="ignore"):
+        log_ohm = np.log(1j * impedance_ohm * frequency_hz)
+    valid, log_hz = np.isfinite(log_ohm), np.log(frequency_hz)
+    if not valid.any():
+        return np.zeros(frequency_hz.size)
+    log_ohm = np.interp(log_hz, log_hz[valid], log_ohm[valid])
+    # The slope across the weather's reach: the points stay useful on any day, and noise averages out.
+    above, below = (_mean_within(log_hz, log_ohm, side * _WEATHER_SHIFT / 2) for side in (1, -1))
+    return _mean_within(log_hz, np.abs(above - below) ** 2, 0) * valid
+
+
+def _mean_within(log_hz: Reals, values: NDArray[Any], offset: float) -> NDArray[Any]:
+    """Over the weather's reach around `offset` from each point, and at least the next point on that side."""
+    places = np.arange(log_hz.size)
+    first, last = (np.searchsorted(log_hz, log_hz + offset + side * _WEATHER_SHIFT / 2) for side in (-1, 1))
+    first = np.maximum(np.minimum(first, places - (offset < 0)), 0)
+    last = np.minimum(np.maximum(last, places + 1 + (offset > 0)), log_hz.size)
+    totals = np.r_[0, np.cumsum(values)]
+    return (totals[last] - totals[first]) / (last - first)
+
+
+def _shares(values: Reals) -> Reals:
+    return values / total if (total := values.sum()) else np.full(values.size, 1 / values.size)
