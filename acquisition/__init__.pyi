@@ -19,6 +19,7 @@ from .records import (
     Step,
     Sweep,
     TestDetails,
+    whole_if_any,
 )
 from .running import ACTIONS, Choice, Field, Prompt, Request, RunnerLink, Status
 from .running.link import live_folder
@@ -69,4 +70,5 @@ __all__ = [
     "reading_columns",
     "reading_kind",
     "same_grid",
+    "whole_if_any",
 ]

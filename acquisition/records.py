@@ -27,6 +27,9 @@ class Sweep:
     # `sensor` and `baseline_step` agree: a replaced patch, or each held load, starts another series.
     baseline_step: str
     source: dict[str, Any] = field(repr=False)
+    # How many were measured, valid or not, and whether those are all of its grid. A quick look has fewer.
+    points: int
+    is_whole: bool
 
     @property
     def series(self) -> tuple[str, str]:
@@ -41,9 +44,14 @@ class Sweep:
         return self.step == self.baseline_step
 
 
+def whole_if_any(sweeps: list[Sweep]) -> list[Sweep]:
+    """For a mean curve, which would have a step wherever a quick look's points begin."""
+    return [sweep for sweep in sweeps if sweep.is_whole] or sweeps
+
+
 @dataclass(frozen=True)
 class Spectra:
-    """The values of some sweeps of one sensor, [sweep, point]. Invalid points are NaN."""
+    """The values of some sweeps of one sensor, [sweep, point]. Invalid and unmeasured points are NaN."""
 
     frequency_hz: NDArray[np.float64]
     # None where the sweeps hold a single real quantity.
@@ -51,6 +59,8 @@ class Spectra:
     # What indices and models work on: R, or the single quantity that was imported.
     values: NDArray[np.float64]
     quantity: str
+    # None where every sweep is whole.
+    is_measured: NDArray[np.bool_] | None = None
 
 
 @dataclass(frozen=True)

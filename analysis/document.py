@@ -85,6 +85,7 @@ def _sweep_row(sweep: Sweep, verdict: MeasurementVerdict, hindsight: Estimate | 
         "sensor": sweep.sensor,
         **_measurement_fields(verdict),
         "time_utc": sweep.time_utc,
+        "points": sweep.points,
         "temperature_c": sweep.temperature_c,
         "no_verdict": verdict.summary if verdict.score is None else None,
         **_estimate("change_in_hindsight", "percent", hindsight),

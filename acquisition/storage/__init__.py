@@ -1,6 +1,6 @@
 """The run on disk: sealed parts while it is measured, one HDF5 file at the end."""
 
-from .ledger import Ledger
+from .ledger import STOPPED, Ledger
 from .lock import is_being_written
 from .mirror import Mirror, last_original, mirror_path, original_of
 from .opening import extend_run, open_writer, versions
@@ -9,6 +9,7 @@ from .run import Run, open_run
 from .writer import RunWriter, describe_step, now_utc
 
 __all__ = [
+    "STOPPED",
     "Ledger",
     "Mirror",
     "Run",

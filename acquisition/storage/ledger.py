@@ -12,6 +12,9 @@ from .parts import Header
 from .plan_versions import migrated_plan
 from .series import SeriesIndex
 
+# Why a sweep that was cut short is set aside.
+STOPPED = "stopped"
+
 
 @dataclass(frozen=True)
 class Intent:
@@ -325,7 +328,8 @@ class Ledger:
         self.layouts.setdefault(sensor, (header["grid"], header["quantities"]))
         key = (step.name, sensor, header["repeat"])
         if header["set_aside"] and header["sequence"] not in self._accepted:
-            self.set_aside.add(key)
+            # One that was cut short was not found wrong.
+            self.set_aside |= set() if header["set_aside"] == STOPPED else {key}
             return True
         if self._was_retaken(header, self.sweeps.get(key)):
             return True
@@ -337,6 +341,8 @@ class Ledger:
             sensor=sensor,
             quantities=tuple(header["quantities"]),
             grid=grid_of(header),
+            points=header.get("measured_points", header["points"]),
+            is_whole="measured_points" not in header,
             baseline_step=baseline_step or step.name,
             **_common(header, step),
         )

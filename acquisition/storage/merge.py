@@ -53,7 +53,8 @@ def _sweep_groups(ledger: Ledger, current: Container[int]) -> dict[str, list[Hea
     by_path: dict[str, dict[int, list[Header]]] = {}
     for header in ledger.headers.values():
         if header["kind"] == "sweep":
-            root = "impedance" if header["sequence"] in current else "superseded/impedance"
+            root = "" if header["sequence"] in current else "superseded/"
+            root += "partial" if "measured_points" in header else "impedance"
             path = f"{root}/{group_name(ledger.sensor_of(header))}"
         elif header["kind"] == "fixture":
             path = f"fixture/{header['sensor']}"
@@ -86,6 +87,9 @@ def _write_sweeps(file: h5py.File, ledger: Ledger, load: Load) -> Locations:
             )
             for quantity in headers[0]["quantities"]
         }
+        if "measured_points" in headers[0]:
+            shape = len(headers), frequency_hz.size
+            datasets["is_measured"] = empty_dataset(group, "is_measured", shape, "u1", "1")
         rows_at_once = max(1, 2**19 // frequency_hz.size)
         for start in range(0, len(headers), rows_at_once):
             batch = [load(header) for header in headers[start : start + rows_at_once]]
@@ -103,8 +107,15 @@ def _write_sweeps(file: h5py.File, ledger: Ledger, load: Load) -> Locations:
             column(group, "temperature_c", [sweep and sweep.temperature_c for sweep in sweeps], "degC")
             column(group, "baseline_step", [sweep and sweep.baseline_step for sweep in sweeps])
         elif headers[0]["kind"] == "sweep":
-            column(group, "reason", [header["set_aside"] or "retaken" for header in headers])
+            column(
+                group, "reason", [header["set_aside"] or _replacement(header, ledger) for header in headers]
+            )
     return locations
+
+
+def _replacement(header: Header, ledger: Ledger) -> str:
+    sweep = ledger.sweeps.get((header["step"], ledger.sensor_of(header), header["repeat"]))
+    return "swept in full" if "measured_points" in header and sweep and sweep.is_whole else "retaken"
 
 
 def _write_recordings(file: h5py.File, ledger: Ledger, load: Load) -> Locations:

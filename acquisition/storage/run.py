@@ -208,19 +208,21 @@ class Run:
         quantities = headers[0]["quantities"]
         is_complex = len(quantities) == 2
         values = np.empty((len(headers), headers[0]["points"]), complex if is_complex else float)
+        is_measured = None if all(sweep.is_whole for sweep in sweeps) else np.ones(values.shape, bool)
         with self._loading() as load:
             frequency_hz = load(headers[0])["frequency_hz"].copy()
-            for row, header in zip(values, headers, strict=True):
+            for index, (row, header) in enumerate(zip(values, headers, strict=True)):
                 arrays = load(header)
+                if is_measured is not None:
+                    is_measured[index] = arrays.get("is_measured", True)
                 row.real = arrays[quantities[0]]
                 if is_complex:
                     row.imag = arrays[quantities[1]]
             if is_complex and corrected and self._ledger.fixtures:
                 for row, sweep, header in zip(values, sweeps, headers, strict=True):
                     self._correct_for_leads(row, sweep.baseline_step, header["grid"], load)
-        return Spectra(
-            frequency_hz, values if is_complex else None, np.ascontiguousarray(np.real(values)), quantities[0]
-        )
+        real = np.ascontiguousarray(np.real(values))
+        return Spectra(frequency_hz, values if is_complex else None, real, quantities[0], is_measured)
 
     def samples(self, recording: Recording, start: int = 0, stop: int | None = None) -> NDArray[np.floating]:
         """[channel, sample], with NaN in the gaps."""

@@ -109,7 +109,10 @@ class RunFile:
                     "rows": np.stack([self._doubles(group, name, row, header["count"]) for name in names])
                 }
         points = header["points"]
-        return {name: self._doubles(group, name, row * points, points) for name in header["quantities"]}
+        arrays = {name: self._doubles(group, name, row * points, points) for name in header["quantities"]}
+        if "measured_points" in header:
+            arrays["is_measured"] = self._dataset(group, "is_measured")[row]
+        return arrays
 
     def _doubles(self, group: str, name: str, first: int, count: int) -> Any:
         """A stretch of a dataset of one dimension, or a whole row of one of two."""

@@ -88,8 +88,12 @@ class RunWriter:
         source: Mapping[str, Any] | None = None,
         set_aside: str | None = None,
         fixture: bool = False,
+        is_measured: ArrayLike | None = None,
     ) -> int:
-        """Supersedes any sweep of the same sensor, step and repeat, unless it is `set_aside`."""
+        """Supersedes any sweep of the same sensor, step and repeat, unless it is `set_aside`.
+
+        With `is_measured`, which marks some of the frequencies, `quantities` has values for those alone.
+        """
         grid_hz = np.ascontiguousarray(frequency_hz, "<f8")
         arrays = {
             name: np.ascontiguousarray(quantities[name], "<f8")
@@ -101,10 +105,13 @@ class RunWriter:
             len(names) != 1 and names != ["resistance_ohm", "reactance_ohm"]
         ):
             raise ValueError(f"A sweep holds R and X, or one of {', '.join(QUANTITY_UNITS)}")
+        marks = np.ones(grid_hz.shape, bool) if is_measured is None else np.asarray(is_measured, bool)
+        count = int(marks.sum())
         if (
             grid_hz.ndim != 1
-            or not grid_hz.size
-            or any(array.shape != grid_hz.shape for array in arrays.values())
+            or marks.shape != grid_hz.shape
+            or not count
+            or any(array.shape != (count,) for array in arrays.values())
         ):
             raise ValueError("A sweep needs one value for each frequency")
         if not (grid_hz[0] > 0 and np.isfinite(grid_hz[-1]) and (np.diff(grid_hz) > 0).all()):
@@ -114,9 +121,10 @@ class RunWriter:
             )
         if not fixture and self.ledger.layouts.get(sensor, (0, names))[1] != names:
             raise InputError(f"This sweep of sensor {sensor} has other quantities than its earlier ones.")
+        partial: dict[str, Any] = {} if marks.all() else {"measured_points": count}
         return self.append(
             "fixture" if fixture else "sweep",
-            arrays,
+            _on_whole_grid(arrays, marks) if partial else arrays,
             grid_hz,
             sensor=sensor,
             step=step,
@@ -129,6 +137,7 @@ class RunWriter:
             quantities=names,
             grid=checksum([grid_hz]),
             points=grid_hz.size,
+            **partial,
         )
 
     @contextlib.contextmanager
@@ -382,6 +391,13 @@ class RecordingWriter:
 
     def clipped(self, *channels: str) -> None:
         self.clipped_channels.update(channels)
+
+
+def _on_whole_grid(arrays: Arrays, is_measured: Any) -> Arrays:
+    spread = {name: np.full(is_measured.size, np.nan, "<f8") for name in arrays}
+    for name, values in arrays.items():
+        spread[name][is_measured] = values
+    return spread | {"is_measured": is_measured.astype("u1")}
 
 
 def now_utc() -> str:

@@ -56,14 +56,29 @@ class MapBaseline:
         differences = self._weighted(self._differences(spectra))
         valid = np.isfinite(differences)
         is_shared = np.logical_or.accumulate(valid, 1) & np.logical_or.accumulate(valid[:, ::-1], 1)[:, ::-1]
+        looks = {row: self._of_look(differences[row], count) for row, count in _look_sizes(spectra).items()}
         usable = fill_gaps(differences)
         # A sweep over a part of the band is measured against that part of the pattern.
         energy = self._pattern() ** 2 + _FAINTEST_PATTERN**2 * self.unit**2
         share = np.where(usable, is_shared @ energy / energy.sum(), 1)
         deviations = self._in_bands(differences * is_shared) / (self.unit * np.sqrt(share)[:, None])
+        for row, deviation in looks.items():
+            deviations[row], usable[row] = 0 if deviation is None else deviation, deviation is not None
         longest = max(np.linalg.norm(self._weighted(self.values)) / self.unit, 100.0)
         shortened = np.maximum(np.linalg.norm(deviations, axis=1) / longest, 1)
         return deviations / shortened[:, None], shortened * usable
+
+    def _of_look(self, difference: Floats, measured_count: int) -> Floats | None:
+        """A quick look's deviation: zero in the bands that it left out, and as long as a whole sweep's."""
+        valid = np.isfinite(difference)
+        if valid.sum() < _LEAST_VALID * measured_count:
+            return None
+        # The mean of each band's valid points stands for the band.
+        counts, whole = self._in_bands(valid.astype(float)), self._in_bands(np.ones(valid.size))
+        bands = self._in_bands(np.where(valid, difference, 0)) * whole / np.maximum(counts, 1e-9)
+        # Resonances that move show most on their slopes, which is where a look's points are.
+        energy = np.gradient(self._in_bands(self._pattern())) ** 2 + 1e-30
+        return bands / (self.unit * np.sqrt((counts > 0) @ energy / energy.sum()))
 
     def _differences(self, spectra: Spectra) -> Floats:
         """On the baseline's grid. Two grids are compared on the coarser, where neither has to be guessed."""
@@ -97,6 +112,12 @@ class MapBaseline:
         whole = np.linalg.norm(self._weighted(self.values))
         length = max(np.linalg.norm(self._in_bands(self._pattern())), _FAINTEST_PATTERN * whole)
         return replace(self, unit=float(length) / 100 or 1.0)
+
+
+def _look_sizes(spectra: Spectra) -> dict[int, int]:
+    """By row, how many points each quick look has."""
+    marks = () if spectra.is_measured is None else spectra.is_measured
+    return {row: int(each.sum()) for row, each in enumerate(marks) if not each.all()}
 
 
 def fill_gaps(rows: Floats) -> np.ndarray:

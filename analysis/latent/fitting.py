@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...acquisition import Run, Sweep, mean_spectrum, same_grid
+from ...acquisition import Run, Sweep, mean_spectrum, same_grid, whole_if_any
 from ..autoencoders import Floats, Recipe, fit_span, train
 from .baseline import MapBaseline
 from .clusters import find_states, state_radius
@@ -33,7 +33,7 @@ def fit_map(
 
     Without `weather` the map is of the spectra as measured, which is the paper's form.
     """
-    baseline = _mean_baseline(run, [sweep for sweep in sweeps if sweep.is_baseline], weather)
+    baseline = _mean_baseline(run, whole_if_any([sweep for sweep in sweeps if sweep.is_baseline]), weather)
     if baseline is None:
         return None
     deviations, shortened, sweeps = _read_deviations(run, sweeps, baseline, weather)

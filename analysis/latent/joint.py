@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...acquisition import Run, Sweep, same_grid
+from ...acquisition import Run, Sweep, same_grid, whole_if_any
 from ..autoencoders import Autoencoder, Floats, VariationalAutoencoder, draw_codes, fit_span
 from .baseline import fill_gaps
 from .clusters import find_states, state_radius
@@ -38,6 +38,7 @@ def fit_joint(
 ) -> JointMap | None:
     """Fits `models` to the largest group of series on one grid. None unless that has two sensors."""
     series = [[sweep for sweep in sweeps if sweep.grid == sweeps[0].grid] for sweeps in series]
+    series = [whole_if_any(sweeps) for sweeps in series]
     firsts = [run.spectra(sweeps[:1]) for sweeps in series]
     groups = [
         [

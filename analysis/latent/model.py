@@ -1,13 +1,13 @@
 """One sensor's trained map, in the form that places a sweep with numpy alone."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from ...acquisition import Run, Spectra, Sweep
+from ...acquisition import Run, Spectra, Sweep, same_grid
 from ..autoencoders import Coder, Floats, Span
 from .baseline import MapBaseline
 
@@ -58,7 +58,11 @@ class MapModel:
 
 
 def without_weather(spectra: Spectra, weather: WeatherModel | None) -> Spectra:
-    return spectra if weather is None else weather.remove(spectra)
+    if weather is None:
+        return spectra
+    removed = weather.remove(spectra)
+    is_on_grid = spectra.is_measured is not None and same_grid(spectra.frequency_hz, removed.frequency_hz)
+    return replace(removed, is_measured=spectra.is_measured) if is_on_grid else removed
 
 
 def read_spectra(run: Run, sweeps: Sequence[Sweep]) -> Iterator[tuple[Sequence[Sweep], Spectra]]:

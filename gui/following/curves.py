@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ...acquisition import QUANTITIES, Quantity, Run, Sweep, mean_spectrum
+from ...acquisition import QUANTITIES, Quantity, Run, Sweep, mean_spectrum, whole_if_any
 
 Loaded = TypeVar("Loaded")
 _BASELINES_KEPT = 32
@@ -23,6 +23,7 @@ class Curve:
     frequency_hz: NDArray[np.float64]
     values: NDArray[Any]
     quantity: str
+    is_whole: bool = True
 
     @property
     def quantities(self) -> list[Quantity]:
@@ -76,7 +77,7 @@ class Loader:
         if key not in self._baselines:
             if len(self._baselines) >= _BASELINES_KEPT:
                 del self._baselines[next(iter(self._baselines))]
-            alike = [sweep for sweep in sweeps if sweep.grid == sweeps[0].grid]
+            alike = whole_if_any([sweep for sweep in sweeps if sweep.grid == sweeps[0].grid])
             self._baselines[key] = mean_curve(run, alike[:_BASELINE_REPEATS], corrected)
         return self._baselines[key]
 
@@ -84,4 +85,4 @@ class Loader:
 def mean_curve(run: Run, sweeps: list[Sweep], corrected: bool = True) -> Curve:
     spectra = run.spectra(sweeps, corrected)
     rows = spectra.values if spectra.impedance_ohm is None else spectra.impedance_ohm
-    return Curve(spectra.frequency_hz, mean_spectrum([rows]), spectra.quantity)
+    return Curve(spectra.frequency_hz, mean_spectrum([rows]), spectra.quantity, spectra.is_measured is None)

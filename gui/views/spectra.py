@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from PyQt6.QtWidgets import QCheckBox, QWidget
 
 from ...acquisition import QUANTITIES, Quantity, Sweep
@@ -22,6 +23,15 @@ class Pair:
     sweep: Sweep
     curve: Curve
     baseline: Curve
+
+
+def _trace(plot: Plot, curve: Curve, values: NDArray[np.floating], colour: str) -> None:
+    """A quick look is dots, since nothing is known between its points."""
+    if curve.is_whole:
+        plot.line(curve.frequency_hz / 1e3, values, colour)
+    else:
+        valid = np.isfinite(values)
+        plot.points(curve.frequency_hz[valid] / 1e3, values[valid], colour, size=3)
 
 
 class Spectrum(Panel):
@@ -68,14 +78,15 @@ class Spectrum(Panel):
         grey = blend(theme.faint, theme.muted, 0.3)
         with self.plot.drawing(theme, _FREQUENCY, f"{quantity.symbol} ({quantity.shown_unit})"):
             for pair in self.pairs:
-                sweep, frequency_khz = pair.sweep, pair.curve.frequency_hz / 1e3
+                sweep = pair.sweep
                 title = f"Sensor {short(sweep.sensor)} at {short(sweep.step)}"
                 title += f", repeat {sweep.repeat}" if sweep.repeat else ""
                 self.plot.line(pair.baseline.frequency_hz / 1e3, pair.baseline.shown_as(quantity), grey)
                 key.append(swatch("━", grey, f"mean of {short(sweep.baseline_step)}"))
                 if not frame.partial:
-                    self.plot.line(frequency_khz, pair.curve.shown_as(quantity), theme.accent)
-                    key.append(swatch("━", theme.accent, "this sweep"))
+                    _trace(self.plot, pair.curve, pair.curve.shown_as(quantity), theme.accent)
+                    name = "this sweep" if sweep.is_whole else f"quick look, {sweep.points} points"
+                    key.append(swatch("━" if sweep.is_whole else "●", theme.accent, name))
             if frame.partial:
                 title = f"Sensor {short(frame.sensor or '')}, being swept"
                 self.plot.line(
@@ -118,7 +129,7 @@ class SpectrumDetail(Spectrum):
                     curve.frequency_hz, pair.baseline.frequency_hz, pair.baseline.shown_as(quantity)
                 )
                 with np.errstate(invalid="ignore"):
-                    self.difference.line(curve.frequency_hz / 1e3, curve.shown_as(quantity) - before, colour)
+                    _trace(self.difference, curve, curve.shown_as(quantity) - before, colour)
                 self.difference.include(pair.baseline.frequency_hz[[0, -1]] / 1e3, [0, 0])
             self.difference.note = "" if self.pairs else " "
 
@@ -126,7 +137,7 @@ class SpectrumDetail(Spectrum):
         key = []
         with self.plot.drawing(frame.theme, _FREQUENCY, f"{quantity.symbol} ({quantity.shown_unit})"):
             for pair, colour in zip(self.pairs, colours, strict=True):
-                self.plot.line(pair.curve.frequency_hz / 1e3, pair.curve.shown_as(quantity), colour)
+                _trace(self.plot, pair.curve, pair.curve.shown_as(quantity), colour)
                 late = "" if pair.sweep.step == frame.step_name else f" (at {short(pair.sweep.step)})"
                 key.append(swatch("━", colour, short(pair.sweep.sensor) + late))
         count = len(frame.timeline.sensors)

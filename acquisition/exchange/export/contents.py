@@ -44,6 +44,10 @@ class Contents:
             quantities["reactance_ohm"] = spectra.impedance_ohm.imag
         return spectra.frequency_hz, quantities
 
+    def is_measured(self, sweeps: list[Sweep]) -> NDArray[np.bool_] | None:
+        """[sweep, point], or None where all are whole."""
+        return None if all(sweep.is_whole for sweep in sweeps) else self.run.spectra(sweeps).is_measured
+
     def blocks(self, recording: Recording) -> Iterator[NDArray[np.floating]]:
         """[time and channels, sample], a piece at a time."""
         for start in range(0, recording.sample_count, _BLOCK_SAMPLES):

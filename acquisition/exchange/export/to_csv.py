@@ -41,22 +41,25 @@ def _write_sweeps(contents: Contents, file: BinaryIO) -> None:
     names = [name for name in QUANTITY_UNITS if any(name in sweep.quantities for sweep in contents.sweeps)]
     prefixes = [_line(row.values()) for row in labels]
     _write_heading(file, [*labels[0], "frequency_hz", *names], prefixes)
-    for prefix, (frequency_hz, quantities) in zip(prefixes, _each_sweep(contents), strict=True):
+    for prefix, (frequency_hz, quantities, is_measured) in zip(prefixes, _each_sweep(contents), strict=True):
         blank = np.full(len(frequency_hz), np.nan)
-        _write_rows(file, prefix, [frequency_hz, *(quantities.get(name, blank) for name in names)])
+        columns = [frequency_hz, *(quantities.get(name, blank) for name in names)]
+        _write_rows(file, prefix, columns, is_measured)
 
 
-def _each_sweep(contents: Contents) -> Iterator[tuple[NDArray[np.float64], dict[str, NDArray[np.float64]]]]:
+def _each_sweep(contents: Contents) -> Iterator[tuple[Any, dict[str, NDArray[np.float64]], Any]]:
     """Loads a batch at a time, as each look into the run file has a cost."""
     for start in range(0, len(contents.sweeps), _BATCH_SWEEPS):
         batch = Contents(contents.run, contents.sweeps[start : start + _BATCH_SWEEPS], [])
         loaded = {}
         for sweeps in batch.by_grid():
             frequency_hz, quantities = batch.quantities(sweeps)
+            is_measured = batch.is_measured(sweeps)
             for index, sweep in enumerate(sweeps):
                 loaded[sweep.sequence] = (
                     frequency_hz,
                     {name: values[index] for name, values in quantities.items()},
+                    None if is_measured is None else is_measured[index],
                 )
         yield from (loaded[sweep.sequence] for sweep in batch.sweeps)
 
@@ -90,12 +93,18 @@ def _line(cells: Iterable[Any]) -> bytes:
     return text.getvalue().removesuffix("\r\n").encode()
 
 
-def _write_rows(file: BinaryIO, prefix: bytes, columns: Iterable[NDArray[np.floating]]) -> None:
+def _write_rows(
+    file: BinaryIO, prefix: bytes, columns: Iterable[NDArray[np.floating]], is_measured: Any = None
+) -> None:
+    """Past the first column, a cell that was not measured is empty, and an invalid one is nan."""
+    bits = None if is_measured is None else pa.py_buffer(np.packbits(is_measured, bitorder="little"))
     arrays = [
         pa.Array.from_buffers(
-            pa.float64(), len(values), [None, pa.py_buffer(np.ascontiguousarray(values, float))]
+            pa.float64(),
+            len(values),
+            [bits if index else None, pa.py_buffer(np.ascontiguousarray(values, float))],
         )
-        for values in columns
+        for index, values in enumerate(columns)
     ]
     numbers = io.BytesIO()
     table = pa.Table.from_arrays(arrays, names=[""] * len(arrays))

@@ -28,6 +28,8 @@ def write_matlab(contents: Contents, tables: Tables, file: BinaryIO) -> None:
     for sweeps in contents.by_grid():
         frequency_hz, quantities = contents.quantities(sweeps)
         about = _columns(contents.labels(sweeps))
+        if (is_measured := contents.is_measured(sweeps)) is not None:
+            about["is_measured"] = is_measured
         impedance.append(about | {"sensor": sweeps[0].sensor, "frequency_hz": frequency_hz, **quantities})
     labels = contents.labels(contents.recordings) if contents.recordings else []
     for recording, row in zip(contents.recordings, labels, strict=True):

@@ -1,10 +1,12 @@
 """The measured spectra themselves."""
 
+from typing import Any
+
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ....acquisition import QUANTITIES, Run, Spectra, Sweep, mean_spectrum
+from ....acquisition import QUANTITIES, Run, Spectra, Sweep, mean_spectrum, whole_if_any
 from ...study import Study, sweeps_by_series
 from ...verdicts import StepVerdict
 from .canvas import INK, entitle, key, label_edges, legend, panels, styled
@@ -31,12 +33,13 @@ def spectra_figure(run: Run, study: Study) -> Figure | None:
         mapped = set(found.sequences.tolist())
         sweeps = [sweep for sweep in series[found.sensor, found.baseline_step] if sweep.sequence in mapped]
         baseline = run.spectra(
-            _on_last_grid([sweep for sweep in sweeps if sweep.is_baseline])[:_BASELINE_REPEATS]
+            whole_if_any(_on_last_grid([sweep for sweep in sweeps if sweep.is_baseline]))[:_BASELINE_REPEATS]
         )
         label, factor = _axis_of(baseline)
         if not sweeps[-1].is_baseline:
             latest = run.spectra(sweeps[-1:])
-            panel.plot(*envelope(latest.frequency_hz / 1000, factor * latest.values[0]), **LATEST_LINE)
+            curve = envelope(latest.frequency_hz / 1000, factor * latest.values[0])
+            panel.plot(*curve, **LATEST_LINE, **_dots_unless_whole(sweeps[-1]))
             entries["latest sweep"] = key(**LATEST_LINE)
         mean = factor * mean_spectrum([baseline.values])
         panel.plot(*envelope(baseline.frequency_hz / 1000, mean), **BASELINE_LINE)
@@ -70,9 +73,10 @@ def band_figure(run: Run, study: Study, step: StepVerdict) -> Figure | None:
         bands[0].high_hz - bands[0].low_hz, 0.03 * middle_hz
     )
     figure, (axes,) = panels(1, 1.6, left_in=0.65, right_in=steps.label_in + 0.5, top_in=0.25)
-    for values, colour in zip(spectra.values, steps.colours(sweep.step for sweep in sweeps), strict=True):
+    colours = steps.colours(sweep.step for sweep in sweeps)
+    for sweep, values, colour in zip(sweeps, spectra.values, colours, strict=True):
         curve = envelope(spectra.frequency_hz[inside] / 1000, factor * values[inside])
-        axes.plot(*curve, color=colour, linewidth=0.7)
+        axes.plot(*curve, color=colour, linewidth=0.7, **_dots_unless_whole(sweep))
     entitle(axes, f"Sensor {own[-1].sensor}")
     axes.set(xlabel="Frequency (kHz)", ylabel=label, xmargin=0)
     axes.locator_params("x", nbins=8)
@@ -84,6 +88,11 @@ def _axis_of(spectra: Spectra) -> tuple[str, float]:
     """Its label, and the factor to the unit that is shown."""
     quantity = QUANTITIES[spectra.quantity]
     return f"{quantity.label} ({quantity.shown_unit})", quantity.shown_per_unit
+
+
+def _dots_unless_whole(sweep: Sweep) -> dict[str, Any]:
+    """A line leaves out the lone points of a quick look."""
+    return {} if sweep.is_whole else {"marker": ".", "markersize": 1.2}
 
 
 def _on_last_grid(sweeps: list[Sweep]) -> list[Sweep]:
