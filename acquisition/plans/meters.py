@@ -1,6 +1,6 @@
 """The keys that say how a reading is metered, and their translation for the drivers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Protocol, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -21,7 +21,7 @@ _KEYS = {
 }
 _MICROSTRAIN = ("µε", "µm/m", "um/m", "ue", "microstrain", "µstrain", "ustrain")
 # The units that each kind of sensor gives without a `scale`, with their scale and intercept.
-_UNITS: dict[str, dict[str, tuple[float, float]]] = {
+_UNITS: Mapping[str, Mapping[str, tuple[float, float]]] = {
     "voltage": {"V": (1, 0), "mV": (1e3, 0)},
     "bridge": {"mV/V": (1, 0)},
     "strain": dict.fromkeys(_MICROSTRAIN, (1e6, 0)) | {"mm/m": (1e3, 0), "%": (100, 0), "m/m": (1, 0)},

@@ -7,14 +7,16 @@ from typing import Literal, Self
 import numpy as np
 
 from ..specimen import STEP_INTERVAL_H, FrpBeam
+from ..transducers import Transducer
 from .agilent4294a import Simulated4294A
 from .device import Device
 from .faults import FAULTS, LASTING_FAULTS
 from .hp4192a import Simulated4192A
 from .keysight_e4990a import SimulatedE4990A
+from .meter34970a import Simulated34970AWithMeter
 from .quirks import QUIRKS
 from .servers import HOST, PrologixServer, SocketServer
-from .switch34970a import CARDS, Simulated34970A
+from .switch34970a import CARDS
 from .wiring import Wiring
 
 ANALYZERS = {"4294A": Simulated4294A, "4192A": Simulated4192A, "E4990A": SimulatedE4990A}
@@ -31,6 +33,7 @@ class SimulatedBench:
     `short_channel`. `faults` gives the chance of each of FAULTS whenever a patch is connected, which is about
     once a sweep. `quirks` names QUIRKS. Another `noise_stream` gives the same specimen other noise.
     `card` is the switch's. Without `joined_commons`, the upper half of its channels reaches nothing.
+    `transducers` are wired to channels of the same mainframe, for its meter.
     """
 
     def __init__(
@@ -47,6 +50,7 @@ class SimulatedBench:
         quirks: Collection[str] = (),
         card: str = "34901A",
         joined_commons: bool = True,
+        transducers: Mapping[int, Transducer] | None = None,
     ) -> None:
         self._chances = dict(faults or {})
         _check_names("analyzer", [analyzer], ANALYZERS)
@@ -63,10 +67,13 @@ class SimulatedBench:
         self._wiring = Wiring(beam, channels, short_channel, noise_stream)
         self._wiring.on_connection = self._roll_for_faults
         self._surroundings = (self._wiring, frozenset(quirks), realtime, self._rng)
-        slots = {channel // 100 for channel in (*channels, open_channel, short_channel) if channel} or {1}
+        wired = (*channels, open_channel, short_channel, *(transducers or ()))
+        slots = {channel // 100 for channel in wired if channel} or {1}
+        self.mainframe = Simulated34970AWithMeter(*self._surroundings, slots, card, joined_commons)
+        self.mainframe.transducers = transducers or {}
         self._devices: dict[str, Device] = {
             "analyzer": ANALYZERS[analyzer](*self._surroundings),
-            "switch": Simulated34970A(*self._surroundings, slots, card, joined_commons),
+            "switch": self.mainframe,
         }
         self._has_adapter, self._quirks = prologix, quirks
         self._servers = ExitStack()

@@ -12,6 +12,8 @@ QUIRKS = {
     "reply_outlives_connection": "A reply that was never collected goes to the next connection",
     "power_cycle_drops_compensation": "Fixture compensation is off after a power cycle",
     "power_cycle_keeps_relays": "The switch's relays stay as they were through a power cycle",
+    "no_internal_meter": "The switch's mainframe has no meter",
+    "scan_opens_other_cards": "A scan opens the relays of cards that are not in it",
     "displays_on_separate_lines": "The 4192A puts CR LF between its displays instead of a comma",
     "narrow_replies": "The 4192A sends its numbers without leading zeros",
     "volts_as_y": "The 4192A marks volts with Y instead of V",

@@ -1,4 +1,4 @@
-"""A 34970A mainframe with a multiplexer in each slot that is wired, and a meter that scans."""
+"""A 34970A mainframe with a multiplexer in each slot that is wired, and its scan list."""
 
 import math
 import re
@@ -70,7 +70,6 @@ class Simulated34970A(Ieee488Device):
             "ROUT:DONE?": lambda _: self.integer(time.monotonic() >= self.busy_until_s),
             "ROUT:SCAN": self._set_scan_list,
             "ROUT:SCAN?": self._show_scan_list,
-            "INIT": lambda _: setattr(self, "is_scanning", bool(self.scan_list)),
             "ABOR": lambda _: setattr(self, "is_scanning", False),
             "SYST:CTYP?": self._card,
             "SYST:ERR?": self.next_error,

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ..transducers import Transducer
 from .hammer import HAMMER_FAULTS, Blow, SimulatedHammer
 from .modules import MODULES
 from .motion import EXCITATIONS, Motion
@@ -32,6 +33,8 @@ class SimulatedDaq:
     probability that each fault strikes within seconds of a task starting. `tones` adds interference, as
     {hertz: amplitude in g}. `blow_g` is how hard the hammer strikes, as the first mode's amplitude.
     With a `hammer`, that strikes instead, and its force reaches its channel.
+    `slow_modules` names the chassis's other modules, as {device: model}, and `transducers` what is wired to
+    them, by channel. `slow_noise` scales their noise. A cDAQ-9172 `has_one_clock`.
     """
 
     def __init__(
@@ -48,6 +51,10 @@ class SimulatedDaq:
         chassis_clock_hz: float = 80e6,
         reports_simulated: bool = True,
         hammer: SimulatedHammer | None = None,
+        slow_modules: Mapping[str, str] | None = None,
+        transducers: Mapping[str, Transducer] | None = None,
+        slow_noise: float = 1.0,
+        has_one_clock: bool = False,
     ) -> None:
         _check_choice("module", module, MODULES)
         _check_choice("excitation", excitation, EXCITATIONS)
@@ -58,8 +65,10 @@ class SimulatedDaq:
         self.model, self.module_name, self.module = model, module, MODULES[module]
         self.wiring = {channel.lower(): volts_per_g for channel, volts_per_g in wiring.items()}
         channels = [*wiring, hammer.channel] if hammer else wiring
-        self.devices = list(dict.fromkeys(channel.split("/")[0] for channel in channels))
-        self.hammer = hammer
+        self._fast_devices = list(dict.fromkeys(channel.split("/")[0] for channel in channels))
+        self.hammer, self.slow_modules = hammer, dict(slow_modules or {})
+        self.transducers = {channel.lower(): wired for channel, wired in (transducers or {}).items()}
+        self.slow_noise, self.has_one_clock = slow_noise, has_one_clock
         self.excitation, self.realtime, self.tones = excitation, realtime, dict(tones or {})
         self.blow_g, self.chassis_clock_hz = blow_g, chassis_clock_hz
         self.reports_simulated = reports_simulated
@@ -75,9 +84,9 @@ class SimulatedDaq:
     def __enter__(self) -> Self:
         from nidaqmx import utils
 
-        from .interpreter import Interpreter
+        from .slow_modules import ChassisInterpreter
 
-        self._interpreter = Interpreter(self)
+        self._interpreter = ChassisInterpreter(self)
         # The one place where the package picks its back end.
         self._real_selector = utils._select_interpreter
         utils._select_interpreter = lambda *_, **__: self._interpreter
@@ -87,6 +96,10 @@ class SimulatedDaq:
         from nidaqmx import utils
 
         utils._select_interpreter = self._real_selector
+
+    @property
+    def devices(self) -> list[str]:
+        return [*self._fast_devices, *self.slow_modules]
 
     @property
     def open_tasks(self) -> int:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -14,8 +15,8 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     from .daq import Acquisition, SimulatedDaq
 
-_TASK_NAME, _SAMPLE_RATE, _BUFFER_SIZE, _CHANNEL_COUNT, _COUPLING = 0x1276, 0x1344, 0x186C, 0x217B, 0x64
-_DEVICE_NAMES, _PRODUCT_TYPE, _SERIAL_NUMBER, _IS_SIMULATED = 0x193B, 0x631, 0x632, 0x22CA
+_TASK_NAME, _SAMPLE_RATE, _BUFFER_SIZE, _CHANNEL_COUNT, COUPLING = 0x1276, 0x1344, 0x186C, 0x217B, 0x64
+_DEVICE_NAMES, PRODUCT_TYPE, _SERIAL_NUMBER, _IS_SIMULATED = 0x193B, 0x631, 0x632, 0x22CA
 
 
 @dataclass(eq=False)
@@ -34,12 +35,12 @@ class TaskState:
     acquisition: "Acquisition | None" = None
 
 
-def _require(condition: object, code: Code, text: str) -> None:
+def require(condition: object, code: Code, text: str) -> None:
     if not condition:
         raise DaqError(text, code)
 
 
-class Interpreter:
+class Interpreter(ABC):
     """A call or attribute that is not simulated raises, rather than seeming to work."""
 
     def __init__(self, daq: "SimulatedDaq") -> None:
@@ -52,7 +53,7 @@ class Interpreter:
     def _device_attribute(self, name: str, attribute: int) -> Any:
         self._check_device(name)
         product = f"NI {self._daq.module_name}"
-        return {_PRODUCT_TYPE: product, _SERIAL_NUMBER: 0, _IS_SIMULATED: self._daq.reports_simulated}[
+        return {PRODUCT_TYPE: product, _SERIAL_NUMBER: 0, _IS_SIMULATED: self._daq.reports_simulated}[
             attribute
         ]
 
@@ -63,7 +64,7 @@ class Interpreter:
         return self.tasks[-1], True
 
     def _task_attribute(self, task: TaskState, attribute: int) -> Any:
-        _require(task in self.tasks, Code.INVALID_TASK, "The task does not exist.")
+        require(task in self.tasks, Code.INVALID_TASK, "The task does not exist.")
         values = {
             _TASK_NAME: "simulated",
             _SAMPLE_RATE: task.rate_hz,
@@ -93,8 +94,8 @@ class Interpreter:
         current_a: float,
         scale: str,
     ) -> None:
-        _require(self._daq.module.dynamic, Code.PHYS_CHAN_MEAS_TYPE, "The module cannot power a sensor.")
-        _require(current_a in (0, 0.002), Code.INVALID_ATTRIBUTE_VALUE, "The IEPE current is 0 or 0.002 A.")
+        require(self._daq.module.dynamic, Code.PHYS_CHAN_MEAS_TYPE, "The module cannot power a sensor.")
+        require(current_a in (0, 0.002), Code.INVALID_ATTRIBUTE_VALUE, "The IEPE current is 0 or 0.002 A.")
         self._add_channel(task, channel, max(-low, high), sensitivity_mv_per_g / 1000)
         if current_a and excitation == ExcitationSource.INTERNAL.value:
             task.powered.add(channel.lower())
@@ -106,26 +107,27 @@ class Interpreter:
         device, _, terminal = channel.lower().partition("/")
         self._check_device(device)
         exists = terminal in ("ai0", "ai1", "ai2", "ai3")
-        _require(exists, Code.PHYSICAL_CHAN_DOES_NOT_EXIST, f"There is no channel {channel}.")
+        require(exists, Code.PHYSICAL_CHAN_DOES_NOT_EXIST, f"There is no channel {channel}.")
         fits = limit * volts_per_unit <= self._daq.module.range_v
-        _require(fits, Code.INVALID_ATTRIBUTE_VALUE, "The range is wider than the module's.")
+        require(fits, Code.INVALID_ATTRIBUTE_VALUE, "The range is wider than the module's.")
         task.volts_per_unit[channel.lower()] = volts_per_unit
 
     def _check_device(self, name: str) -> None:
         known = name.lower() in map(str.lower, self._daq.devices) and not self._daq.unplugged
-        _require(known, Code.INVALID_DEVICE_ID, f"There is no device {name}.")
+        require(known, Code.INVALID_DEVICE_ID, f"There is no device {name}.")
 
     def internal_get_last_created_chan(self) -> None:
         """None makes the package work the name out for itself."""
+        return
 
     def set_chan_attribute_int32(self, task: TaskState, channel: str, attribute: int, value: int) -> None:
-        _require(attribute == _COUPLING, Code.INVALID_ATTRIBUTE_VALUE, "Only the coupling can be set.")
+        require(attribute == COUPLING, Code.INVALID_ATTRIBUTE_VALUE, "Only the coupling can be set.")
 
     def cfg_samp_clk_timing(
         self, task: TaskState, rate_hz: float, source: str, edge: int, mode: int, samples: int
     ) -> None:
         module = self._daq.module
-        _require(0 < rate_hz <= module.highest_rate_hz, Code.INVALID_ATTRIBUTE_VALUE, "No such sample rate.")
+        require(0 < rate_hz <= module.highest_rate_hz, Code.INVALID_ATTRIBUTE_VALUE, "No such sample rate.")
         task.rate_hz = module.coerce_rate_hz(rate_hz, self._daq.chassis_clock_hz)
         if mode == AcquisitionType.FINITE.value:
             task.sample_limit = task.buffer_size = samples
@@ -141,14 +143,17 @@ class Interpreter:
         task.committed = {TaskMode.TASK_COMMIT.value: True}[action]
 
     def _reserve(self, task: TaskState) -> None:
-        _require(task in self.tasks, Code.INVALID_TASK, "The task does not exist.")
-        _require(not self._daq.unplugged, Code.DEV_CANNOT_BE_ACCESSED, "The device cannot be accessed.")
-        taken = any(other.committed or other.acquisition for other in self.tasks if other is not task)
-        _require(not taken, Code.PAL_RESOURCE_RESERVED, "The specified resource is reserved.")
+        require(task in self.tasks, Code.INVALID_TASK, "The task does not exist.")
+        require(not self._daq.unplugged, Code.DEV_CANNOT_BE_ACCESSED, "The device cannot be accessed.")
+        taken = any(self._is_in_the_way(other, task) for other in list(self.tasks) if other is not task)
+        require(not taken, Code.PAL_RESOURCE_RESERVED, "The specified resource is reserved.")
+
+    @abstractmethod
+    def _is_in_the_way(self, other: TaskState, task: TaskState) -> bool: ...
 
     def start_task(self, task: TaskState) -> None:
         self._reserve(task)
-        _require(not task.acquisition, Code.CAN_NOT_PERFORM_OP_WHILE_TASK_RUNNING, "The task is running.")
+        require(not task.acquisition, Code.CAN_NOT_PERFORM_OP_WHILE_TASK_RUNNING, "The task is running.")
         task.acquisition = self._daq.acquire(
             list(task.volts_per_unit), task.powered, task.rate_hz, task.powered_s
         )
@@ -157,7 +162,7 @@ class Interpreter:
         if task.acquisition and task.committed:
             task.powered_s += task.acquisition.position / task.rate_hz
         task.acquisition = None
-        _require(not self._daq.unplugged, Code.DEVICE_REMOVED, "The device was removed.")
+        require(not self._daq.unplugged, Code.DEVICE_REMOVED, "The device was removed.")
 
     def clear_task(self, task: TaskState) -> None:
         self.tasks.remove(task)

@@ -7,16 +7,27 @@ with LOADSTEP_RECORD=1 and read the difference.
 import json
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from loadstep.instruments import InstrumentError, Switch34970A, Timing, analyzer_class
+from loadstep.instruments import (
+    InstrumentError,
+    Meter34970A,
+    MeterChannel,
+    NiMeter,
+    Switch34970A,
+    Timing,
+    analyzer_class,
+)
 from loadstep.instruments.daq import Accelerometer, NiDaq
 from loadstep.sim import FrpBeam, SimulatedBench
+from loadstep.sim.transducers import LoadCell, StrainGauge, Thermocouple, VoltageOutput
 from loadstep.sim.vibration import SimulatedDaq, structure
-from loadstep.sim.vibration.interpreter import Interpreter, TaskState
+from loadstep.sim.vibration.interpreter import TaskState
+from loadstep.sim.vibration.slow_modules import ChassisInterpreter
 from tests.instruments.wire import HOST, Player, Recorder
 
 FOLDER = Path(__file__).parent / "transcripts"
@@ -53,6 +64,33 @@ def use_switch(port):
         return [result("identity", switch.identity)]
 
 
+TRANSDUCERS = [
+    VoltageOutput(lambda: 2.0),
+    LoadCell(lambda: 0.8),
+    StrainGauge(lambda: 0.0018),
+    Thermocouple(lambda: 21.5),
+]
+
+
+def meter_channels(voltage, bridge, strain, thermocouple, **supply):
+    return [
+        MeterChannel("deflection", voltage, "voltage", scale=2.5),
+        MeterChannel("load", bridge, "bridge", scale=50, **supply),
+        MeterChannel("strain", strain, "strain", 1e6, gauge_factor=2.1, gauge_ohm=120, bridge="quarter"),
+        MeterChannel("air", thermocouple, "thermocouple"),
+    ]
+
+
+def scan_result(scan):
+    return result("values", np.array(list(scan.values.values())))
+
+
+def use_meter(port):
+    channels = meter_channels("301", "302", "303", "304", excitation_channel="305")
+    with Meter34970A(f"TCPIP0::{HOST}::{port}::SOCKET", channels, [101, 205], timing=TIMING) as meter:
+        return [scan_result(meter.read())]
+
+
 def use_adapter(model):
     def use(port):
         options = {"prologix": f"{HOST}:{port}", "timing": TIMING}
@@ -72,6 +110,7 @@ SESSIONS = {
     "E4990A": (use_analyzer("E4990A"), "E4990A", "analyzer_resource"),
     "4192A": (use_analyzer("4192A"), "4192A", "analyzer_resource"),
     "34970A": (use_switch, "4294A", "switch_resource"),
+    "34970A-meter": (use_meter, "4294A", "switch_resource"),
     "prologix-4294A": (use_adapter("4294A"), "4294A", "prologix"),
     "prologix-4192A": (use_adapter("4192A"), "4192A", "prologix"),
 }
@@ -87,7 +126,10 @@ def load(name):
 
 def record(use, model, address):
     beam = FrpBeam(noise=0, temperature_swing_k=0)
-    with SimulatedBench(beam, model, channels={101: 0, 205: 1}, prologix=address == "prologix") as bench:
+    wired = dict(enumerate([*TRANSDUCERS, VoltageOutput(lambda: LoadCell.supply_v)], 301))
+    with SimulatedBench(
+        beam, model, {101: 0, 205: 1}, prologix=address == "prologix", transducers=wired
+    ) as bench:
         bench.connect(0)
         with Recorder(int(re.search(rf"{HOST}:+(\d+)", getattr(bench, address))[1])) as recorder:
             results = use(recorder.port)
@@ -144,9 +186,9 @@ def daqmx_calls(monkeypatch):
 
         return call
 
-    for name, method in list(vars(Interpreter).items()):
+    for name in dir(ChassisInterpreter):
         if not name.startswith("_"):
-            monkeypatch.setattr(Interpreter, name, noting(name, method))
+            monkeypatch.setattr(ChassisInterpreter, name, noting(name, getattr(ChassisInterpreter, name)))
     return calls
 
 
@@ -163,3 +205,21 @@ def test_ni_daqmx_gets_exactly_the_calls_of_its_transcript(module, daqmx_calls):
     if IS_RECORDING:
         save(f"ni-{module}", lines)
     assert lines == load(f"ni-{module}")
+
+
+def test_ni_daqmx_gets_exactly_the_meters_calls(daqmx_calls):
+    channels = ["Mod1/ai0", "Mod2/ai0", "Mod2/ai1", "Mod3/ai0"]
+    wiring = {
+        "slow_modules": {"Mod1": "9234", "Mod2": "9237", "Mod3": "9213"},
+        "transducers": dict(zip(channels, TRANSDUCERS, strict=True)),
+    }
+    voltage, *others = meter_channels(*channels)
+    with (
+        SimulatedDaq(structure("frp-beam", positions_m=[]), "9215", {}, slow_noise=0, **wiring),
+        NiMeter([replace(voltage, range_v=5), *others]) as meter,
+    ):
+        scan = meter.read()
+    lines = [*daqmx_calls, scan_result(scan)]
+    if IS_RECORDING:
+        save("ni-meter", lines)
+    assert lines == load("ni-meter")
