@@ -113,6 +113,18 @@ class ImportWarned(Event, action="import_warning"): ...
 
 
 @dataclass(frozen=True)
+class ImportWithdrawn(Event, action="withdrawn"):
+    # The sequence of its `Imported` entry, and (first, last) of each run of records that no longer count.
+    entry: int
+    records: tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True)
+class PhotoAdded(Event, action="photo"):
+    record: int
+
+
+@dataclass(frozen=True)
 class Noted(Event, action="note"):
     step: str | None
 
@@ -159,6 +171,9 @@ class StepBegan(Event, action="step"):
     # For a step that was forgotten: the one that followed it.
     before: str | None = None
     planned_displacement_mm: float | None = None
+    # As for `StepRead`.
+    readings: dict[str, float] | None = None
+    peaks: dict[str, float] | None = None
 
     @classmethod
     def from_stored(cls, details: dict[str, Any]) -> Event:
@@ -281,6 +296,22 @@ class ReadingDescribed(Event, action="reading"):
     unit: str
     kind: ReadingKind
     offset: float
+
+
+@dataclass(frozen=True)
+class ReadingZeroed(Event, action="zeroed"):
+    name: str
+    offset: float
+
+
+@dataclass(frozen=True)
+class ReadingFaulted(Event, action="reading_fault"):
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PeakMissed(Event, action="peak_missed"):
+    step: str
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,28 @@ _SAME_LOAD_TOLERANCE = 0.02
 
 
 class LoadStates:
-    """Numbers the loads that steps are measured under, given in their order. Unloaded is 0."""
+    """Numbers the loads that steps are measured under, given in their order. Unloaded is 0.
+
+    A held displacement has a negative number.
+    """
 
     def __init__(self) -> None:
         # The planned and the reached load of the first step of each held state.
         self._held_kn: list[tuple[float | None, float | None]] = []
+        self._held_mm: dict[float, int] = {}
         self._latest = 0
 
-    def next(self, held: bool, planned_kn: float | None, reached_kn: float | None = None) -> int:
+    def next(
+        self,
+        held: bool,
+        planned_kn: float | None,
+        reached_kn: float | None = None,
+        planned_mm: float | None = None,
+    ) -> int:
         if not held:
             self._latest = 0
+        elif planned_mm is not None:
+            self._latest = self._held_mm.setdefault(planned_mm, -1 - len(self._held_mm))
         # A held step that names no load, as a new baseline does, keeps the load that is on.
         elif not (self._latest and planned_kn is None and reached_kn is None):
             self._latest = self._state_of(planned_kn, reached_kn)

@@ -54,11 +54,15 @@ def reading_kind(name: str, unit: str) -> ReadingKind:
     return "other"
 
 
+def first_channel(channels: Iterable[ReadingChannel], kind: ReadingKind) -> ReadingChannel | None:
+    """The one that speaks for the specimen. No other stands in for it."""
+    return next((each for each in channels if each.kind == kind and each.standard(0) is not None), None)
+
+
 def first_standard(
     channels: Iterable[ReadingChannel], kind: ReadingKind, values: Mapping[str, float]
 ) -> float | None:
-    """The value of the first channel of a kind, which speaks for the specimen. No other stands in for it."""
-    channel = next((each for each in channels if each.kind == kind and each.standard(0) is not None), None)
+    channel = first_channel(channels, kind)
     return channel.standard(values[channel.name]) if channel and channel.name in values else None
 
 

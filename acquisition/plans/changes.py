@@ -14,6 +14,7 @@ _IMPEDANCE_KEYS = {"analyzer.model", "sweep.level_v", "sweep.precision"}
 _VIBRATION_KEYS = {"daq.module", "daq.sample_rate_hz", "daq.excitation"}
 _VIBRATION_KEYS |= {"hammer", "hammer.sensitivity_mv_per_n", "hammer.gain"}
 _SCALE_KEYS = {"sensitivity_mv_per_g", "gain"}
+_READING_KEYS = {"unit", "zero", "sensor", "scale", "intercept", "gauge_factor", "gauge_ohm", "bridge"}
 _PRESENT = object()
 _RENEW = "makes the data incomparable. Change it back, or first run `loadstep amend RUN --new-baseline {}`"
 
@@ -25,10 +26,17 @@ class PlanChanges:
 
 
 def compare_plans(
-    old: Plan, new: Plan, *, measured: Collection[str], released: Collection[str], begun: Collection[str]
+    old: Plan,
+    new: Plan,
+    *,
+    measured: Collection[str],
+    released: Collection[str],
+    begun: Collection[str],
+    read: Collection[str] = (),
 ) -> PlanChanges:
     """`measured` names the sensors and accelerometers that have data, `released` those among them that are
-    retired or await a new baseline, and `begun` the planned steps that have been started."""
+    retired or await a new baseline, `begun` the planned steps that have been started, and `read` the
+    readings that have a zero or values."""
     bound = set(measured) - set(released)
     patches = {sensor.name for sensor in old.sensors}
     accelerometers = {sensor.name for sensor in old.accelerometers}
@@ -52,6 +60,10 @@ def compare_plans(
             reason = _RENEW.format("accelerometers")
         elif path[0] in ("sensors", "accelerometers") and len(path) == 2 and now is None and path[1] in bound:
             reason = f"has data. Keep it, or first run `loadstep amend RUN --retire {path[1]}` (or --rename)"
+        elif path[0] == "readings" and len(path) == 3 and path[2] in _READING_KEYS and path[1] in read:
+            reason = (
+                "does not fit its zero and earlier values. Change it back, or give the reading a new name"
+            )
         elif path[0] == "steps" and path[1] in begun and (path[2:] != ("count",) or None in (was, now)):
             reason = "was already begun. Change it back; `loadstep amend` corrects the load that was reached"
         wording = (

@@ -20,6 +20,8 @@ from .keys import (
     Text,
     refuse_twins,
 )
+from .meters import MeterSettings, check_meters
+from .readings import MAX_READINGS, Day, LoggingSettings, PlannedDetails, PlannedReading
 
 MAX_POINTS = 200_000
 # The unfiltered force is held in memory to look for a second hit.
@@ -115,6 +117,7 @@ class AccelerometerChannel(Section):
 class PlannedStep(Section):
     name: StepName
     load_kn: Number | None = None
+    displacement_mm: Number | None = None
     cycles: Annotated[int, Field(ge=1)] = 3
     unload: bool = True
     state: Name | None = None
@@ -129,6 +132,8 @@ class PlannedStep(Section):
     def _timed_has_a_count(self) -> Self:
         if (self.every_min is None) != (self.count is None):
             raise ValueError("every_min and count go together")
+        if self.load_kn is not None and self.displacement_mm is not None:
+            raise ValueError("give either load_kn or displacement_mm")
         return self
 
     @property
@@ -162,6 +167,11 @@ class Plan(Section):
     daq: DaqSettings | None = None
     accelerometers: Annotated[tuple[AccelerometerChannel, ...], Field(max_length=MAX_SENSORS)] = ()
     hammer: HammerChannel | None = None
+    meters: tuple[MeterSettings, ...] = ()
+    readings: Annotated[tuple[PlannedReading, ...], Field(max_length=MAX_READINGS)] = ()
+    logging: LoggingSettings = Field(default_factory=LoggingSettings)
+    test: PlannedDetails = Field(default_factory=PlannedDetails)
+    calibrations: dict[Name, Day] = Field(default_factory=dict)
     steps: tuple[PlannedStep, ...]
     simulation: Simulation = Field(default_factory=Simulation)
 
@@ -218,6 +228,12 @@ class Plan(Section):
                     raise ValueError(f"{key}[{number}].channel: is missing, and the plan has a switch")
                 if self.specimen_length_m and not 0 <= (sensor.position_m or 0) <= self.specimen_length_m:
                     raise ValueError(f"{key}[{number}].position_m: lies outside 0 to specimen_length_m")
+        return self
+
+    @model_validator(mode="after")
+    def _readings_can_be_taken(self) -> Self:
+        refuse_twins("readings: the name", [reading.name for reading in self.readings])
+        check_meters(self)
         return self
 
     @property

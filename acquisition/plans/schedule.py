@@ -44,6 +44,7 @@ class Stage:
     follows: bool = False
     # For a new baseline: the only sensors and accelerometers that it measures.
     renews: tuple[str, ...] = ()
+    displacement_mm: float | None = None
 
     @property
     def sweep_repeats(self) -> int:
@@ -61,7 +62,7 @@ def stages_of(plan: Plan) -> list[Stage]:
     stages: list[Stage] = []
     loads, swept, recorded = LoadStates(), set(), set()
     for step in plan.steps:
-        load = loads.next(not step.unload, step.load_kn)
+        load = loads.next(not step.unload, step.load_kn, planned_mm=step.displacement_mm)
         first = _stage(plan, step, load not in swept, load not in recorded)
         starts_sweeps = bool(first.sweep_repeats) and load not in swept
         starts_recordings = bool(first.recording_repeats) and load not in recorded
@@ -98,6 +99,7 @@ def _stage(plan: Plan, step: PlannedStep, starts_sweeps: bool, starts_recordings
         name=step.name,
         planned_step=step.name,
         load_kn=step.load_kn,
+        displacement_mm=step.displacement_mm,
         cycles=step.cycles,
         held=not step.unload,
         state=step.state,

@@ -10,8 +10,18 @@ from .. import events
 from ..errors import InputError
 from ..names import checked_name, name_key
 from ..plans import PlannedStep
-from ..storage import Mirror, RunWriter, describe_step, last_original, mirror_path, open_run, open_writer
-from .dialogue import ACTIONS, RENAME, Request, Status
+from ..storage import (
+    Mirror,
+    RunWriter,
+    describe_step,
+    imports_of,
+    last_original,
+    mirror_path,
+    open_run,
+    open_writer,
+    records_to_withdraw,
+)
+from .dialogue import ACTIONS, RENAME, WITHDRAW, Request, Status
 from .link import RunnerLink
 from .progress import Progress
 from .sources import active_sensors
@@ -29,7 +39,7 @@ class Amendments:
 
     def apply(self, request: Request) -> str:
         """Returns the entry's text. Raises InputError, with nothing logged, if the act makes no sense."""
-        choice = RENAME if request.action == RENAME.key else ACTIONS[request.action]
+        choice = (ACTIONS | {RENAME.key: RENAME, WITHDRAW.key: WITHDRAW})[request.action]
         getattr(self, f"_{choice.key}")(**choice.parse(request.values))
         if self._plan_progress:
             self._plan_progress.reload()
@@ -169,6 +179,38 @@ class Amendments:
         self._writer.log(
             events.SweepsAccepted(tuple(sweeps)),
             f"Sweeps of sensor {name} accepted after all: {len(sweeps)}.",
+        )
+
+    def _photo(self, path: str, step: str | None) -> None:
+        # Windows copies a path with quotes around it.
+        self._writer.add_photo(self._step(step) if step else self._ledger.newest_step, Path(path.strip('"')))
+
+    def _reading(self, step: str, name: str, value: float | None, peak: float | None) -> None:
+        if value is None and peak is None:
+            raise InputError("Give the reading's value at the step, at the peak, or both.")
+        name = _named(name, self._ledger.reading_channels, "reading")
+        readings, peaks = ({} if each is None else {name: each} for each in (value, peak))
+        self._writer.set_step_readings(self._step(step), readings, peaks)
+
+    def _failure(self, failure_load_kn: float) -> None:
+        self._writer.set_failure_load(failure_load_kn)
+
+    def _details(self, name: str | None, text: str | None, **named: Any) -> None:
+        if (text and not name) or not (name or any(named.values())):
+            raise InputError("Give the operator, the specimen or the project, or a field's name and text.")
+        self._writer.set_details(**named, fields={checked_name(name, "field"): text or ""} if name else None)
+
+    def _withdraw(self, number: str) -> None:
+        gone = {e.event.entry for e in self._ledger.log if isinstance(e.event, events.ImportWithdrawn)}
+        imports = {str(n): e for n, e in enumerate(imports_of(self._ledger), 1) if e.sequence not in gone}
+        number = next(reversed(imports), number) if number.lower() == "last" else number
+        if number not in imports:
+            listed = "".join(f"\n  {n}  {e.time_utc[:16]}  {e.text}" for n, e in imports.items())
+            raise InputError(f"The run has no import {number!r} to withdraw. It has:{listed or ' none.'}")
+        last = imports[number]
+        self._writer.log(
+            events.ImportWithdrawn(last.sequence, records_to_withdraw(self._ledger, last)),
+            f"Import {number} was withdrawn. Its data stays in the file, unused. ({last.text})",
         )
 
     def _sensor(self, typed: str) -> str:

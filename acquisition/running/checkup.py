@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ...instruments import Driver, InstrumentError
-from ..plans import Plan, sentence_of_durations, stages_of, unjudged_loading
+from ..plans import Plan, expected_durations, sentence_of_durations, stages_of, unjudged_loading
 from .bench import Bench, Site
+from .readings import check_calibrations, check_readings
 from .sources import CheckResult, sources_of
 
 # The parts, the run file, and the next run file while it is being written.
@@ -28,9 +29,13 @@ def check_bench(
         yield CheckResult("warning", "plan", warning)
     stages = stages_of(plan)
     run_bytes = sum(source.task_bytes * sum(map(source.task_count, stages)) for source in sources)
+    if metered := sum(bool(reading.meter) for reading in plan.readings):
+        rows = sum(map(expected_durations(plan).of, stages)) / plan.logging.interval_s
+        run_bytes += rows * 8 * (metered + 2)
     yield _disk("disk", folder, run_bytes)
     if plan.mirror:
         yield _disk("mirror", folder / plan.mirror, run_bytes)
+    yield from check_calibrations(plan)
     identities: list[CheckResult] = []
 
     def connected(role: str, driver: Driver) -> None:
@@ -47,6 +52,8 @@ def check_bench(
                 found.append(CheckResult("FAILED", source.name, str(error)))
             yield from identities + found
             identities.clear()
+        found = list(check_readings(plan, bench))
+        yield from identities + found
 
 
 def _disk(subject: str, folder: Path, run_bytes: float) -> CheckResult:

@@ -14,8 +14,8 @@ from ..errors import InputError
 class Field:
     key: str
     label: str
-    # "sensor" and "step" are text that names one of the run's; a window can offer a list.
-    kind: Literal["text", "number", "sensor", "step"] = "text"
+    # "sensor", "step" and "reading" name one of the run's, so a window can offer a list. "file" is a path.
+    kind: Literal["text", "number", "sensor", "step", "reading", "file"] = "text"
     required: bool = False
 
 
@@ -76,6 +76,8 @@ class Status:
     notice_count: int = 0
     # How many requests have been carried out or refused.
     reply_count: int = 0
+    # The present value of each metered reading that has one.
+    readings: dict[str, float] = field(default_factory=dict)
 
 
 def _number(item: Field, text: str) -> float:
@@ -95,10 +97,16 @@ def _number(item: Field, text: str) -> float:
 REACHED = Field("reached_load_kn", "Load reached (kN)", "number")
 TEMPERATURE = Field("temperature_c", "Temperature (°C)", "number")
 NOTES = Field("notes", "Notes")
+# With a reading's name after them, the keys of the fields that ask for it at a step.
+READING_KEY, PEAK_KEY = "reading:", "peak:"
 _SENSOR = Field("sensor", "Sensor", "sensor", required=True)
 
 # Only between runs, because the plan has to follow.
 RENAME = Choice("rename", "Rename a patch", (_SENSOR, Field("name", "New name", required=True)))
+# Only between runs, because it can take steps away.
+WITHDRAW = Choice(
+    "withdraw", "Withdraw an import", (Field("number", "Import (1 is the first)", required=True),)
+)
 
 # What the operator may ask for at any time.
 ACTIONS = {
@@ -156,6 +164,40 @@ ACTIONS = {
             "accept",
             "Accept sweeps that were set aside",
             (_SENSOR, Field("step", "Step (empty for all)", "step")),
+        ),
+        Choice(
+            "photo",
+            "Add a photo",
+            (
+                Field("path", "JPEG or PNG file", "file", True),
+                Field("step", "Step (empty for the newest)", "step"),
+            ),
+        ),
+        Choice(
+            "reading",
+            "Correct a reading",
+            (
+                Field("step", "Step", "step", required=True),
+                Field("name", "Reading", "reading", required=True),
+                Field("value", "Value at the step", "number"),
+                Field("peak", "Value at the peak", "number"),
+            ),
+        ),
+        Choice(
+            "failure",
+            "Give the failure load",
+            (Field("failure_load_kn", "Failure load (kN)", "number", True),),
+        ),
+        Choice(
+            "details",
+            "Give details of the test",
+            (
+                Field("operator", "Operator"),
+                Field("specimen", "Specimen"),
+                Field("project", "Project"),
+                Field("name", "Another field's name"),
+                Field("text", "Its text (empty to remove it)"),
+            ),
         ),
     )
 }

@@ -76,6 +76,8 @@ class Interaction:
         # The measurement under way.
         self.task: Task | None = None
         self.on_pause: Callable[[], object] | None = None
+        # Called whenever the runner waits or is between measurements, and may save records.
+        self.on_idle: Callable[[], object] = lambda: None
         self._requests: deque[Request] = deque()
         self._paused = self._redirected = False
         self._polled_s = -math.inf
@@ -126,7 +128,7 @@ class Interaction:
     def checkpoint(self, wait_s: float = 0) -> None:
         """Between measurements: waits, holds while paused, and raises Redirected if the work has changed."""
         until_s = time.monotonic() + wait_s
-        self.log_status_changes()
+        self._catch_up()
         self._serve(None)
         if self._paused and self.on_pause:
             self.on_pause()
@@ -141,7 +143,7 @@ class Interaction:
             if activity != self.status.activity:
                 self.show(state=state, activity=activity)
             time.sleep(_POLL_S)
-            self.log_status_changes()
+            self._catch_up()
             self._serve(None)
         self._raise_if_redirected()
 
@@ -164,7 +166,7 @@ class Interaction:
                     self.attendant.call()
                     called_s = time.monotonic()
                 if can_log:
-                    self.log_status_changes()
+                    self._catch_up()
                 someone_is_there = self.attendant.can_answer()
                 if answer := self._serve(prompt, can_log):
                     return answer
@@ -179,6 +181,10 @@ class Interaction:
             return usual.key, usual.parse({})
         finally:
             self.show(state=before.state, prompt=before.prompt, activity=before.activity)
+
+    def _catch_up(self) -> None:
+        self.log_status_changes()
+        self.on_idle()
 
     def _raise_if_redirected(self) -> None:
         if self._redirected:
@@ -227,7 +233,7 @@ class Interaction:
                     raise InputError("Nothing is being measured, so there is nothing to skip.")
                 self.skip(self.status.step, self.task)
                 raise Redirected
-            case "note" | "correct":
+            case "note" | "correct" | "photo" | "reading" | "failure" | "details":
                 self.attendant.say(self._amendments.apply(request))
             case action if action in ACTIONS:
                 self.amend(request)

@@ -10,6 +10,7 @@ from ..storage import RunWriter
 from .bench import Bench
 from .dialogue import ACTIONS, Choice, Prompt, Request
 from .interaction import Interaction, Redirected, minutes_and_seconds
+from .readings import ReadingRecorder
 from .sources import Attempt, Source, SuspectSensorError, Task
 
 _TRIES_BEFORE_ASKING = 3
@@ -20,9 +21,15 @@ _REPORT_EVERY_S = 0.5
 
 class Measurer:
     def __init__(
-        self, writer: RunWriter, sources: list[Source], interaction: Interaction, bench: Bench
+        self,
+        writer: RunWriter,
+        sources: list[Source],
+        interaction: Interaction,
+        bench: Bench,
+        readings: ReadingRecorder,
     ) -> None:
         self._writer, self._sources, self._interaction, self._bench = writer, sources, interaction, bench
+        self._readings = readings
         self._activity, self._reported_s = "", 0.0
 
     def reconsider(self) -> None:
@@ -51,6 +58,7 @@ class Measurer:
             except InstrumentError as error:
                 text = f"The bench could not be put to rest, so a sensor may still be connected. {error}"
                 self._interaction.warn(text)
+        self._readings.rest()
 
     def measure(self, task: Task, stage: Stage) -> None:
         self._interaction.task = task
@@ -96,6 +104,8 @@ class Measurer:
         interaction.show(
             state="measuring", sensor=task.sensor or None, repeat=task.repeat, activity=self._activity
         )
+        self._bench.site.before_measuring(self._writer.run, task.repeat, task.sensor == events.VIBRATION)
+        self._readings.before_measurement()
         attempt = Attempt(task, stage, self._bench, self._writer, interaction, is_trusted, self._report)
         try:
             task.source.measure(attempt)

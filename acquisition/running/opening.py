@@ -44,11 +44,27 @@ def adopt_plan(writer: RunWriter, plan: Plan, plan_text: str) -> Progress:
         if len(ledger.steps) > 1:
             known = {sensor.name for sensor in (*stored.sensors, *stored.accelerometers)}
             newcomers = [s.name for s in (*plan.sensors, *plan.accelerometers) if s.name not in known]
+    _store_details(writer, stored, plan)
     writer.log(events.PlanStored(plan.title, plan_text, stored_keys(plan), plan_version()), text)
     progress = Progress(ledger, plan)
     if newcomers:
         Amendments(writer, progress).request_baseline(newcomers)
     return progress
+
+
+def _store_details(writer: RunWriter, stored: Plan | None, plan: Plan) -> None:
+    """Only those that the plan changes, so that a correction by `amend` stands."""
+
+    def changed(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
+        return {key: new.get(key, "") for key in old | new if old.get(key) != new.get(key)}
+
+    named, fields = map(changed, _details_of(stored) if stored else ({}, {}), _details_of(plan))
+    writer.set_details(**named, fields=fields)
+
+
+def _details_of(plan: Plan) -> tuple[dict[str, str], dict[str, str]]:
+    calibrations = {f"Calibration of {name}": day for name, day in plan.calibrations.items()}
+    return plan.test.model_dump(exclude={"fields"}, exclude_none=True), plan.test.fields | calibrations
 
 
 def _accepted_changes(writer: RunWriter, stored: Plan, plan: Plan) -> list[str]:
@@ -64,6 +80,7 @@ def _accepted_changes(writer: RunWriter, stored: Plan, plan: Plan) -> list[str]:
         measured=measured,
         released=intent.retired | intent.awaiting | renewing,
         begun=progress.begun_steps if measured else set(),
+        read=writer.ledger.zeroed.union(*(step.readings for step in writer.run.steps)),
     )
     unplanned = progress.unplanned_keys
     changes.refused += [

@@ -21,6 +21,7 @@ from .interaction import Attendant, Interaction, Redirected, StopRequested
 from .measuring import Measurer
 from .opening import adopt_plan, plan_for
 from .progress import Progress
+from .readings import ReadingRecorder
 from .sources import Source, Task
 from .upkeep import DiskUpkeep
 
@@ -59,7 +60,9 @@ class _Runner:
         self._writer, self._progress, self._interaction, self._site = writer, progress, interaction, site
         self._upkeep = DiskUpkeep(writer, progress, interaction)
         self._bench = Bench(progress.plan, writer.run, site, self._connected, transcript)
-        self._measurer = Measurer(writer, progress.sources, interaction, self._bench)
+        self._readings = ReadingRecorder(progress.plan, writer, interaction, self._bench)
+        self._measurer = Measurer(writer, progress.sources, interaction, self._bench, self._readings)
+        interaction.on_idle = self._readings.tend
         interaction.on_pause = self._measurer.rest
         # True whenever the specimen may have been loaded since its last measurement.
         self._may_have_changed = True
@@ -75,6 +78,7 @@ class _Runner:
                 self._open(plan_path)
                 with (
                     self._bench,
+                    self._readings.running(),
                     contextlib.nullcontext() if self._site.instant else _awake(self._interaction),
                 ):
                     self._work()
@@ -120,6 +124,7 @@ class _Runner:
                 if not is_connected and (pending or progress.upcoming):
                     # Before anyone is asked to load the specimen.
                     self._measurer.connect()
+                    self._readings.connect()
                     is_connected = True
                 if stage and self._may_have_changed and (pending or is_resuming):
                     self._ask_if_unchanged(stage, len(pending))
@@ -134,6 +139,7 @@ class _Runner:
                 is_resuming = False
             except Redirected:
                 self._measurer.reconsider()
+                self._readings.settle_failure_load()
 
     def _connected(self, role: str, driver: Driver) -> None:
         identity = driver.identity
@@ -240,13 +246,15 @@ class _Runner:
         return self._progress.reviewed.add(stage.name)
 
     def _begin(self, stage: Stage) -> None:
-        values, present = {}, self._progress.stage
+        values, present, is_loaded = {}, self._progress.stage, False
         # After a step in between, or a change of state, the load has to be brought back first.
         if stage.follows and present and present.planned_step == stage.planned_step:
             self._wait_for_turn(stage)
         else:
             self._may_have_changed = True
             prompt = step_prompt(stage, present, self._progress.plan, is_first=not self._writer.ledger.steps)
+            if is_loaded := prompt.kind == "load":
+                self._readings.await_loading(stage)
             answer, values = self._interaction.ask(
                 prompt, assumable=self._site.simulated or prompt.kind == "start"
             )
@@ -256,6 +264,7 @@ class _Runner:
                 )
                 return self._progress.reload()
             self._stage_began_s = time.monotonic()
+        values = self._readings.step_values(stage, values, is_loaded)
         self._writer.begin_step(
             stage.name,
             time_utc=self._site.now_utc(),
@@ -263,7 +272,8 @@ class _Runner:
             state=stage.state,
             held=stage.held,
             new_baseline=stage.renews,
-            **{key: value for key, value in values.items() if value is not None},
+            planned_displacement_mm=stage.displacement_mm,
+            **values,
         )
         self._progress.began()
         self._may_have_changed = False

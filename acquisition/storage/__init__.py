@@ -1,5 +1,7 @@
 """The run on disk: sealed parts while it is measured, one HDF5 file at the end."""
 
+from .imports import imports_of, records_to_withdraw
+from .journal import Journal, remove_journal_folder
 from .ledger import STOPPED, Ledger
 from .lock import is_being_written
 from .mirror import Mirror, last_original, mirror_path, original_of
@@ -10,12 +12,14 @@ from .writer import RunWriter, describe_step, now_utc
 
 __all__ = [
     "STOPPED",
+    "Journal",
     "Ledger",
     "Mirror",
     "Run",
     "RunWriter",
     "describe_step",
     "extend_run",
+    "imports_of",
     "is_being_written",
     "last_original",
     "mirror_path",
@@ -24,5 +28,7 @@ __all__ = [
     "open_writer",
     "original_of",
     "plan_version",
+    "records_to_withdraw",
+    "remove_journal_folder",
     "versions",
 ]

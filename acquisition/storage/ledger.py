@@ -45,6 +45,9 @@ class Ledger:
         self.set_aside: set[tuple[str, str, int]] = set()
         self.blocks: dict[int, list[Header]] = {}
         self.reading_channels: dict[str, ReadingChannel] = {}
+        self.zeroed: set[str] = set()
+        # The sequences of the records of imports that were withdrawn.
+        self.withdrawn: set[int] = set()
         # Both by sequence.
         self.reading_blocks: dict[int, Header] = {}
         self.photos: dict[int, Header] = {}
@@ -67,6 +70,7 @@ class Ledger:
         self._renames: list[tuple[int, events.Renamed]] = []
         self._joined: set[str] = set()
         self._accepted: set[int] = set()
+        self._measured_steps: set[str] = set()
         self._series = SeriesIndex()
 
     def take(self, header: Header) -> None:
@@ -76,6 +80,32 @@ class Ledger:
         if "first_sequence" in header:
             self.recovered[header["first_sequence"]] = self._sequence
             self._late.add((header["first_sequence"], header["saved_ns"]))
+        if self._sequence in self.withdrawn:
+            self._take_withdrawn(header)
+        else:
+            self._take_current(header)
+
+    def _take_withdrawn(self, header: Header) -> None:
+        if header["kind"] == "entry":
+            self.log.append(_entry_of(header))
+        elif header["kind"] == "block":
+            self._take_block(header)
+
+    def _withdraw(self, event: events.ImportWithdrawn) -> None:
+        """Folds the run again, as if those records had never been."""
+        sequences = {n for first, last in event.records for n in range(first, last + 1)}
+        if sequences <= self.withdrawn:
+            return
+        fresh = Ledger()
+        fresh.withdrawn = self.withdrawn | sequences
+        for header in self.headers.values():
+            fresh.take(header)
+        fresh.course, fresh.revision, fresh.replays = self.course, self.revision + 1, self.replays + 1
+        vars(self).update(vars(fresh))
+
+    def _take_current(self, header: Header) -> None:
+        if "temperature_c" in header:
+            self._measured_steps.add(header["step"])
         match header["kind"]:
             case "entry":
                 self._take_entry(header)
@@ -178,9 +208,8 @@ class Ledger:
         return Intent(self._sequence, self.about.get("plan"), self.retired, awaiting, awaiting & self._joined)
 
     def _take_entry(self, header: Header) -> None:
-        action, details = header["action"], header["details"]
-        event = events.read_event(action, details)
-        entry = Entry(header["sequence"], header["time_utc"], action, header["text"], details, event)
+        entry = _entry_of(header)
+        event = entry.event
         self.log.append(entry)
         if isinstance(event, events.EndedEarly | events.StateChanged):
             self._close_newest_step()
@@ -193,8 +222,15 @@ class Ledger:
         match event:
             case events.ReadingDescribed():
                 self.reading_channels[event.name] = ReadingChannel(**event.stored())
+            case events.ReadingZeroed(name, offset) if name in self.reading_channels:
+                self.reading_channels[name] = replace(self.reading_channels[name], offset=offset)
+                self.zeroed.add(name)
             case events.StepRead():
                 self._read_step(event)
+            case events.StepBegan() if event.readings or event.peaks:
+                self._read_step(events.StepRead(event.name, event.readings or {}, event.peaks or {}))
+            case events.ImportWithdrawn():
+                self._withdraw(event)
             case events.DetailsGiven():
                 fields = {k: text for k, text in (self.details.fields | (event.fields or {})).items() if text}
                 self.details = replace(self.details, **event.stored() | {"fields": fields})
@@ -213,7 +249,7 @@ class Ledger:
             peak_load_kn=peak_kn and abs(peak_kn),
             measured_temperature_c=first_standard(channels, "temperature", readings),
         )
-        is_measured = any(m.step == step.name for m in (*self.sweeps.values(), *self.recordings.values()))
+        is_measured = step.name in self._measured_steps
         if is_measured and step.measured_temperature_c != before.measured_temperature_c:
             self._replay()
 
@@ -407,10 +443,18 @@ class Ledger:
         for _ in range(2):
             self.sweeps, self.recordings, self.layouts, self.set_aside = {}, {}, {}, set()
             for header in self.headers.values():
+                if header["sequence"] in self.withdrawn:
+                    continue
                 if header["kind"] == "sweep":
                     self._place_sweep(header)
                 elif header["kind"] == "recorded":
                     self._place_recording(header)
+
+
+def _entry_of(header: Header) -> Entry:
+    action, details = header["action"], header["details"]
+    event = events.read_event(action, details)
+    return Entry(header["sequence"], header["time_utc"], action, header["text"], details, event)
 
 
 def grid_of(header: Header) -> int:

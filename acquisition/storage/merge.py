@@ -107,10 +107,14 @@ def _write_sweeps(file: h5py.File, ledger: Ledger, load: Load) -> Locations:
             column(group, "temperature_c", [sweep and sweep.temperature_c for sweep in sweeps], "degC")
             column(group, "baseline_step", [sweep and sweep.baseline_step for sweep in sweeps])
         elif headers[0]["kind"] == "sweep":
-            column(
-                group, "reason", [header["set_aside"] or _replacement(header, ledger) for header in headers]
-            )
+            column(group, "reason", [_reason(header, ledger) for header in headers])
     return locations
+
+
+def _reason(header: Header, ledger: Ledger) -> str:
+    if header["sequence"] in ledger.withdrawn:
+        return "withdrawn"
+    return header["set_aside"] or _replacement(header, ledger)
 
 
 def _replacement(header: Header, ledger: Ledger) -> str:

@@ -15,6 +15,7 @@ import h5py
 from .. import events
 from ..errors import InputError
 from .durable import named_fault, sync_folder
+from .journal import seal_journals
 from .lock import writer_lock
 from .recovery import recover_late_parts
 from .run import read_store
@@ -33,7 +34,9 @@ def open_writer(
             store.folder.mkdir(exist_ok=True)
         sync_folder(store.path.parent)
         try:
-            yield _started(store, title, simulated)
+            writer = _started(store, title, simulated)
+            seal_journals(writer)
+            yield writer
         finally:
             store.delete_parts_if_finished()
 
@@ -45,6 +48,7 @@ def extend_run(path: str | PathLike[str], *, title: str = "", simulated: bool = 
         is_new = store.last_sequence < 0
         with _staging(store):
             writer = _started(store, title, simulated)
+            writer.batch = store.last_sequence + 1
             yield writer
             if is_new:
                 writer.log(events.Finished(), "The run was written.")

@@ -11,11 +11,11 @@ from .parts import Header
 
 Floats = NDArray[np.float64]
 # A header, and its rows as [time and the header's channels, row].
-Block = tuple[Header, Floats]
+ReadingBlock = tuple[Header, Floats]
 
 
 def joined_log(
-    blocks: Sequence[Block], channels: Sequence[ReadingChannel], most_points: int | None
+    blocks: Sequence[ReadingBlock], channels: Sequence[ReadingChannel], most_points: int | None
 ) -> ReadingLog:
     counts = [rows.shape[1] for _, rows in blocks]
     places = {channel.name: place for place, channel in enumerate(channels)}

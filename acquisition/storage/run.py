@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,10 +27,11 @@ from ..records import (
     Sweep,
     TestDetails,
 )
+from .journal import unsealed_blocks
 from .lock import is_being_written
 from .omissions import Omissions
 from .parts import Arrays, DamagedRecordError, Header, checksum
-from .reading_log import joined_log
+from .reading_log import ReadingBlock, joined_log
 from .store import Store
 
 if TYPE_CHECKING:
@@ -187,9 +189,24 @@ class Run:
         if unknown := [name for name in wanted if name not in known]:
             raise InputError(f"The run has no reading {unknown[0]!r}. It has: {', '.join(known) or 'none'}.")
         headers = [h for h in list(self._ledger.reading_blocks.values()) if wanted.keys() & h["channels"]]
-        with self._loading() as load:
-            blocks = [(header, load(header)["rows"]) for header in headers]
+        blocks = self._reading_blocks(headers) + [
+            block
+            for block in unsealed_blocks(self.path, self._ledger)
+            if wanted.keys() & block[0]["channels"]
+        ]
         return joined_log(blocks, [known[name] for name in wanted], most_points)
+
+    def loading_log(self) -> ReadingLog:
+        """The sealed rows since the operator was asked to load to a step that has not begun."""
+        newest_first = reversed(self._ledger.reading_blocks.values())
+        headers = takewhile(
+            lambda h: h["step"] is not None and h["step"] not in self._ledger.steps, newest_first
+        )
+        return joined_log(self._reading_blocks(list(headers)[::-1]), self.reading_channels, None)
+
+    def _reading_blocks(self, headers: Sequence[Header]) -> list[ReadingBlock]:
+        with self._loading() as load:
+            return [(header, load(header)["rows"]) for header in headers]
 
     @property
     def specimen_photos(self) -> tuple[Photo, ...]:

@@ -20,7 +20,9 @@ class SeriesIndex:
 
     def add_step(self, step: Step) -> None:
         order = self.step_order[step.name] = len(self.step_order)
-        self._load_states[step.name] = self._loads.next(step.held, step.planned_load_kn, step.reached_load_kn)
+        self._load_states[step.name] = self._loads.next(
+            step.held, step.planned_load_kn, step.reached_load_kn, step.planned_displacement_mm
+        )
         for name in step.new_baseline:
             self._renewed_at.setdefault(name, []).append(order)
 

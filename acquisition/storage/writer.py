@@ -42,6 +42,10 @@ class RunWriter:
         self.run = Run(store)
         # Asked after each failed attempt to save, while the record is still in memory.
         self.should_retry: Callable[[StorageError, int], bool] | None = None
+        # The newest measured temperature, which each measurement takes with it.
+        self.ambient_c: float | None = None
+        # The first sequence of records that are written all or nothing, as an import's are.
+        self.batch: int | None = None
         self.array_bytes = sum(header.get("bytes", 0) for header in store.ledger.headers.values())
 
     def log(self, event: events.Event, text: str) -> int:
@@ -73,7 +77,14 @@ class RunWriter:
             raise InputError(f"The run has no step named {before!r} to put {name!r} before.")
         details.setdefault("time_utc", now_utc())
         opening = f"Step {name} began" if before is None else f"Step {name} was put before {before}"
-        self.log(events.StepBegan(name, before=before, **details), describe_step(opening, details))
+        readings, peaks = (_finite(details.pop(key, None)) for key in ("readings", "peaks"))
+        text = describe_step(opening, details)
+        if said := self._said_readings(readings, peaks):
+            text = f"{text.removesuffix('.')}. Readings: {said}."
+        event = events.StepBegan(
+            name, before=before, readings=readings or None, peaks=peaks or None, **details
+        )
+        self.log(event, text)
 
     def add_sweep(
         self,
@@ -132,7 +143,7 @@ class RunWriter:
             repeat=int(repeat),
             time_utc=time_utc,
             temperature_c=temperature_c,
-            source=dict(source or {}),
+            source=self._with_ambient(source),
             set_aside=set_aside,
             quantities=names,
             grid=checksum([grid_hz]),
@@ -170,7 +181,7 @@ class RunWriter:
             sample_rate_hz=float(sample_rate_hz),
             temperature_c=temperature_c,
             time_utc=time_utc,
-            source=dict(source or {}),
+            source=self._with_ambient(source),
         )
         record = RecordingWriter(self, sequence, len(channels))
         yield record
@@ -190,7 +201,9 @@ class RunWriter:
             text = f"Reading {channel.name} ({channel.unit}){zero}."
             self.log(events.ReadingDescribed(**asdict(channel)), text)
 
-    def add_readings(self, step: str | None, time_s: ArrayLike, values: Mapping[str, ArrayLike]) -> None:
+    def add_readings(
+        self, step: str | None, time_s: ArrayLike, values: Mapping[str, ArrayLike], journal: str | None = None
+    ) -> None:
         """Adds rows to the log. Times are since 1970, UTC, and values have their offsets taken off."""
         units = [self._reading_unit(name) for name in values]
         rows = np.array([time_s, *values.values()], "<f8")
@@ -200,28 +213,34 @@ class RunWriter:
         for start in range(0, rows.shape[1], _MAX_READING_ROWS):
             block = np.ascontiguousarray(rows[:, start : start + _MAX_READING_ROWS])
             fields = {"step": step, "channels": list(values), "units": units, "count": block.shape[1]}
-            self.append("readings", {"rows": block}, **fields)
+            self.append("readings", {"rows": block}, journal=journal, **fields)
 
     def set_step_readings(
         self, step: str, readings: Mapping[str, float], peaks: Mapping[str, float] | None = None
     ) -> None:
         """Values that are NaN are left out. Those of other channels stay as they were."""
         self._require_step(step)
-        given = [
-            {name: float(value) for name, value in values.items() if math.isfinite(value)}
-            for values in (readings, peaks or {})
-        ]
-        lists = [", ".join(f"{k} {v:.5g} {self._reading_unit(k)}" for k, v in g.items()) for g in given]
-        said = [f"{lead}{text}" for lead, text in zip(("", "at the peak "), lists, strict=True) if text]
-        if said:
-            self.log(events.StepRead(step, *given), f"Readings of step {step}: {'; '.join(said)}.")
+        readings, peaks = _finite(readings), _finite(peaks)
+        if said := self._said_readings(readings, peaks):
+            self.log(events.StepRead(step, readings, peaks), f"Readings of step {step}: {said}.")
+
+    def _said_readings(self, readings: Mapping[str, float], peaks: Mapping[str, float]) -> str:
+        return "; ".join(
+            lead
+            + ", ".join(f"{name} {value:.4g} {self._reading_unit(name)}" for name, value in values.items())
+            for lead, values in (("", readings), ("at the peak ", peaks))
+            if values
+        )
 
     def add_photo(self, step: str | None, path: str | Path) -> Photo:
         """Keeps a JPEG or PNG file with a step or, without one, with the specimen."""
         if step is not None:
             self._require_step(step)
         image, name = np.frombuffer(read_photo(Path(path)), "u1"), NOT_ON_ONE_LINE.sub(" ", Path(path).name)
-        return Photo(name, self.append("photo", {"image": image}, step=step, name=name, time_utc=now_utc()))
+        sequence = self.append("photo", {"image": image}, step=step, name=name, time_utc=now_utc())
+        subject = "the specimen" if step is None else f"step {step}"
+        self.log(events.PhotoAdded(sequence), f"A photo of {subject} was added: {name}")
+        return Photo(name, sequence)
 
     def set_details(
         self,
@@ -266,6 +285,8 @@ class RunWriter:
             "saved_ns": time.time_ns(),
             **fields,
         }
+        if self.batch is not None:
+            header["batch"] = self.batch
         if arrays:
             header |= {
                 "crc32": checksum(arrays.values()),
@@ -279,6 +300,10 @@ class RunWriter:
         self._store.take(header)
         self.array_bytes += header.get("bytes", 0)
         return sequence
+
+    def _with_ambient(self, source: Mapping[str, Any] | None) -> dict[str, Any]:
+        ambient = {} if self.ambient_c is None else {"measured_temperature_c": self.ambient_c}
+        return dict(source or {}) | ambient
 
     def _is_held(self, step: str) -> bool:
         return step in self.ledger.steps and self.ledger.steps[step].held
@@ -398,6 +423,10 @@ def _on_whole_grid(arrays: Arrays, is_measured: Any) -> Arrays:
     for name, values in arrays.items():
         spread[name][is_measured] = values
     return spread | {"is_measured": is_measured.astype("u1")}
+
+
+def _finite(values: Mapping[str, float] | None) -> dict[str, float]:
+    return {name: float(value) for name, value in (values or {}).items() if math.isfinite(value)}
 
 
 def now_utc() -> str:

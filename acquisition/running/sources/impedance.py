@@ -87,7 +87,6 @@ class ImpedanceSource(Source):
         self._memory = None
 
     def measure(self, attempt: Attempt) -> None:
-        attempt.bench.site.before_measuring(attempt.writer.run, attempt.task.repeat, False)
         if attempt.task.is_fixture:
             self._sweep_fixture(attempt)
         else:

@@ -98,7 +98,6 @@ class VibrationSource(Source):
 
     def measure(self, attempt: Attempt) -> None:
         step, repeat, interaction = attempt.stage.name, attempt.task.repeat, attempt.interaction
-        attempt.bench.site.before_measuring(attempt.writer.run, repeat, True)
         daq = self._daq(attempt.bench, self._channels(attempt.stage, attempt.writer.ledger))
         if self._settings.excitation == "hammer":
             flaws = self._record_blow(attempt, daq)
