@@ -64,6 +64,10 @@ def log_rows(run: Run) -> list[Row[Entry]]:
     return abridge(run.log, MOST_ENTRIES, importance)
 
 
+def early_endings(run: Run) -> list[Entry]:
+    return [entry for entry in run.log if isinstance(entry.event, events.EndedEarly)]
+
+
 def verdict_rows(verdicts: Sequence[StepVerdict]) -> list[Row[StepVerdict]]:
     """A long run keeps the steps at which the status turned or the change jumped."""
     turns = {after.step for before, after in pairwise(verdicts) if after.status != before.status}

@@ -144,7 +144,8 @@ class Change(RowPlot):
                 self.plot.note = "No change has been estimated yet."
         is_sign = bool(courses) and row is not None and grid.marks[row, frame.step] >= Mark.UNCONFIRMED
         trend = grid.trends[row, frame.step] if is_sign and row is not None else ""
-        self.describe(f"Change: {trend}" if trend else "Change", *key)
+        place = "" if self.shows_vibration(frame) else f" at {short(frame.sensor or '', 10)}"
+        self.describe(f"Change{place}: {trend}" if trend else "Change", *key)
 
     def _draw_interval(self, frame: Frame, row: int, floor: float) -> list[str]:
         grid, colour = frame.timeline.grid, see_through(frame.theme.accent, 0.25)

@@ -8,16 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from loadstep.acquisition import Sensor, extend_run, open_run
-from loadstep.analysis.drawing.listings import sensor_listing, unjudged_sentences
+from loadstep.analysis.drawing.listings import note_sentences, sensor_listing, unjudged_sentences
 from loadstep.analysis.drawing.marks import LOOKS, Mark
 from loadstep.analysis.drawing.scale import ChangeScale
 from loadstep.analysis.drawing.sketch import sketch_at
+from loadstep.analysis.examination import Examination
 from loadstep.analysis.timeline import Grid, TimelineBuilder
-from loadstep.analysis.verdicts import STATUS_LABELS, Estimate, Judge
+from loadstep.analysis.verdicts import STATUS_LABELS, Estimate, Judge, Limits
+from loadstep.analysis.verdicts.weighing import Weigher
 from loadstep.sim import FrpBeam
 
 FREQUENCY_HZ = np.linspace(10e3, 40e3, 601)
-# Each step's patches, and the shift at patch 4. One of patch 5's baseline sweeps is unusable.
+# Each step's patches, and the shift at patch 4.
 STEPS = {"baseline": ("345", 0), "quiet": ("34", 0), "cracked": ("345", 1), "blind": ("35", 1)}
 
 
@@ -34,7 +36,6 @@ def grown(tmp_path_factory):
                 writer.describe_sensor(name, beam.positions_m[int(name) - 1])
                 for repeat in range(7 if step == "baseline" else 1):
                     ohm = specimen.measure(int(name) - 1, FREQUENCY_HZ, 0, 20, rng)
-                    ohm[5:] *= np.nan if (name, repeat) == ("5", 2) else 1
                     values = {"resistance_ohm": ohm.real, "reactance_ohm": ohm.imag}
                     writer.add_sweep(name, step, repeat, FREQUENCY_HZ, values)
                 timelines.append(builder.update(writer.run, judge.update(writer.run), None))
@@ -79,13 +80,24 @@ def test_hindsight_revises_the_change_but_not_the_status(grown):
     assert revised.marks.tolist() == timelines[-1].grid.marks.tolist()
 
 
-def test_what_was_not_judged_or_left_out_is_named_as_of_each_step(grown):
+def test_what_was_not_judged_is_named_as_of_each_step(grown):
     timeline = grown[1][-1]
     assert unjudged_sentences(timeline, 2) == ["Not judged at step quiet: sensor 5 (not measured)."]
     assert unjudged_sentences(timeline, 3)[1:] == ["Not judged at step blind: sensor 4 (not measured)."]
     rows = {row[0]: row for row in sensor_listing(timeline, 3).rows}
     assert rows["3"][4] == "baseline (7 sweeps)"
     assert "found at step cracked is carried forward" in rows["4"][5]
+
+
+def test_a_baseline_sweep_that_was_left_out_is_named(grown):
+    run, timelines = grown
+    sequence, evidence = timelines[-1].sweeps_of("5", 0)[2].sequence, Weigher().update(run)
+    evidence[sequence] = (replace(evidence[sequence][0], flaw="it is noisy"),)
+    timeline = TimelineBuilder().update(run, Judge(Examination(evidence, {}, {}, Limits())).update(run), None)
+    assert sensor_listing(timeline, 3).rows[2][4] == "baseline (6 of 7 sweeps)"
+    assert "Baseline sweep 2 of sensor 5 at step baseline is left out: it is noisy." in note_sentences(
+        timeline, 3
+    )
 
 
 def test_a_failure_leaves_the_earlier_steps_apart_on_the_scale():

@@ -100,7 +100,7 @@ def test_what_is_drawn_is_what_was_saved_and_studied(studied, view, turn_to):
     dashboard, run = view(studied), open_run(studied)
     change, leader = dashboard.page.findChild(Change), study_run(run).verdicts.steps["14kN"].ranking[0]
     assert curves(change.plot)[-1][1][-1] == leader.change_percent.value
-    assert (change.title.text(), "95&nbsp;%" in change.key.text()) == ("Change: jumped", True)
+    assert (change.title.text(), "95&nbsp;%" in change.key.text()) == ("Change at 4: jumped", True)
 
     turn_to(dashboard, "Latent")
     found = study_run(run).maps["4", "baseline"]
