@@ -40,22 +40,26 @@ class ReadingRecorder:
         self._logger = ReadingLogger(writer, list(self._metered), plan.logging.interval_s, self._now_s)
         self._fresh_s = plan.logging.interval_s + _LATE_S
         self._opened_s = -math.inf
+        self._had_failed = self._ledger.has_failed
         self._is_connected = self._may_be_loaded = False
         # The channels whose fault has been told since the step began.
         self._told: set[str] = set()
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
+        """What cannot be sealed at the end stays in its journal, for the next writer."""
         try:
             yield
-        except (StorageError, KeyboardInterrupt):
-            self._logger.close()
+        except StorageError:
             raise
         except Exception:
             with contextlib.suppress(StorageError):
                 self._finish()
             raise
-        self._finish()
+        else:
+            self._finish()
+        finally:
+            self._logger.close()
 
     def _finish(self) -> None:
         self._logger.close()
@@ -69,7 +73,9 @@ class ReadingRecorder:
             self._writer.describe_reading(channel)
             if reading.meter and (channel.name in self._ledger.zeroed or not reading.is_zeroed):
                 self._logger.offsets[channel.name] = channel.offset
-        self._logger.label(self._ledger.newest_step)
+        # A loading that was under way when the runner stopped goes on.
+        loading = self._writer.run.loading_log().step
+        self._logger.label(str(loading[-1]) if loading.size else self._ledger.newest_step)
         self._open_meters()
         self._is_connected = bool(self._metered)
         if self._is_connected and not self._site.instant:
@@ -133,7 +139,8 @@ class ReadingRecorder:
 
     def settle_failure_load(self) -> None:
         """If the specimen failed at a load that nobody typed, it is the highest that was measured."""
-        if not (self._is_connected and self._ledger.has_failed and self._ledger.failure_load_kn is None):
+        is_news, self._had_failed = self._ledger.has_failed and not self._had_failed, self._ledger.has_failed
+        if not (self._is_connected and is_news and self._ledger.failure_load_kn is None):
             return
         earlier_kn = max((abs(step.applied_load_kn or 0) for step in self._ledger.steps.values()), default=0)
         peak = self._peak(("load", earlier_kn), forgives_gaps=False)
@@ -153,11 +160,13 @@ class ReadingRecorder:
         self._may_be_loaded = False
         self._zero(step)
         measured = self._logger.log_row()
-        self._logger.set_sweeping(True)
         self._tell_faults()
         self._told.clear()
-        if not was_loaded:
-            return measured | readings, peaks
+        peaks = (self._step_peak(step) if was_loaded else {}) | peaks
+        self._logger.set_sweeping(True)
+        return measured | readings, peaks
+
+    def _step_peak(self, step: Step) -> dict[str, float]:
         if step.planned_displacement_mm is not None and step.reached_load_kn is None:
             peak = self._peak(("deflection", step.planned_displacement_mm))
         else:
@@ -167,7 +176,7 @@ class ReadingRecorder:
             text += " Correct the step with the load that was reached." * (step.reached_load_kn is None)
             self._writer.log(events.PeakMissed(step.name), text)
             self._interaction.warn(text)
-        return measured | readings, peak.values | peaks
+        return peak.values
 
     def _peak(self, wanted: tuple[ReadingKind, float | None], forgives_gaps: bool = True) -> LoadingPeak:
         self._logger.seal(everything=True)

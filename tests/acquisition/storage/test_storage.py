@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from loadstep.acquisition import InputError, Request, StorageError, events, extend_run, open_run
 from loadstep.acquisition.running import amend_run
 from loadstep.acquisition.storage import open_writer
-from loadstep.acquisition.storage.merge import group_name
+from loadstep.acquisition.storage.columns import group_name
 
 FREQUENCY_HZ = np.linspace(1e4, 1e5, 200)
 
