@@ -1,5 +1,6 @@
 """The run on disk: sealed parts while it is measured, one HDF5 file at the end."""
 
+from ..clock import now_utc
 from .imports import imports_of, records_to_withdraw
 from .journal import Journal, remove_journal_folder
 from .ledger import STOPPED, Ledger
@@ -8,7 +9,7 @@ from .mirror import Mirror, last_original, mirror_path, original_of
 from .opening import extend_run, open_writer, versions
 from .plan_versions import plan_version
 from .run import Run, open_run
-from .writer import RunWriter, describe_step, now_utc
+from .writer import RunWriter, describe_step
 
 __all__ = [
     "STOPPED",

@@ -5,9 +5,9 @@ from typing import Any
 from zlib import crc32
 
 from .. import events
-from ..readings import ReadingChannel, first_standard
-from ..records import Entry, Photo, Recording, Sensor, Step, Sweep, TestDetails
+from ..records import Entry, Recording, Sensor, Step, Sweep
 from .course import Course
+from .observations import Observations
 from .parts import Header
 from .plan_versions import migrated_plan
 from .series import SeriesIndex
@@ -29,8 +29,9 @@ class Intent:
     newcomers: frozenset[str]
 
 
-class Ledger:
+class Ledger(Observations):
     def __init__(self) -> None:
+        super().__init__()
         self.headers: dict[int, Header] = {}
         self.log: list[Entry] = []
         self.about: dict[str, Any] = {}
@@ -44,16 +45,8 @@ class Ledger:
         self.recordings: dict[tuple[str, int, tuple[str, ...]], Recording] = {}
         self.set_aside: set[tuple[str, str, int]] = set()
         self.blocks: dict[int, list[Header]] = {}
-        self.reading_channels: dict[str, ReadingChannel] = {}
-        self.zeroed: set[str] = set()
         # The sequences of the records of imports that were withdrawn.
         self.withdrawn: set[int] = set()
-        # Both by sequence.
-        self.reading_blocks: dict[int, Header] = {}
-        self.photos: dict[int, Header] = {}
-        self.details = TestDetails()
-        self.has_failed = False
-        self.failure_load_kn: float | None = None
         # By (step, "open" or "short").
         self.fixtures: dict[tuple[str, str], Header] = {}
         # A sensor's first grid, and the quantities that all of its sweeps share.
@@ -216,45 +209,21 @@ class Ledger:
         self.course.take(entry)
         self._take_of_run(event)
         self._take_of_sensors(event)
-        self._take_of_results(event)
+        self._take_of_readings(event)
+        self._observe(event)
 
-    def _take_of_results(self, event: events.Event) -> None:
+    def _take_of_readings(self, event: events.Event) -> None:
         match event:
-            case events.ReadingDescribed():
-                self.reading_channels[event.name] = ReadingChannel(**event.stored())
-            case events.ReadingZeroed(name, offset) if name in self.reading_channels:
-                self.reading_channels[name] = replace(self.reading_channels[name], offset=offset)
-                self.zeroed.add(name)
             case events.StepRead():
                 self._read_step(event)
             case events.StepBegan() if event.readings or event.peaks:
                 self._read_step(events.StepRead(event.name, event.readings or {}, event.peaks or {}))
-            case events.ImportWithdrawn():
-                self._withdraw(event)
-            case events.DetailsGiven():
-                fields = {k: text for k, text in (self.details.fields | (event.fields or {})).items() if text}
-                self.details = replace(self.details, **event.stored() | {"fields": fields})
-            case events.EndedEarly(load_kn) | events.FailureLoadGiven(load_kn):
-                self.has_failed = True
-                self.failure_load_kn = self.failure_load_kn if load_kn is None else load_kn
 
     def _read_step(self, event: events.StepRead) -> None:
-        before, channels = self._step(event.step), self.reading_channels.values()
-        readings, peaks = before.readings | event.readings, before.peak_readings | event.peaks
-        peak_kn = first_standard(channels, "load", peaks)
-        step = self.steps[before.name] = replace(
-            before,
-            readings=readings,
-            peak_readings=peaks,
-            peak_load_kn=peak_kn and abs(peak_kn),
-            measured_temperature_c=first_standard(channels, "temperature", readings),
-        )
-        is_measured = step.name in self._measured_steps
-        if is_measured and step.measured_temperature_c != before.measured_temperature_c:
+        before = self._step(event.step)
+        step = self.steps[before.name] = self._with_readings(before, event)
+        if step.name in self._measured_steps and step.measured_temperature_c != before.measured_temperature_c:
             self._replay()
-
-    def photos_of(self, step: str | None) -> tuple[Photo, ...]:
-        return tuple(Photo(each["name"], n) for n, each in self.photos.items() if each["step"] == step)
 
     def _list_photos(self, step: str | None) -> None:
         if step is not None:
@@ -271,6 +240,8 @@ class Ledger:
             case events.SweepsAccepted():
                 self._accepted.update(event.sweeps)
                 self._replay()
+            case events.ImportWithdrawn():
+                self._withdraw(event)
             case events.RecordLost():
                 self.drop(event.record)
             case events.Finished() | events.Reopened():

@@ -7,8 +7,6 @@ import math
 import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -16,24 +14,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import events
+from ..clock import now_utc
 from ..errors import InputError, StorageError
-from ..names import NOT_ON_ONE_LINE, checked_name
 from ..quantities import QUANTITY_UNITS
-from ..readings import ReadingChannel
-from ..records import Photo
 from .durable import named_fault, replacing
 from .merge import write_run_file
+from .observation_writer import ObservationWriter, finite_values
 from .parts import Arrays, DamagedRecordError, Header, checksum, encode_part, keep_aside, part_path
-from .photos import read_photo
 from .run import Run
 from .runfile import Index, RunFile
 from .store import Store
 
 _MAX_BLOCK_VALUES = 2**22
-_MAX_READING_ROWS = 2**14
 
 
-class RunWriter:
+class RunWriter(ObservationWriter):
     """Each method returns once its record is on the disk, or raises StorageError and leaves no trace."""
 
     def __init__(self, store: Store) -> None:
@@ -77,7 +72,7 @@ class RunWriter:
             raise InputError(f"The run has no step named {before!r} to put {name!r} before.")
         details.setdefault("time_utc", now_utc())
         opening = f"Step {name} began" if before is None else f"Step {name} was put before {before}"
-        readings, peaks = (_finite(details.pop(key, None)) for key in ("readings", "peaks"))
+        readings, peaks = (finite_values(details.pop(key, None)) for key in ("readings", "peaks"))
         text = describe_step(opening, details)
         if said := self._said_readings(readings, peaks):
             text = f"{text.removesuffix('.')}. Readings: {said}."
@@ -187,86 +182,6 @@ class RunWriter:
         yield record
         clipped = [name for name in channels if name in record.clipped_channels]
         self.append("recorded", recording=sequence, sample_count=record.sample_count, clipped=clipped)
-
-    def describe_reading(self, channel: ReadingChannel) -> None:
-        """Comes before the channel's values. Its unit can never change."""
-        checked_name(channel.name, "reading")
-        known = self.ledger.reading_channels.get(channel.name)
-        if known and known.unit != channel.unit:
-            raise InputError(
-                f"The run has {channel.name} in {known.unit}, not {channel.unit}. Give this one another name."
-            )
-        if known != channel:
-            zero = f", zeroed at {channel.offset:g}" if channel.offset else ""
-            text = f"Reading {channel.name} ({channel.unit}){zero}."
-            self.log(events.ReadingDescribed(**asdict(channel)), text)
-
-    def add_readings(
-        self, step: str | None, time_s: ArrayLike, values: Mapping[str, ArrayLike], journal: str | None = None
-    ) -> None:
-        """Adds rows to the log. Times are since 1970, UTC, and values have their offsets taken off."""
-        units = [self._reading_unit(name) for name in values]
-        rows = np.array([time_s, *values.values()], "<f8")
-        if rows.ndim != 2 or not values or not np.isfinite(rows[0]).all():
-            raise ValueError("Readings need a time for each row, and a value of each channel")
-        rows[np.isinf(rows)] = np.nan
-        for start in range(0, rows.shape[1], _MAX_READING_ROWS):
-            block = np.ascontiguousarray(rows[:, start : start + _MAX_READING_ROWS])
-            fields = {"step": step, "channels": list(values), "units": units, "count": block.shape[1]}
-            self.append("readings", {"rows": block}, journal=journal, **fields)
-
-    def set_step_readings(
-        self, step: str, readings: Mapping[str, float], peaks: Mapping[str, float] | None = None
-    ) -> None:
-        """Values that are NaN are left out. Those of other channels stay as they were."""
-        self._require_step(step)
-        readings, peaks = _finite(readings), _finite(peaks)
-        if said := self._said_readings(readings, peaks):
-            self.log(events.StepRead(step, readings, peaks), f"Readings of step {step}: {said}.")
-
-    def _said_readings(self, readings: Mapping[str, float], peaks: Mapping[str, float]) -> str:
-        return "; ".join(
-            lead
-            + ", ".join(f"{name} {value:.4g} {self._reading_unit(name)}" for name, value in values.items())
-            for lead, values in (("", readings), ("at the peak ", peaks))
-            if values
-        )
-
-    def add_photo(self, step: str | None, path: str | Path) -> Photo:
-        """Keeps a JPEG or PNG file with a step or, without one, with the specimen."""
-        if step is not None:
-            self._require_step(step)
-        image, name = np.frombuffer(read_photo(Path(path)), "u1"), NOT_ON_ONE_LINE.sub(" ", Path(path).name)
-        sequence = self.append("photo", {"image": image}, step=step, name=name, time_utc=now_utc())
-        subject = "the specimen" if step is None else f"step {step}"
-        self.log(events.PhotoAdded(sequence), f"A photo of {subject} was added: {name}")
-        return Photo(name, sequence)
-
-    def set_details(
-        self,
-        operator: str | None = None,
-        specimen: str | None = None,
-        project: str | None = None,
-        fields: Mapping[str, str] | None = None,
-    ) -> None:
-        """What is None stays as it was, and so do other free fields. Empty text takes one away."""
-        named = {"operator": operator, "specimen": specimen, "project": project}
-        given = [*named.items(), *(fields or {}).items()]
-        if said := [f"{key}: {text or 'none'}" for key, text in given if text is not None]:
-            event = events.DetailsGiven(operator, specimen, project, dict(fields) if fields else None)
-            self.log(event, f"Details of the test: {'; '.join(said)}.")
-
-    def set_failure_load(self, load_kn: float) -> None:
-        self.log(events.FailureLoadGiven(float(load_kn)), f"The specimen failed at {load_kn:g} kN.")
-
-    def _reading_unit(self, name: str) -> str:
-        if name not in self.ledger.reading_channels:
-            raise InputError(f"The run has no reading named {name!r}.")
-        return self.ledger.reading_channels[name].unit
-
-    def _require_step(self, name: str) -> None:
-        if name not in self.ledger.steps:
-            raise InputError(f"The run has no step named {name!r}.")
 
     def append(
         self,
@@ -423,14 +338,6 @@ def _on_whole_grid(arrays: Arrays, is_measured: Any) -> Arrays:
     for name, values in arrays.items():
         spread[name][is_measured] = values
     return spread | {"is_measured": is_measured.astype("u1")}
-
-
-def _finite(values: Mapping[str, float] | None) -> dict[str, float]:
-    return {name: float(value) for name, value in (values or {}).items() if math.isfinite(value)}
-
-
-def now_utc() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 def describe_step(opening: str, details: Mapping[str, Any]) -> str:
