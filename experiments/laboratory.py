@@ -8,10 +8,16 @@ from typing import Any
 
 from ..acquisition import InputError, Plan, Run, Step, events
 from ..acquisition.plans import Stage, accelerometers_of, hammer_of, stages_of
+from ..acquisition.plans.meters import is_in_switch
 from ..acquisition.running import Site
+from ..instruments import Meter34970A, NiMeter, meter_class
 from ..sim import FAULTS, LASTING_FAULTS, SPECIMEN_LENGTH_M, FrpBeam, SimulatedBench
-from ..sim.specimen import STEP_INTERVAL_H
+from ..sim.specimen import STEP_INTERVAL_H, Bending
 from ..sim.vibration import DAQ_FAULTS, STRUCTURES, SimulatedDaq, SimulatedHammer, structure
+from .slow_sensors import SlowSensors
+
+# How long the frame takes for each notch of a loading, and its cycles in a step that the plan lacks.
+_NOTCH_S, _USUAL_CYCLES = 5.0, 3
 
 
 @dataclass(frozen=True)
@@ -23,13 +29,16 @@ class _SpecimenState:
     # The step's name in the plan, and the ambient by the clock. None in a step that is not timed.
     timed_step: str | None = None
     daily_ambient_c: float | None = None
+    # The load that the step went to, and the hours until the clock's next turn.
+    load_kn: float = 0
+    every_h: float = 0
 
 
 class _LoadHistory:
     """What the steps so far have done to the beam. It follows from the run, so a resume finds the same."""
 
     def __init__(self, beam: FrpBeam, stages: Sequence[Stage]) -> None:
-        self._beam = beam
+        self.beam, self.bending = beam, Bending(beam.failure_load_kn)
         self._timed = {stage.name: stage for stage in stages if stage.every_s}
         self._states: list[_SpecimenState] = []
 
@@ -37,28 +46,37 @@ class _LoadHistory:
         # The newest step's load may have been corrected since.
         del self._states[-1:]
         for step in steps[len(self._states) :]:
-            self._states.append(self._after(step))
-        return self._states[-1]
+            self._states.append(self.after(step))
+        return self.now
 
-    def _after(self, step: Step) -> _SpecimenState:
-        before = self._states[-1] if self._states else _SpecimenState(elapsed_h=-STEP_INTERVAL_H)
+    @property
+    def now(self) -> _SpecimenState:
+        return self._states[-1] if self._states else _SpecimenState(elapsed_h=-STEP_INTERVAL_H)
+
+    def after(self, step: Step) -> _SpecimenState:
+        before = self.now
         timed = self._timed.get(step.name)
         goes_on = timed and timed.planned_step == before.timed_step
         waited_h = (timed.every_s or 0) / 3600 if timed and goes_on else 0
         elapsed_h = before.elapsed_h + (waited_h or STEP_INTERVAL_H)
         load_kn = abs((step.planned_load_kn or 0) if step.reached_load_kn is None else step.reached_load_kn)
+        if step.reached_load_kn is None and step.planned_displacement_mm is not None:
+            load_kn = self.bending.load_at_kn(abs(step.planned_displacement_mm), before.peak_kn)
+        is_unnamed = step.planned_load_kn is None and step.planned_displacement_mm is None
         # A load is entered once, when it is applied, and not again at each turn of the clock or new baseline.
-        if step.reached_load_kn is None and (waited_h or (step.held and step.planned_load_kn is None)):
+        if step.reached_load_kn is None and (waited_h or (step.held and is_unnamed)):
             load_kn = before.held_kn
         held_kn = load_kn if step.held else 0
         held_h = before.held_h + waited_h if waited_h and held_kn else 0
         return _SpecimenState(
             elapsed_h=elapsed_h,
-            peak_kn=max(before.peak_kn, load_kn, self._beam.crept_load_kn(held_kn, held_h)),
+            peak_kn=max(before.peak_kn, load_kn, self.beam.crept_load_kn(held_kn, held_h)),
             held_kn=held_kn,
             held_h=held_h,
             timed_step=timed.planned_step if timed else None,
-            daily_ambient_c=self._beam.daily_ambient_c(elapsed_h) if timed else None,
+            daily_ambient_c=self.beam.daily_ambient_c(elapsed_h) if timed else None,
+            load_kn=load_kn,
+            every_h=(timed.every_s or 0) / 3600 if timed else 0,
         )
 
 
@@ -68,6 +86,10 @@ class SimulatedSite(Site):
     def __init__(self) -> None:
         self.bench: SimulatedBench | None = None
         self.daq: SimulatedDaq | None = None
+        self.slow_sensors: SlowSensors | None = None
+        # By role, the bench whose mainframe holds each meter.
+        self._mainframes: dict[str, SimulatedBench] = {}
+        self._cycles: dict[str, int] = {}
         self._patch_indices: dict[str, int] = {}
         self._history = _LoadHistory(FrpBeam(), ())
         # How far the simulated clock is ahead of the real one, because timed steps did not wait.
@@ -89,18 +111,26 @@ class SimulatedSite(Site):
         self._patch_indices = {patch.name: index for index, patch in enumerate(patches)}
         beam = _beam_for(plan, patches)
         self._history = _LoadHistory(beam, stages_of(plan))
+        self._cycles = {stage.name: stage.cycles for stage in stages_of(plan)}
+        sensors = self.slow_sensors = SlowSensors(plan, beam.ambient_c(0, 0))
+        if run and run.steps:
+            self._rest_sensors(self._history.follow(run.steps), len(run.steps) - 1, 0)
         with contextlib.ExitStack() as stack:
             try:
                 if plan.sensors:
-                    self.bench = stack.enter_context(self._bench_for(plan, beam, noise_stream))
-                if plan.daq:
-                    self.daq = stack.enter_context(_daq_for(plan, noise_stream))
+                    self.bench = stack.enter_context(self._bench_for(plan, beam, noise_stream, sensors))
+                if plan.daq or sensors.ni_modules:
+                    self.daq = stack.enter_context(_daq_for(plan, noise_stream, sensors))
+                self._serve_meters(plan, beam, sensors, stack)
             except ValueError as error:
                 raise InputError(f"simulation: {error}") from None
             yield
 
-    def _bench_for(self, plan: Plan, beam: FrpBeam, noise_stream: int) -> SimulatedBench:
+    def _bench_for(
+        self, plan: Plan, beam: FrpBeam, noise_stream: int, sensors: SlowSensors
+    ) -> SimulatedBench:
         wanted = plan.simulation
+        shared = [sensors.on_mainframe(meter.name) for meter in plan.meters if is_in_switch(plan, meter)]
         return SimulatedBench(
             beam,
             analyzer=plan.analyzer.model if plan.analyzer else "",
@@ -113,9 +143,28 @@ class SimulatedSite(Site):
             faults={name: chance for name, chance in wanted.faults.items() if name not in DAQ_FAULTS},
             noise_stream=noise_stream,
             prologix=bool(plan.analyzer and plan.analyzer.prologix),
+            transducers=shared[0] if shared else None,
         )
 
+    def _serve_meters(
+        self, plan: Plan, beam: FrpBeam, sensors: SlowSensors, stack: contextlib.ExitStack
+    ) -> None:
+        for meter in plan.meters:
+            driver, role = meter_class(meter.model), f"meter {meter.name}"
+            if driver not in (Meter34970A, NiMeter):
+                raise ValueError(f"there is no simulated meter {meter.model!r}")
+            if self.bench and is_in_switch(plan, meter):
+                self._mainframes[role] = self.bench
+            elif driver is Meter34970A:
+                wiring = sensors.on_mainframe(meter.name)
+                bench = SimulatedBench(
+                    beam, channels={}, realtime=plan.simulation.realtime, transducers=wiring
+                )
+                self._mainframes[role] = stack.enter_context(bench)
+
     def address(self, role: str, resource: str, prologix: str | None) -> tuple[str, str | None]:
+        if mainframe := self._mainframes.get(role):
+            return mainframe.switch_resource, mainframe.prologix
         if self.bench is None:
             raise RuntimeError("the simulated bench is not open")
         return getattr(self.bench, f"{role}_resource"), self.bench.prologix
@@ -125,10 +174,41 @@ class SimulatedSite(Site):
 
     def pass_time(self, seconds: float) -> None:
         self._ahead += timedelta(seconds=seconds)
+        now = self._history.now
+        if self.slow_sensors and now.every_h:
+            self.slow_sensors.temperature_c = self._history.beam.daily_ambient_c(now.elapsed_h + now.every_h)
+
+    def truth(self) -> dict[str, float]:
+        """What each metered reading is on the specimen at this moment."""
+        return self.slow_sensors.truth() if self.slow_sensors else {}
+
+    def play_loading(self, run: Run, step: Step) -> Iterator[None]:
+        if not (sensors := self.slow_sensors):
+            return
+        before, after = self._history.follow(run.steps), self._history.after(step)
+        sensors.temperature_c = self._temperature_c(after, len(run.steps), 0)
+        cycles = self._cycles.get(step.name, _USUAL_CYCLES)
+        for bend in self._history.bending.path(
+            before.held_kn, after.load_kn, before.peak_kn, cycles, step.held
+        ):
+            sensors.bend = bend
+            self._ahead += timedelta(seconds=_NOTCH_S)
+            yield
+        self._rest_sensors(after, len(run.steps), 0)
+
+    def _rest_sensors(self, state: _SpecimenState, step_index: int, repeat: int) -> None:
+        if self.slow_sensors:
+            self.slow_sensors.bend = self._history.bending.at(state.held_kn, state.peak_kn)
+            self.slow_sensors.temperature_c = self._temperature_c(state, step_index, repeat)
+
+    def _temperature_c(self, state: _SpecimenState, step_index: int, repeat: int) -> float:
+        by_clock_c = state.daily_ambient_c
+        return self._history.beam.ambient_c(step_index, repeat) if by_clock_c is None else by_clock_c
 
     def before_measuring(self, run: Run, repeat: int, is_vibration: bool) -> None:
         steps = run.steps
         index, now = len(steps) - 1, self._history.follow(steps)
+        self._rest_sensors(now, index, repeat)
         if is_vibration and self.daq:
             states = (step.state for step in reversed(steps) if step.state in self.daq.model.states)
             self.daq.stage(now.peak_kn, next(states, None) if self.daq.model.states else None, index, repeat)
@@ -172,22 +252,26 @@ def _beam_for(plan: Plan, patches: Sequence[Any]) -> FrpBeam:
     )
 
 
-def _daq_for(plan: Plan, noise_stream: int) -> SimulatedDaq:
-    wanted, daq = plan.simulation, plan.daq_settings
+def _daq_for(plan: Plan, noise_stream: int, sensors: SlowSensors) -> SimulatedDaq:
+    """A chassis may hold modules for readings alone."""
+    wanted, daq = plan.simulation, plan.daq
     options: Mapping[str, Any] = (
         {"failure_load_kn": wanted.failure_load_kn} if wanted.specimen == "frp-beam" else {}
     )
     positions_m = _positions_m(plan.accelerometers, plan, STRUCTURES[wanted.specimen].length_m)
     return SimulatedDaq(
         structure(wanted.specimen, wanted.seed, positions_m, **options),
-        module=daq.module,
+        module=daq.module if daq else "9215",
         wiring={sensor.channel: sensor.volts_per_g for sensor in accelerometers_of(plan)},
-        excitation=daq.excitation,
+        excitation=daq.excitation if daq else "ambient",
         realtime=wanted.realtime,
         faults={name: chance for name, chance in wanted.faults.items() if name in DAQ_FAULTS},
         noise_stream=noise_stream,
-        blow_g=4 * (daq.trigger_g or 0),
+        blow_g=4 * ((daq and daq.trigger_g) or 0),
         hammer=_hammer_for(plan),
+        slow_modules=sensors.ni_modules,
+        transducers=sensors.on_ni_modules(),
+        slow_noise=wanted.noise,
     )
 
 
@@ -205,7 +289,7 @@ def _hammer_for(plan: Plan) -> SimulatedHammer | None:
 def _positions_m(sensors: Sequence[Any], plan: Plan, model_length_m: float) -> tuple[float, ...]:
     """The plan's positions, scaled onto the simulated specimen. Sensors without one are spread evenly."""
     length_m = plan.specimen_length_m or max(
-        model_length_m, *(abs(sensor.position_m or 0) for sensor in sensors)
+        [model_length_m, *(abs(sensor.position_m or 0) for sensor in sensors)]
     )
     shares = [
         (i + 0.5) / len(sensors) if s.position_m is None else abs(s.position_m) / length_m
