@@ -350,6 +350,21 @@ class ConfirmationRequested(Event, action="confirm"):
 
 
 @dataclass(frozen=True)
+class FullSweepsChosen(Event, action="full_sweeps"):
+    """After a step's quick looks: the patches that are swept in full, in this order."""
+
+    step: str
+    sensors: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class WentOn(Event, action="went_on"):
+    """The operator does without the step's remaining full sweeps, or a short baseline's further repeats."""
+
+    step: str
+
+
+@dataclass(frozen=True)
 class SweepsAccepted(Event, action="accepted"):
     # The sequences of sweeps that had been set aside.
     sweeps: tuple[int, ...]

@@ -1,7 +1,6 @@
 """Chooses the points of a quick look from a whole sweep. docs/quick-look.md gives the method."""
 
 from dataclasses import dataclass
-from math import ceil
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ Reals = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 # With fewer, a look holds too few resonances to tell an uneven shift from a common one.
-_FEWEST_WINDOWS, _FEWEST_POINTS = 6, 64
+_FEWEST_WINDOWS, _FEWEST_POINTS = 8, 32
 # Of a look's time: what is left once the relays have settled and the patch and the settings are checked.
 _MEASURING_SHARE = 0.9
 # Of the measuring time: what may go on starting windows. More windows see more resonances.
@@ -38,21 +37,23 @@ class LookShape:
     def of(
         cls, analyzer: type[Analyzer], frequency_hz: Reals, precision: int, share: float
     ) -> "LookShape | None":
-        """At most `share` of a sweep's points and of its time. None where a look would save too little."""
-        point_s = analyzer.sweep_duration_s(frequency_hz, precision) / frequency_hz.size
+        """At most `share` of a sweep's points. None where a look would say or save too little.
+
+        It takes at most that share of the time too, unless the grid is so short that the overhead forbids it.
+        """
+        sweep_s = analyzer.sweep_duration_s(frequency_hz, precision)
+        # Both in points.
         budget = _MEASURING_SHARE * share * frequency_hz.size
-        overhead = analyzer.window_overhead_s / point_s
+        overhead = analyzer.window_overhead_s / sweep_s * frequency_hz.size
         count = int(budget / analyzer.fewest_window_points)
         if overhead:
-            count = min(count, ceil(_OVERHEAD_SHARE * budget / overhead))
-        points = int(budget / max(count, 1) - overhead)
-        if (
-            count < _FEWEST_WINDOWS
-            or count * points < _FEWEST_POINTS
-            or points < analyzer.fewest_window_points
-        ):
-            return None
-        return cls(count, points, count * (points + overhead) * point_s)
+            affordable = int(_OVERHEAD_SHARE * budget / overhead)
+            count = min(count, max(affordable, _FEWEST_WINDOWS))
+            budget -= count * overhead if count <= affordable else 0
+        points = int(budget / max(count, 1))
+        duration_s = count * (points + overhead) / frequency_hz.size * sweep_s
+        is_of_use = count * points >= _FEWEST_POINTS and points >= analyzer.fewest_window_points
+        return cls(count, points, duration_s) if is_of_use and duration_s < sweep_s / 2 else None
 
 
 def choose_points(frequency_hz: Reals, impedance_ohm: NDArray[Any], shape: LookShape) -> Mask:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..acquisition.events import StatusChanged
-from ..acquisition.running import Advice
+from ..acquisition.running import Advice, Ranking
 
 if TYPE_CHECKING:
     from ..analysis.monitor import RunnerMonitor
@@ -30,6 +30,8 @@ class Commentary:
         self._monitor: RunnerMonitor | None = None
         self._untold_measurements: queue.SimpleQueue[tuple[str, str | None, int]] = queue.SimpleQueue()
         self._untold_steps: list[str] = []
+        # A step and the status that its quick looks gave. Full sweeps that bear it out are no news.
+        self._first_word: tuple[str, str] | None = None
         self._status_changes: queue.SimpleQueue[tuple[StatusChanged, str]] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._is_over = self._has_failed = False
@@ -47,6 +49,9 @@ class Commentary:
 
     def advise(self, step: str, is_baseline: bool) -> Advice | None:
         return self._ask(lambda: self._review_baseline(step) if is_baseline else self._review_step(step))
+
+    def rank(self, step: str) -> Ranking | None:
+        return self._ask(lambda: self._rank(step))
 
     def status_changes(self, wait: bool) -> list[tuple[StatusChanged, str]]:
         """With `wait`, the runner is about to end, so the verdicts are first brought up to date."""
@@ -131,7 +136,19 @@ class Commentary:
         from ..analysis.verdicts import STATUS_LABELS
 
         step = verdicts.steps[name]
-        self._say(f"Step {name}: {STATUS_LABELS[step.status]}. {step.summary}")
+        if self._first_word != (name, step.status):
+            self._say(f"Step {name}: {STATUS_LABELS[step.status]}. {step.summary}")
+            if self._first_word and self._first_word[0] == name:
+                self._first_word = name, step.status
+
+    def _rank(self, step: str) -> Ranking:
+        from ..analysis.verdicts.follow_up import most_changed_first, worth_sweeping
+
+        verdicts = self._look()
+        self._first_word = step, verdicts.steps[step].status
+        return Ranking(
+            most_changed_first(verdicts, step), worth_sweeping(self._watching().run, verdicts, step)
+        )
 
     def _conclude(self) -> None:
         self._look()

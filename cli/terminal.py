@@ -13,8 +13,8 @@ import typer
 
 from ..acquisition import ACTIONS, Choice, InputError, Prompt, Request, Status
 from ..acquisition.events import StatusChanged
-from ..acquisition.plans import spoken_duration
-from ..acquisition.running import Advice, Attendant
+from ..acquisition.plans import spoken_time_left
+from ..acquisition.running import Advice, Attendant, Ranking
 from .commentary import Commentary
 from .console_closing import interrupt_when_closed
 from .printer import Printer
@@ -101,6 +101,9 @@ class Terminal(Attendant):
     def advise(self, step: str, is_baseline: bool) -> Advice | None:
         return self.commentary.advise(step, is_baseline) if self.commentary else None
 
+    def rank(self, step: str) -> Ranking | None:
+        return self.commentary.rank(step) if self.commentary else None
+
     def can_answer(self) -> bool:
         return self._has_window or not self._has_ended
 
@@ -120,7 +123,8 @@ class Terminal(Attendant):
         if self._is_screen and status.step and not (self._is_busy or status.prompt):
             line = (
                 f"{status.step} {status.step_done}/{status.step_total} | {status.activity} | left: step "
-                f"{spoken_duration(status.step_left_s or 0)}, test {spoken_duration(status.test_left_s or 0)}"
+                f"{spoken_time_left(status.step_left_s or 0)}, "
+                f"test {spoken_time_left(status.test_left_s or 0)}"
             )
             line += " | Enter: menu" if self._lines else ""
             self._printer.show_status(line[: shutil.get_terminal_size().columns - 1])

@@ -28,6 +28,7 @@ MAX_POINTS = 200_000
 _LONGEST_BLOW_S = 300
 MAX_STEPS = 100_000
 MAX_SENSORS = 120
+Mode = Literal["full", "quick-first", "quick"]
 
 
 def _module_number(module: str) -> str:
@@ -58,6 +59,9 @@ class SweepSettings(Section):
     baseline_repeats: Repeats = 10
     repeats: Repeats = 1
     max_open_nf: Positive = 1.0
+    mode: Annotated[Mode, AnyCase] | None = None
+    quick_share: Annotated[Number, Field(ge=0.01, le=0.5)] | None = None
+    baseline_full_sweeps: Repeats | None = None
 
     @model_validator(mode="after")
     def _is_a_grid(self) -> Self:
@@ -125,6 +129,7 @@ class PlannedStep(Section):
     vibration: bool = True
     repeats: Repeats | None = None
     recordings: Repeats | None = None
+    mode: Annotated[Mode, AnyCase] | None = None
     every_min: Positive | None = None
     count: Annotated[int, Field(ge=1, le=MAX_STEPS)] | None = None
 
@@ -247,6 +252,10 @@ class Plan(Section):
         if self.sweep is None:
             raise ValueError("the plan has no [sweep]")
         return self.sweep
+
+    def frequency_hz(self, sensor: str) -> NDArray[np.float64]:
+        """The grid of one patch."""
+        return self.sweep_settings.frequency_hz
 
     @property
     def daq_settings(self) -> DaqSettings:

@@ -2,12 +2,21 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from statistics import fmean
 from typing import Any
 
 from ...instruments import analyzer_class, daq_class
 from ..events import BaselineRequested
 from ..loads import LoadStates
-from .model import DaqSettings, Plan, PlannedStep, SweepSettings
+from ..looks import LookShape
+from .model import DaqSettings, Mode, Plan, PlannedStep, SweepSettings
+
+# Verdicts need so many, so a baseline that is accepted early still has them.
+_FEWEST_BASELINE_REPEATS = 3
+_QUICK_SHARE = 0.1
+# Where a round of whole sweeps takes longer, a short baseline has one instead of two.
+_LONG_ROUND_S = 3600
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,10 @@ class RepeatCounts:
 
     def count(self, is_baseline: bool) -> int:
         return self.in_baseline if is_baseline else self.otherwise
+
+    @property
+    def fewest_in_baseline(self) -> int:
+        return min(self.in_baseline, _FEWEST_BASELINE_REPEATS)
 
     @property
     def expected(self) -> int:
@@ -45,6 +58,7 @@ class Stage:
     # For a new baseline: the only sensors and accelerometers that it measures.
     renews: tuple[str, ...] = ()
     displacement_mm: float | None = None
+    mode: Mode = "full"
 
     @property
     def sweep_repeats(self) -> int:
@@ -106,6 +120,7 @@ def _stage(plan: Plan, step: PlannedStep, starts_sweeps: bool, starts_recordings
         sweeps=_counts(plan.sweep if step.impedance else None, step.repeats, starts_sweeps),
         recordings=_counts(plan.daq if step.vibration else None, step.recordings, starts_recordings),
         every_s=step.every_min and step.every_min * 60,
+        mode=step.mode or (plan.sweep and plan.sweep.mode) or "full",
     )
 
 
@@ -138,24 +153,48 @@ class Durations:
     sweep_s: float
     recording_s: float
     sensor_count: int
+    # None where the grid is too short for a quick look.
+    look_s: float | None = None
+    baseline_full_sweeps: int = 1
 
     def of(self, stage: Stage) -> float:
-        measuring_s = (
-            stage.sweep_repeats * self.sensor_count * self.sweep_s
-            + stage.recording_repeats * self.recording_s
-        )
-        return stage.duration_s(measuring_s)
+        sweeping_s = self.sensor_count * self.of_patch(stage)
+        return stage.duration_s(sweeping_s + stage.recording_repeats * self.recording_s)
+
+    def of_patch(self, stage: Stage) -> float:
+        """In the mode `quick`, while nothing changes."""
+        count = stage.sweep_repeats
+        if self.look_s is None or stage.mode == "full":
+            return count * self.sweep_s
+        if stage.sweeps.expects_baseline:
+            whole_count = min(count, self.baseline_full_sweeps)
+            return whole_count * self.sweep_s + (count - whole_count) * self.look_s
+        return count * (self.look_s + self.sweep_s * (stage.mode == "quick-first"))
+
+
+def look_shape(plan: Plan, sensor: str) -> LookShape | None:
+    settings, analyzer = plan.sweep_settings, analyzer_class(plan.analyzer_settings.model)
+    share = settings.quick_share or _QUICK_SHARE
+    return LookShape.of(analyzer, plan.frequency_hz(sensor), settings.precision, share)
 
 
 def expected_durations(plan: Plan) -> Durations:
+    """A sweep's and a look's are the means over the patches."""
     sweep_s = recording_s = 0.0
+    look_s, whole_count = None, 1
     if plan.analyzer and plan.sweep:
-        sweep_s = analyzer_class(plan.analyzer.model).sweep_duration_s(
-            plan.sweep.frequency_hz, plan.sweep.precision
-        )
+        analyzer, names = analyzer_class(plan.analyzer.model), [sensor.name for sensor in plan.sensors]
+        sweeps_s = [analyzer.sweep_duration_s(plan.frequency_hz(n), plan.sweep.precision) for n in names]
+        shapes = [look_shape(plan, name) for name in names]
+        sweep_s = fmean(sweeps_s)
+        if any(shapes):
+            look_s = fmean(
+                shape.duration_s if shape else s for shape, s in zip(shapes, sweeps_s, strict=True)
+            )
+        whole_count = plan.sweep.baseline_full_sweeps or (1 if sum(sweeps_s) > _LONG_ROUND_S else 2)
     if plan.daq:
         recording_s = plan.daq.duration_s + daq_class(plan.daq.module).settling_s(plan.daq.module)
-    return Durations(sweep_s, recording_s, len(plan.sensors))
+    return Durations(sweep_s, recording_s, len(plan.sensors), look_s, whole_count)
 
 
 def sentence_of_durations(plan: Plan) -> str:
@@ -167,10 +206,28 @@ def sentence_of_durations(plan: Plan) -> str:
     total = spoken_duration(sum(map(durations.of, stages)))
     opening = f"On the {plan.analyzer.model}" if plan.analyzer else "With this plan"
     sentence = f"{opening} {', '.join(parts)}, and the whole test {total}, loading not included."
-    if durations.of(stages[0]) > 12 * 3600 and stages[0].sweep_repeats > 4:
+    if plan.sweep and any(stage.mode != "full" for stage in stages):
+        sentence += " " + _sentence_of_looks(durations)
+    if durations.of(stages[0]) > 12 * 3600 and stages[0].sweep_repeats > 4 and stages[0].mode == "full":
         fewer = spoken_duration(durations.of(replace(stages[0], sweeps=RepeatCounts(4, 4))))
         sentence += f" Consider baseline_repeats = 4 ({fewer}); verdicts need at least 3."
     return sentence
+
+
+def _sentence_of_looks(durations: Durations) -> str:
+    if durations.look_s is None:
+        return "The sweep is too short for a quick look, so every sweep is whole."
+    verdict_s = durations.sensor_count * durations.look_s + durations.recording_s
+    return f"Quick looks give a step's verdict after {spoken_duration(verdict_s)}."
+
+
+def spoken_time_left(seconds: float, now: datetime | None = None) -> str:
+    """With the local day and hour at which it is over, unless that is very soon."""
+    if seconds < 100:
+        return spoken_duration(seconds)
+    end = ((now or datetime.now().astimezone()) + timedelta(seconds=seconds)).astimezone()
+    day = f"{end:%a}" if seconds < 6 * 86_400 else f"{end:%a} {end.day} {end:%b}"
+    return f"{spoken_duration(seconds)} (until {day} {end:%H:%M})"
 
 
 def spoken_duration(seconds: float) -> str:

@@ -2,7 +2,7 @@ from .amendments import amend_run
 from .bench import Site
 from .checkup import check_bench
 from .dialogue import ACTIONS, Choice, Field, Prompt, Request, Status
-from .interaction import Advice, Attendant
+from .interaction import Advice, Attendant, Ranking
 from .link import RunnerLink
 from .runner import run_plan
 from .sources import CheckResult
@@ -15,6 +15,7 @@ __all__ = [
     "Choice",
     "Field",
     "Prompt",
+    "Ranking",
     "Request",
     "RunnerLink",
     "Site",

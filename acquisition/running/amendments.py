@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..names import checked_name, name_key
 from ..plans import PlannedStep
 from ..storage import (
+    STOPPED,
     Mirror,
     RunWriter,
     describe_step,
@@ -71,8 +72,20 @@ class Amendments:
         if not tasks or (name and not active_sensors([name], stage, self._ledger)):
             raise InputError(f"Step {stage.name} has no measurement of {what}. Repeats count from 0.")
         self._writer.log(
-            events.RetakeRequested(stage.name, tuple(tasks)), f"Retake in step {stage.name}: {what}."
+            events.RetakeRequested(stage.name, tuple(dict.fromkeys(tasks))),
+            f"Retake in step {stage.name}: {what}.",
         )
+
+    def _go_on(self) -> None:
+        progress = self._progress
+        stage = progress.stage
+        if stage is None or not any(task.is_optional for task in progress.pending()):
+            raise InputError(
+                "Nothing can be left out now: only the full sweeps after quick looks can, "
+                "and the later repeats of a short baseline."
+            )
+        what = "the baseline's further repeats" if progress.is_baseline else "its remaining full sweeps"
+        self._writer.log(events.WentOn(stage.name), f"Step {stage.name} goes without {what}.")
 
     def _add(self, name: str, load_kn: float | None, hold: str | None) -> None:
         if not self._ledger.steps:
@@ -169,7 +182,7 @@ class Amendments:
         newest = {
             (header["step"], name, header["repeat"]): sequence
             for sequence, header in self._ledger.headers.items()
-            if header.get("set_aside")
+            if header.get("set_aside") not in (None, STOPPED)
             and self._ledger.sensor_of(header) == name
             and step in (None, header["step"])
         }

@@ -70,6 +70,8 @@ class Status:
     steps_total: int = 0
     step_left_s: float | None = None
     test_left_s: float | None = None
+    # Whether the action "go_on" would save any time.
+    can_go_on: bool = False
     prompt: Prompt | None = None
     # The last warning or refusal. The count rises with each, so a repeated text is seen to be new.
     notice: str = ""
@@ -199,5 +201,6 @@ ACTIONS = {
                 Field("text", "Its text (empty to remove it)"),
             ),
         ),
+        Choice("go_on", "Go on without the remaining full sweeps or baseline repeats"),
     )
 }

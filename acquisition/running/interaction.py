@@ -37,6 +37,14 @@ class Advice:
     sweeps: tuple[tuple[str, int], ...] = ()
 
 
+@dataclass(frozen=True)
+class Ranking:
+    """A step's patches after their quick looks, the most changed first, and those that want a full sweep."""
+
+    sensors: tuple[str, ...] = ()
+    worth_sweeping: tuple[str, ...] = ()
+
+
 class Attendant:
     """The runner's own front end. This one shows nothing, and leaves all answering to a window."""
 
@@ -57,6 +65,9 @@ class Attendant:
         return True
 
     def advise(self, step: str, is_baseline: bool) -> Advice | None:
+        return None
+
+    def rank(self, step: str) -> Ranking | None:
         return None
 
     def status_changes(self, wait: bool) -> list[tuple[events.StatusChanged, str]]:

@@ -100,7 +100,8 @@ class Measurer:
     def _try(self, task: Task, stage: Stage, is_trusted: bool) -> InstrumentError | None:
         """A fault is logged and returned, with the bench at rest."""
         interaction = self._interaction
-        self._activity, self._reported_s = f"Measuring {task.subject}, repeat {task.repeat}", time.monotonic()
+        doing = "Quick look at" if task.is_look else "Measuring"
+        self._activity, self._reported_s = f"{doing} {task.subject}, repeat {task.repeat}", time.monotonic()
         interaction.show(
             state="measuring", sensor=task.sensor or None, repeat=task.repeat, activity=self._activity
         )

@@ -46,7 +46,7 @@ class Progress:
         return sum(len(alike) * self._duration_s(alike[0]) for alike in self._alike.values() if alike)
 
     def _duration_s(self, stage: Stage) -> float:
-        return stage.duration_s(sum(source.task_count(stage) * source.task_s for source in self.sources))
+        return stage.duration_s(sum(source.stage_s(stage) for source in self.sources))
 
     @property
     def stage(self) -> Stage | None:
@@ -76,8 +76,16 @@ class Progress:
     def tasks(self) -> list[Task]:
         """Everything that the present stage measures, in order."""
         stage = self.stage
-        return (
+        tasks = (
             [task for source in self.sources for task in source.tasks(stage, self._ledger)] if stage else []
+        )
+        return sorted(tasks, key=lambda task: task.is_follow_up)
+
+    def undecided(self) -> list[str]:
+        """The sensors whose follow-up waits for the present step's verdict."""
+        stage = self.stage
+        return (
+            [name for each in self.sources for name in each.follow_ups(stage, self._ledger)] if stage else []
         )
 
     def pending(self) -> list[Task]:
@@ -94,4 +102,4 @@ class Progress:
 
 
 def _workload(stage: Stage) -> object:
-    return stage.sweeps, stage.recordings, stage.every_s, stage.follows, stage.renews
+    return stage.sweeps, stage.recordings, stage.every_s, stage.follows, stage.renews, stage.mode

@@ -21,8 +21,9 @@ from .interaction import Attendant, Interaction, Redirected, StopRequested
 from .measuring import Measurer
 from .opening import adopt_plan, plan_for
 from .progress import Progress
+from .quick_passes import choose_full_sweeps, review_so_far
 from .readings import ReadingRecorder
-from .sources import Source, Task
+from .sources import Task
 from .upkeep import DiskUpkeep
 
 
@@ -126,9 +127,10 @@ class _Runner:
                     self._measurer.connect()
                     self._readings.connect()
                     is_connected = True
-                if stage and self._may_have_changed and (pending or is_resuming):
-                    self._ask_if_unchanged(stage, len(pending))
-                elif stage and pending:
+                missing = len(pending) or len(progress.undecided())
+                if stage and self._may_have_changed and (missing or is_resuming):
+                    self._ask_if_unchanged(stage, missing)
+                elif stage and missing:
                     self._measure(stage, pending)
                 elif stage and stage.name not in progress.reviewed:
                     self._review(stage)
@@ -176,13 +178,19 @@ class _Runner:
         self._may_have_changed = False
 
     def _measure(self, stage: Stage, pending: list[Task]) -> None:
-        total = len(self._progress.tasks())
-        left = Counter(task.source for task in pending)
+        """Takes all that the step's verdict needs or, once that is in, what follows it up."""
+        batch = [task for task in pending if not task.is_follow_up]
+        if not batch and (undecided := self._progress.undecided()):
+            choose_full_sweeps(self._interaction, stage, undecided)
+            return
+        batch, total = batch or pending, len(self._progress.tasks())
+        left = Counter(task.kind for task in pending)
         try:
-            for task in pending:
+            for done, task in enumerate(batch):
+                review_so_far(self._interaction, stage, batch, done)
                 self._interaction.checkpoint()
-                self._show_place(stage, total, left)
-                left[task.source] -= 1
+                self._show_place(stage, total, left, task.is_optional)
+                left[task.kind] -= 1
                 self._measurer.measure(task, stage)
         except Redirected:
             self._measurer.rest()
@@ -190,9 +198,9 @@ class _Runner:
         self._measurer.rest()
         self._show_place(stage, total, left)
 
-    def _show_place(self, stage: Stage, total: int, left: Counter[Source]) -> None:
+    def _show_place(self, stage: Stage, total: int, left: Counter[Task], can_go_on: bool = False) -> None:
         begun, done = len(self._writer.ledger.steps), total - left.total()
-        step_left_s = sum(count * source.task_s for source, count in left.items())
+        step_left_s = sum(count * task.source.duration_s(task) for task, count in left.items())
         self._interaction.show(
             step=stage.name,
             sensor=None,
@@ -201,11 +209,15 @@ class _Runner:
             step_total=total,
             steps_done=begun - (done < total),
             steps_total=begun + len(self._progress.upcoming),
+            can_go_on=can_go_on,
             step_left_s=step_left_s,
             test_left_s=step_left_s + self._progress.upcoming_s,
         )
 
     def _review(self, stage: Stage) -> None:
+        if stage.mode != "full":
+            # The operator may have gone on in the middle of a pass.
+            self._show_place(stage, len(self._progress.tasks()), Counter())
         self._upkeep.after_step()
         is_watched, is_baseline = (
             not (stage.every_s or self._interaction.assume_yes),

@@ -25,6 +25,9 @@ class Course:
         self.retakes: dict[tuple[str, str, int], int] = {}
         self.faults: dict[tuple[str, str], int] = {}
         self.confirmations: Counter[tuple[str, str]] = Counter()
+        # By step: the sequence of the newest choice of full sweeps, and its patches.
+        self.full_sweeps: dict[str, tuple[int, tuple[str, ...]]] = {}
+        self.cut_short: set[str] = set()
         self.was_stopped = False
 
     def is_skipped(self, step: str, sensor: str, repeat: int) -> bool:
@@ -33,6 +36,11 @@ class Course:
     def take(self, entry: Entry) -> None:
         self._take_of_steps(entry.event)
         self._take_of_measurements(entry.event, entry.sequence)
+        match entry.event:
+            case events.FullSweepsChosen(step, sensors):
+                self.full_sweeps[step] = entry.sequence, sensors
+            case events.WentOn(step):
+                self.cut_short.add(step)
 
     def _take_of_steps(self, event: events.Event) -> None:
         match event:
@@ -80,6 +88,7 @@ class Course:
             return names.get(sensor, sensor)
 
         self.renewals = {k: replace(r, sensors=tuple(map(now, r.sensors))) for k, r in self.renewals.items()}
+        self.full_sweeps = {k: (at, tuple(map(now, each))) for k, (at, each) in self.full_sweeps.items()}
         self.skipped = {(step, now(sensor), repeat) for step, sensor, repeat in self.skipped}
         self.retakes = {(step, now(s), repeat): at for (step, s, repeat), at in self.retakes.items()}
         self.faults = {(step, now(sensor)): at for (step, sensor), at in self.faults.items()}

@@ -165,6 +165,9 @@ class Ledger(Observations):
         """Whether this step is the baseline of `sensor` or, without one, of recordings of `channels`."""
         return self._series.is_baseline(step, sensor, (sensor,) if sensor else channels)
 
+    def baseline_of(self, step: str, patch: str) -> str:
+        return self._series.baseline_of(step, patch, (patch,))
+
     def fixtures_for(self, baseline_step: str, grid: int) -> list[Header]:
         """The open and the short that correct a series, or none. They stay, to keep it comparable."""
         steps = [baseline_step]

@@ -103,6 +103,8 @@ class Omissions:
             present = self._contents.get(step, {}).get(sensor, {})
             is_baseline = all(measurement.baseline_step == step for measurement in present.values())
             repeats = (stage.recordings if is_accelerometer else stage.sweeps).count(is_baseline)
+            if is_baseline and not is_accelerometer and step in ledger.course.cut_short:
+                repeats = stage.sweeps.fewest_in_baseline
             causes: set[OmissionCause] = {
                 "retired"
                 if name in retired

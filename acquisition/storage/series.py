@@ -27,7 +27,10 @@ class SeriesIndex:
             self._renewed_at.setdefault(name, []).append(order)
 
     def is_baseline(self, step: str, patch: str | None, sensors: tuple[str, ...]) -> bool:
-        return self._baselines.get(self._key(step, patch, sensors), step) == step
+        return self.baseline_of(step, patch, sensors) == step
+
+    def baseline_of(self, step: str, patch: str | None, sensors: tuple[str, ...]) -> str:
+        return self._baselines.get(self._key(step, patch, sensors), step)
 
     def place(self, step: str, patch: str | None, sensors: tuple[str, ...]) -> str | None:
         """The first step of the series, or None if `step` comes before the one taken for that so far."""

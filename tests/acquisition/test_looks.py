@@ -18,7 +18,7 @@ def window_count(is_chosen):
     return int(np.diff(is_chosen, prepend=False, append=False).sum()) // 2
 
 
-@pytest.mark.parametrize("frequency_hz", [GRID_HZ, np.geomspace(10e3, 100e3, 3001)], ids=["linear", "log"])
+@pytest.mark.parametrize("frequency_hz", [GRID_HZ, np.geomspace(10e3, 100e3, 5001)], ids=["linear", "log"])
 @pytest.mark.parametrize("model", MODELS)
 def test_a_look_takes_a_tenth_with_its_overhead_and_spans_the_band(model, frequency_hz):
     analyzer = analyzer_class(model)
@@ -60,7 +60,7 @@ def test_points_suit_a_warm_day_but_not_resonances_that_have_moved_away():
 
 def test_a_short_grid_has_no_look_and_a_flat_or_invalid_sweep_still_has_one():
     analyzer = analyzer_class("4192A")
-    assert LookShape.of(analyzer, GRID_HZ[:401], 2, 0.1) is None
+    assert LookShape.of(analyzer, GRID_HZ[:201], 2, 0.1) is None
     shape = LookShape.of(analyzer, GRID_HZ, 2, 0.1)
     for impedance_ohm in (1 / (1j * GRID_HZ), np.full(GRID_HZ.size, complex(np.nan))):
         assert choose_points(GRID_HZ, impedance_ohm, shape).sum() == shape.window_count

@@ -92,9 +92,20 @@ def capacitance_problem(
 
 
 @dataclass(frozen=True)
-class _Likeness:
-    shape: NDArray[np.float64]
-    source: dict[str, Any]
+class Appearance:
+    """A sweep's valid points as conductance over frequency, in which a patch's resonances stand out."""
+
+    frequency_hz: NDArray[np.float64]
+    loss_f: NDArray[np.float64]
+    is_whole: bool
+
+    @classmethod
+    def of(cls, grid_hz: NDArray[Any], impedance_ohm: NDArray[Any], is_measured: Any = None) -> "Appearance":
+        frequency_hz = grid_hz if is_measured is None else grid_hz[is_measured]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            loss_f = (1 / impedance_ohm).real / frequency_hz
+        valid = np.isfinite(loss_f)
+        return cls(frequency_hz[valid], loss_f[valid], is_measured is None)
 
 
 class PatchMemory:
@@ -102,40 +113,46 @@ class PatchMemory:
 
     def __init__(self, run: Run, plan: Plan) -> None:
         self._planned_nf = {sensor.name: sensor.capacitance_nf for sensor in plan.sensors}
-        self._first: dict[str, _Likeness] = {}
-        self._latest: dict[str, _Likeness] = {}
+        # Of whole sweeps, which a look at any points can be held against.
+        self._first: dict[str, Appearance] = {}
+        self._latest: dict[str, Appearance] = {}
+        self._sources: dict[str, dict[str, Any]] = {}
         latest = {sweep.sensor: sweep for sweep in run.sweeps if sweep.sensor in self._planned_nf}
-        first = {sweep.series: sweep for sweep in reversed(run.sweeps)}
         for sweep in latest.values():
-            self._recall(run, first[sweep.series])
-            self._recall(run, sweep)
+            wholes = [each for each in run.sweeps if each.series == sweep.series and each.is_whole]
+            for each in (*wholes[:1], *wholes[-1:]):
+                self._recall(run, each)
+            if "capacitance_nf" in sweep.source:
+                self._sources[sweep.sensor] = sweep.source
 
     def _recall(self, run: Run, sweep: Sweep) -> None:
         spectra = run.spectra([sweep], corrected=False)
         if spectra.impedance_ohm is not None and "capacitance_nf" in sweep.source:
-            self.remember(sweep.sensor, spectra.frequency_hz, spectra.impedance_ohm[0], sweep.source)
+            self.remember(
+                sweep.sensor, Appearance.of(spectra.frequency_hz, spectra.impedance_ohm[0]), sweep.source
+            )
 
-    def remember(
-        self, sensor: str, frequency_hz: NDArray[Any], impedance_ohm: NDArray[Any], source: dict[str, Any]
-    ) -> None:
-        self._latest[sensor] = _Likeness(_shape(frequency_hz, impedance_ohm), source)
-        self._first.setdefault(sensor, self._latest[sensor])
+    def remember(self, sensor: str, seen: Appearance, source: dict[str, Any]) -> None:
+        self._sources[sensor] = source
+        if seen.is_whole:
+            self._latest[sensor] = seen
+            self._first.setdefault(sensor, seen)
 
     def forget(self, sensor: str) -> None:
-        self._first.pop(sensor, None)
-        self._latest.pop(sensor, None)
+        for known in (self._first, self._latest, self._sources):
+            known.pop(sensor, None)
 
     def problem_before(self, sensor: str, spot: Spot, stray_nf: float, analyzer: Analyzer) -> str | None:
-        known_nf = {name: seen.source["capacitance_nf"] for name, seen in self._latest.items()}
+        known_nf = {name: source["capacitance_nf"] for name, source in self._sources.items()}
         known_nf = {
             name: value for name, value in (self._planned_nf | known_nf).items() if value and value > 0
         }
         expected_nf = known_nf.pop(sensor, None)
         if problem := capacitance_problem(spot, expected_nf, stray_nf, known_nf):
             return problem
-        if sensor not in self._latest:
+        if sensor not in self._sources:
             return None
-        source = self._latest[sensor].source
+        source = self._sources[sensor]
         # The fourth field is the firmware, which does not change a reading.
         if source["analyzer"].split(",")[:3] != analyzer.identity.split(",")[:3]:
             return f"was last swept by another analyzer ({source['analyzer']}). Start a new baseline."
@@ -145,19 +162,14 @@ class PatchMemory:
             return f"was last swept with other compensation ({was}). Restore that, or start a new baseline."
         return None
 
-    def problem_after(
-        self, sensor: str, frequency_hz: NDArray[Any], impedance_ohm: NDArray[Any], spot: Spot
-    ) -> str | None:
-        if not np.isfinite(impedance_ohm).any():
+    def problem_after(self, sensor: str, seen: Appearance, spot: Spot) -> str | None:
+        if not seen.loss_f.size:
             return "gave no valid point. Check its leads."
-        if frequency_hz.size < _MIN_SHAPE_POINTS:
-            return None
-        shape = _shape(frequency_hz, impedance_ohm)
         distances = {
-            name: min(_distance(shape, seen.shape) for seen in (self._first[name], latest))
+            name: min(_distance(seen, known) for known in (self._first[name], latest))
             for name, latest in self._latest.items()
             if name == sensor
-            or math.isclose(spot.capacitance_nf, latest.source["capacitance_nf"], rel_tol=0.15)
+            or math.isclose(spot.capacitance_nf, self._sources[name]["capacitance_nf"], rel_tol=0.15)
         }
         # Damage takes a sweep away from its own past, but not towards another patch's.
         own = distances.pop(sensor, None)
@@ -167,21 +179,32 @@ class PatchMemory:
         return None
 
 
-def _shape(frequency_hz: NDArray[Any], impedance_ohm: NDArray[Any]) -> NDArray[np.float64]:
-    """The resonances in the conductance, less the smooth part that all patches share."""
-    with np.errstate(invalid="ignore", divide="ignore"):
-        loss_f = (1 / impedance_ohm).real / frequency_hz
-    valid = np.isfinite(loss_f)
-    if valid.sum() < _MIN_SHAPE_POINTS:
-        return np.zeros(1)
-    loss_f = np.interp(frequency_hz, frequency_hz[valid], loss_f[valid])
-    width = max(1, loss_f.size // _SHAPE_BINS)
-    binned = loss_f[: loss_f.size // width * width].reshape(-1, width).mean(axis=1)
-    place = np.linspace(-1, 1, binned.size)
-    return binned - np.polyval(np.polyfit(place, binned, 3), place)
-
-
-def _distance(first: NDArray[np.float64], second: NDArray[np.float64]) -> float:
-    """0 for equal shapes, and about 1 for unrelated ones."""
+def _distance(seen: Appearance, known: Appearance) -> float:
+    """0 for equal shapes, and about 1 for unrelated ones, at the points of `seen` that `known` covers."""
+    if min(seen.loss_f.size, known.loss_f.size) < _MIN_SHAPE_POINTS:
+        return 1.0
+    known_hz = known.frequency_hz
+    above = np.clip(np.searchsorted(known_hz, seen.frequency_hz), 0, known_hz.size - 1)
+    is_shared = np.isclose(known_hz[above], seen.frequency_hz, rtol=1e-9)
+    if is_shared.sum() < _MIN_SHAPE_POINTS:
+        return 1.0
+    first, second = (
+        _shape(seen.frequency_hz[is_shared], loss_f[is_shared])
+        for loss_f in (seen.loss_f, known.loss_f[above])
+    )
     size = np.sum(first**2) + np.sum(second**2)
     return float(np.sum((first - second) ** 2) / size) if size else 1.0
+
+
+def _shape(frequency_hz: NDArray[Any], loss_f: NDArray[Any]) -> NDArray[np.float64]:
+    """The resonances, less the smooth part that all patches share."""
+    width = max(1, loss_f.size // _SHAPE_BINS)
+    binned_hz, binned = (
+        values[: values.size // width * width].reshape(-1, width).mean(axis=1)
+        for values in (frequency_hz, loss_f)
+    )
+    # Evenly spaced for a whole sweep, on a log grid too.
+    is_log = np.diff(binned_hz).min() * 2 < np.median(np.diff(binned_hz))
+    place = np.log(binned_hz) if is_log else binned_hz
+    place = np.interp(place, place[[0, -1]], [-1, 1])
+    return binned - np.polyval(np.polyfit(place, binned, 3), place)

@@ -26,6 +26,17 @@ class Task:
     subject: str
     # It measures the bench, and `sensor` is not one of the plan's.
     is_fixture: bool = False
+    # A quick look will do.
+    is_look: bool = False
+    # It waits for the step's verdict.
+    is_follow_up: bool = False
+    # The operator may go on without it.
+    is_optional: bool = False
+
+    @property
+    def kind(self) -> "Task":
+        """Equal for tasks that take equally long."""
+        return Task(self.source, "", 0, "", is_look=self.is_look)
 
 
 @dataclass(frozen=True)
@@ -106,6 +117,17 @@ class Source(ABC):
     @abstractmethod
     def rest(self, bench: Bench) -> None:
         """Leaves the bench safe for loading."""
+
+    def duration_s(self, task: Task) -> float:
+        return self.task_s
+
+    def stage_s(self, stage: Stage) -> float:
+        """If the test goes as planned."""
+        return self.task_count(stage) * self.task_s
+
+    def follow_ups(self, stage: Stage, ledger: Ledger) -> list[str]:
+        """The sensors whose follow-up is yet to be decided, by the step's verdict."""
+        return []
 
     def is_baseline(self, stage: Stage, ledger: Ledger) -> bool:
         """Whether the stage is the baseline of any of its sensors."""

@@ -11,10 +11,11 @@ import unicodedata
 from dataclasses import dataclass, field
 
 import h5py
+import numpy as np
 import pytest
 
 from loadstep.acquisition import InputError, Request, open_run
-from loadstep.acquisition.running import Attendant, amend_run, run_plan
+from loadstep.acquisition.running import Attendant, Ranking, amend_run, run_plan
 from loadstep.experiments.laboratory import SimulatedSite
 from tests.lab import write_plan
 
@@ -38,7 +39,8 @@ NAMES = [
 ]
 NAMES += ["x" * 64, "y" * 65, "two\nlines", "<b>", "baseline-2", "NaN", "~", 'q"\\']
 ACCELEROMETERS = ["deck", "pier/1"]
-BASELINE_REPEATS = 2
+BASELINE_REPEATS = {"full": 2, "quick-first": 4, "quick": 4}
+POINTS = {"full": 11, "quick-first": 161, "quick": 161}
 
 
 def key(name):
@@ -64,7 +66,8 @@ class ModelStep:
 class Model:
     """Each act returns whether it is allowed, and takes effect only then."""
 
-    def __init__(self, rng):
+    def __init__(self, rng, mode):
+        self.mode = mode
         self.patches = []
         while len(self.patches) < 3:
             name = rng.choice(NAMES)
@@ -78,6 +81,8 @@ class Model:
         # The sequence and the first value of each, by (step, patch, repeat).
         self.sweeps = {}
         self.is_closed = False
+        # The sequences of quick looks; steps that were cut short; and steps with a retake or a skip.
+        self.looks, self.cut_short, self.disturbed = set(), set(), set()
 
     @property
     def known(self):
@@ -111,7 +116,8 @@ class Model:
         found = {(step.name, None) for step in self.planned if step.name in self.dropped}
         for step in self.steps:
             for sensor in step.renews or self.patches + ACCELEROMETERS:
-                count = BASELINE_REPEATS if self.baseline_of(step, sensor) is step else 1
+                count = 3 if step.name in self.cut_short else BASELINE_REPEATS[self.mode]
+                count = count if self.baseline_of(step, sensor) is step else 1
                 is_swept = all((step.name, sensor, repeat) in self.sweeps for repeat in range(count))
                 if not (is_swept or (step.name, sensor) in self.recorded):
                     found.add((step.name, sensor))
@@ -130,6 +136,7 @@ class Model:
         return name in group and not group.remove(name)
 
     def retake(self, sensor):
+        self.disturbed.update(step.name for step in self.steps[-1:])
         return bool(self.steps) and self.is_measured(sensor)
 
     def baseline(self, sensor):
@@ -187,9 +194,9 @@ class Killed(BaseException):
 
 
 class Walker(Attendant):
-    def __init__(self, folder, seed):
+    def __init__(self, folder, seed, mode):
         self.rng, self.folder, self.path = random.Random(seed), folder, folder / "run.h5"
-        self.model, self.seed = Model(self.rng), seed
+        self.model, self.seed = Model(self.rng, mode), seed
         self.status = self.reader = None
         self.acts_left, self.retries = 30, 0
 
@@ -202,23 +209,31 @@ class Walker(Attendant):
         with h5py.File(self.path) as file:
             stored = {
                 (step, group.attrs["name"], repeat): (sequence, value)
-                for group in file["impedance"].values()
+                for group in [*file["impedance"].values(), *file.get("partial", {}).values()]
                 for step, repeat, sequence, value in zip(
                     group["step"].asstr(),
                     group["repeat"],
                     group["sequence"],
-                    group["resistance_ohm"][:, 0],
+                    np.nansum(group["resistance_ohm"], axis=1),
                     strict=True,
                 )
             }
+            wholes = {sequence for group in file["impedance"].values() for sequence in group["sequence"]}
         assert stored == self.model.sweeps
+        assert wholes == {sequence for sequence, _ in stored.values()} - self.model.looks
         assert amend_run(self.path, None) == "Every record is intact."
 
     def run_once(self):
         model = self.model
         plan = write_plan(
             self.folder,
-            sweep={"points": 11, "baseline_repeats": BASELINE_REPEATS},
+            analyzer={"model": "4294A" if model.mode == "full" else "E4990A"},
+            sweep={
+                "points": POINTS[model.mode],
+                "baseline_repeats": BASELINE_REPEATS[model.mode],
+                "mode": model.mode,
+                "quick_share": 0.5,
+            },
             switch={"open_channel": 119, "short_channel": 120},
             sensors=[{"name": name, "channel": 101 + n} for n, name in enumerate(model.patches)],
             daq={"module": "9215", "sample_rate_hz": 256, "duration_s": 1, "baseline_repeats": 1},
@@ -296,6 +311,17 @@ class Walker(Attendant):
     def show(self, status):
         self.status = status
 
+    def say(self, text):
+        step = self.model.steps[-1].name if self.model.steps else None
+        if " goes without " in text:
+            self.model.cut_short.add(step)
+        if "skipped in step" in text:
+            self.model.disturbed.add(step)
+
+    def rank(self, step):
+        patches = self.rng.sample(self.model.patches, 3)
+        return Ranking(tuple(patches), tuple(patches[: self.rng.randrange(3)]))
+
     def saved(self, step, sensor, repeat):
         model, run = self.model, self.read()
         assert step == model.steps[-1].name
@@ -304,7 +330,12 @@ class Walker(Attendant):
         else:
             assert model.is_measured(sensor)
             sweep = run.sweeps[-1]
-            value = run.spectra([sweep], corrected=False).values[0, 0]
+            value = np.nansum(run.spectra([sweep], corrected=False).values[0])
+            if (step, sensor, repeat) in model.sweeps and step not in model.disturbed:
+                assert sweep.is_whole
+                assert model.sweeps[step, sensor, repeat][0] in model.looks
+            if not sweep.is_whole:
+                model.looks.add(sweep.sequence)
             model.sweeps[step, sensor, repeat] = (sweep.sequence, value)
 
     def requests(self):
@@ -317,9 +348,20 @@ class Walker(Attendant):
                 raise Killed
             if chance < 0.06:
                 return [Request("stop" if chance < 0.04 else "skip")]
+            if chance > 0.95 and self.status and self.status.can_go_on:
+                return [Request("go_on")]
             if chance < (0.3 if prompt else 0.12):
                 return [self.random_act(is_live=True)[0]]
         return [Request(self.answer(prompt), {}, prompt.id)] if prompt else []
+
+    def check_second_pass(self):
+        """Before the next load, each look has had its full sweep, unless the operator did without."""
+        model = self.model
+        step = model.steps[-1] if model.steps and model.mode == "quick-first" else None
+        if step and step.name not in model.cut_short | model.disturbed:
+            for (name, patch, _), (sequence, _) in model.sweeps.items():
+                if name == step.name and model.is_measured(patch) and sequence in model.looks:
+                    assert model.baseline_of(step, patch) is step
 
     def answer(self, prompt):
         model, is_odd = self.model, self.acts_left > 0 and self.rng.random() < 0.2
@@ -327,6 +369,7 @@ class Walker(Attendant):
             self.compare()
             assert not {omission.cause for omission in self.read().omissions} & {"pending", "fault"}
             assert prompt.text.startswith(f"Step {model.upcoming[0].name}." if model.upcoming else "No step")
+            self.check_second_pass()
         if prompt.kind in ("start", "load"):
             if is_odd and model.steps:
                 model.dropped.add(model.upcoming[0].name)
@@ -337,15 +380,18 @@ class Walker(Attendant):
             return "changed"
         self.retries = self.retries + 1 if prompt.kind == "fault" else 0
         assert self.retries < 12, prompt.text
-        if "was expected" in prompt.text:
+        if "was expected" in prompt.text or "looks like" in prompt.text:
             # The walk swaps labels and never the leads.
             return "keep"
         return "skip" if is_odd and prompt.kind == "fault" else prompt.choices[0].key
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_the_run_agrees_with_the_model(tmp_path, monkeypatch, seed):
+@pytest.mark.parametrize(
+    ("seed", "mode"),
+    [*((seed, "full") for seed in SEEDS), *((n, ("quick-first", "quick")[n % 2]) for n in SEEDS)],
+)
+def test_the_run_agrees_with_the_model(tmp_path, monkeypatch, seed, mode):
     # Every chance to ask is taken, so that a seed does not depend on the computer's speed.
     monkeypatch.setattr("loadstep.acquisition.running.interaction._POLL_S", 0)
     (folder := tmp_path / "lab").mkdir()
-    Walker(folder, seed).walk()
+    Walker(folder, seed, mode).walk()
