@@ -96,10 +96,10 @@ def _spots(
     found = {s.sensor: s for s in verdict.kinds[kind].sensors} if verdict and kind in verdict.kinds else {}
     faults = channel_faults(timeline, step) if kind == "vibration" else {}
     spots = []
-    for row, (sensor, position) in enumerate(zip(sensors, positions, strict=True)):
+    for sensor, position in zip(sensors, positions, strict=True):
         own, reading = found.get(sensor.name), faults.get(sensor.name)
         mark = mark_of(own, verdict) if own and verdict else Mark.NO_VERDICT if reading else Mark.UNMEASURED
-        change = timeline.grid.change_percent[row, step] if own and kind == "impedance" else np.nan
+        change = own.change_percent.value if own and own.is_judged and own.change_percent else np.nan
         patch_fault = own.evidence.sensor_fault if own and own.evidence and kind == "impedance" else None
         fault = reading.state if reading else patch_fault
         spots.append(Spot(sensor.name, position, mark, float(change), sensor.retired, fault))

@@ -27,6 +27,13 @@ class Trail:
     drift: NDArray[np.floating]
     map: SeriesMap | None = None
 
+    @property
+    def weather_words(self) -> str:
+        """A step that came after the fit may hold weather that its map has yet to learn."""
+        if not (self.map and self.map.is_weather_free):
+            return "weather included"
+        return "provisional until refitted" if len(self.steps) > len(self.map.steps) else "free of weather"
+
 
 def trail_through(
     sensor: str, label: str, rows: Iterable[tuple[float, ...]], found: SeriesMap | None = None

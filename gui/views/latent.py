@@ -13,7 +13,6 @@ from ..widgets import button, choice_box
 from .frame import Frame, Selection, step_colours
 from .panel import Panel, scale, short, swatch
 from .plot import Plot, see_through
-from .trends import weather_words
 
 _RADIANS_PER_PX = 0.01
 _TRAIL_POINTS = 120
@@ -142,8 +141,7 @@ class LatentMap(Space):
                 )
         key += [swatch("◌", theme.text, "a sound sweep's reach")] if chosen else []
         key += [swatch("∴", theme.muted, f"synthetic, sensor {short(frame.sensor or '')}")]
-        if chosen or is_joint:
-            key.append(swatch("", theme.muted, weather_words(any(found.is_weather_free for found in chosen))))
+        key += [swatch("", theme.muted, t.weather_words) for t in trails if t.sensor == frame.sensor][-1:]
         self.describe("Latent drift", *key)
 
     def _draw_joint_clouds(self, frame: Frame, colours: list[str]) -> None:

@@ -185,7 +185,8 @@ class Drift(StepPlot):
     def draw(self, frame: Frame) -> None:
         rows, key = {sensor.name: row for row, sensor in enumerate(frame.timeline.sensors)}, []
         trails = [trail for trail in frame.timeline.trails if trail.sensor in rows]
-        maps = [t.map for t in trails if t.sensor == frame.sensor and t.map and t.steps[0] <= frame.step]
+        own = [t for t in trails if t.sensor == frame.sensor and t.steps[0] <= frame.step]
+        maps = [trail.map for trail in own if trail.map]
         with self.drawing(frame, "Drift (% of baseline)"):
             if trails:
                 courses = [Course(rows[t.sensor], t.label, t.steps, t.drift) for t in trails]
@@ -196,11 +197,7 @@ class Drift(StepPlot):
             if maps and maps[-1].sound_drift is not None:
                 self.plot.rule(frame.theme.text, y=maps[-1].sound_drift)
                 key.append(swatch("╌", frame.theme.text, "a sound sweep's reach"))
-        self.describe(f"Drift, {weather_words(maps[-1].is_weather_free)}" if maps else "Drift", *key)
-
-
-def weather_words(is_weather_free: bool) -> str:
-    return "free of weather" if is_weather_free else "weather included"
+        self.describe(f"Drift, {own[-1].weather_words}" if own else "Drift", *key)
 
 
 def _shown(frame: Frame, steps: Integers, values: Floats) -> np.ndarray:
