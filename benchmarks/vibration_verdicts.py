@@ -16,7 +16,7 @@ from .figures import Figure
 from .vibration_runs import Steps, autoregressive_scores, write_run
 
 # No seed from here on was used in choosing a setting.
-_FIRST_SEED = 1000
+_FIRST_SEED = 2000
 _HEALTHY_DAYS = 4
 # Twice the default: within about 16 K of the baseline's day.
 _WEATHER_SWING = 0.008

@@ -29,8 +29,9 @@ _TAIL_DEGREES, _MEDIAN_DEVIATION = 4, 0.74
 _ITERATIONS = 8
 # A lead of this many margins breaks any tie.
 _DECISIVE_MARGINS = 4
-# Measured on simulated frames: the variance of a neighbour's share in a shape, over the formula's.
-_MIXING_FACTOR = 4
+# Measured on simulated frames and beams: the variances that neighbours and noise give a shape, over the
+# formulas'. Most of what lies under a peak is its neighbours.
+_MIXING_FACTOR, _NOISE_FACTOR = 4, 1 / 8
 
 
 @dataclass(frozen=True)
@@ -169,9 +170,9 @@ def _variances(
 
 
 def _shape_variance(mode: Mode) -> float:
-    """The noise's share of the peak, over twice the number of independent values under it."""
+    """The noise's share of the peak, over the number of independent values under it."""
     per_value = min(100 * relative_error(mode) / mode.damping_percent, 1) ** 2
-    return 10 ** (-mode.prominence_db / 10) * per_value / 2
+    return _NOISE_FACTOR * 10 ** (-mode.prominence_db / 10) * per_value
 
 
 def _place(observation: _Observation, sensor_count: int) -> ChangePlace:

@@ -48,7 +48,7 @@ class RecordingSettings:
     # Standard deviations: of a sensor's sensitivity, so wide that a wrong calibration is no damage; of a
     # shape at the least, as in simulation; and of a harmless local change's shift, a third of `own_shift`.
     gain_scatter: float = 0.1
-    shape_scatter: float = 0.0005
+    shape_scatter: float = 0.0002
     local_shift: float = 0.0008
     # A place is named when it is 20 times likelier than any other: twice the logarithm of that.
     place_margin: float = 6.0
