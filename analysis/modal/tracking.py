@@ -45,7 +45,10 @@ def follow_modes(
     weaker_db = np.minimum.outer(_prominences_db(known), _prominences_db(found))
     is_far = weaker_db >= np.where(distance < SETTINGS.strong_reach, SETTINGS.strong_db, SETTINGS.clear_db)
     is_far &= (mac >= SETTINGS.stable_mac) & (unlikeness < 2)
-    is_far &= spectra.are_new_peaks(_frequencies_hz(found)) if spectra else True
+    if spectra:
+        # A mode that has moved further than its peak is wide must have made a new one.
+        widths = np.array([[2 * mode.damping_percent / 100] for mode in known])
+        is_far &= spectra.are_new_peaks(_frequencies_hz(found)) | (np.abs(shifts) < widths)
     is_possible = is_alike & (is_near | is_far) & (np.abs(shifts) < SETTINGS.far_reach)
     pairs = [pair for pair in zip(*np.nonzero(is_possible), strict=True) if _is_unrivalled(cost, *pair)]
 

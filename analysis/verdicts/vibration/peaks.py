@@ -23,7 +23,7 @@ _CHANCE_PEAK = 1e-6
 # In `shape_change_db`, valleys count down to this share of the spectrum's 90th percentile.
 _DEPTH = 3e-3
 _TREND_DEGREE = 3
-# A peak is new where the power has doubled against the overall level.
+# A peak is new where the power has doubled against the overall level and against its surroundings.
 _NEW_PEAK_DB = 3.0
 
 
@@ -108,8 +108,12 @@ class SpectraCheck:
         return self._overlap(shift) > self._overlap(0)
 
     def are_new_peaks(self, frequencies_hz: Floats) -> Flags:
-        gains_db = gain_db(*shared_patterns(self.before, self.now), frequencies_hz)
-        return gains_db > 20 / np.log(10) * self.level + _NEW_PEAK_DB
+        before, now = shared_patterns(self.before, self.now)
+        gains_db = gain_db(before, now, frequencies_hz) - 20 / np.log(10) * self.level
+        rises_db = (np.maximum(now.prominence_db, 0) - np.maximum(before.prominence_db, 0)).max(axis=0)
+        return (
+            np.minimum(gains_db, np.interp(frequencies_hz, now.spectra.frequency_hz, rises_db)) > _NEW_PEAK_DB
+        )
 
     def _overlap(self, shift: float) -> float:
         patterns = shared_patterns(self.before, self.now, shift)

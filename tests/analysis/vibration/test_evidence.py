@@ -80,6 +80,23 @@ def test_a_rise_of_damping_alone_is_a_change(shake, record_run):
     assert (statuses["loose"], "damping rose" in last["loose"].cause) == ("changed", True)
 
 
+@pytest.mark.parametrize(("fall", "damping"), [(0.03, 0.01), (0.04, 0.03), (0.113, 0.01)])
+def test_one_mode_s_fall_is_measured(shake, record_run, fall, damping):
+    rng = np.random.default_rng(0)
+
+    def with_mode(frequency_hz):
+        angle = 2 * np.pi * frequency_hz / 512
+        radius = np.exp(-damping * angle)
+        ringing = lfilter([0.15], [1, -2 * radius * np.cos(angle), radius**2], rng.normal(size=8192))
+        return shake() + np.outer([1, 0.4], ringing)
+
+    run = record_run(*[("base", with_mode(90)) for _ in range(3)], ("later", with_mode(90 * (1 - fall))))
+    statuses, _, verdicts = judged(run)
+    assert statuses["later"] == "changed"
+    shifts = [mode.change_percent[-1] for mode in vibration_of(verdicts).modes]
+    assert shifts == pytest.approx([0, 0, -100 * fall, 0], abs=1)
+
+
 def test_a_strong_mode_s_loss_is_a_change(shake, record_run):
     angle, rng = 2 * np.pi * 90 / 512, np.random.default_rng(0)
     ringing = [lfilter([0.1], [1, -1.98 * np.cos(angle), 0.99**2], rng.normal(size=8192)) for _ in range(3)]

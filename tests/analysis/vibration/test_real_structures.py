@@ -115,3 +115,10 @@ def test_a_beam_is_followed_as_its_support_moves(dwells, record_run):
         [26.17, 28.23, 30.82, 33.87, 37.54, 41.96], rel=0.01
     )
     assert [verdict.alarm for verdict in verdicts.recordings.values()][4:] == [False] * 2 + [True] * 10
+
+
+def test_a_much_harder_blow_is_no_change(load, record_run):
+    blows = [recordings[0] for recordings in load("ring-down").values()]
+    options = {"channels": ("a", "b", "c"), "rate_hz": 12800.0}
+    run = record_run(*[("soft", blow, options) for blow in blows[2:]], ("hard", blows[0], options))
+    assert Judge().update(run).steps["hard"].status in ("unchanged", "partial")
