@@ -36,6 +36,7 @@ STORED_NAMES = {
     "SavedMaps": "latent.saved:SavedMaps",
     "SeriesMap": "latent.results:SeriesMap",
     "Span": "autoencoders.span:Span",
+    "WeatherModel": "verdicts.impedance.weather:WeatherModel",
 }
 # Raise it in the first release that saves anything that the release before could not read.
 MODEL_VERSION = 2

@@ -1,9 +1,18 @@
-from .baseline import Baseline
 from .decide import SIGNS, URGENCY, Status, Trend
 from .evidence import Estimate, Evidence, Kind
 from .finding import finding_at
-from .impedance.details import Band, SweepDetails
-from .indices import ccd, rmsd_percent
+from .impedance import (
+    Band,
+    Baseline,
+    BaselineReview,
+    Score,
+    Scorer,
+    SweepDetails,
+    ThinBaselineError,
+    ccd,
+    review_baseline,
+    rmsd_percent,
+)
 from .judge import Judge
 from .limits import Limits
 from .results import (
@@ -16,9 +25,6 @@ from .results import (
     StepVerdict,
     Verdicts,
 )
-from .review import BaselineReview, review_baseline
-from .scoring import Score, Scorer
-from .screening import ThinBaselineError
 from .weighing import Focus
 from .wording import STATUS_LABELS
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...acquisition import Recording, Run, Sweep
 from .evidence import Detector, Estimate, Evidence, Kind
-from .patches import SweepDetector
+from .impedance import SweepDetector
 from .vibration import RecordingDetector
 
 Measurement = Sweep | Recording

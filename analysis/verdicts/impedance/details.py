@@ -15,6 +15,12 @@ class Band:
     high_hz: float
     share: float
 
+    @property
+    def text(self) -> str:
+        digits = 3 if self.high_hz > 1.05 * self.low_hz else 5
+        low_khz, high_khz = (float(f"{hz / 1000:.{digits}g}") for hz in (self.low_hz, self.high_hz))
+        return f"{low_khz:g} to {high_khz:g} kHz"
+
 
 @dataclass(frozen=True)
 class SweepDetails:

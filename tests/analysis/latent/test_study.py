@@ -133,7 +133,7 @@ def test_a_loose_lead_does_not_swamp_the_other_sweeps(tmp_path, add_steps):
         values *= 1e30 if step == "open" else 1
 
     steps = {"new": [0] * 3, "open": [0], "cracked": [1]}
-    found = study_run(add_steps(tmp_path / "run.h5", steps, spoil=spoil)).maps["A", "new"]
+    found = study_run(add_steps(tmp_path / "run.h5", steps, spoil=spoil), raw_latent=True).maps["A", "new"]
     assert found.drift[:3].max() < 0.1 * found.drift[4] < 1e30 < found.drift[3]
     assert found.cluster.tolist() == [0, 0, 0, 1, 2]
 

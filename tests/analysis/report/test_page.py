@@ -123,7 +123,7 @@ def test_an_unfinished_damaged_and_empty_run_says_all_three(tmp_path, report_of)
     assert "SIMULATED" not in page.source.upper()
 
 
-def test_one_quantity_and_no_repeats_give_figures_but_no_verdict(tmp_path, report_of):
+def test_one_quantity_and_no_repeats_give_figures_but_no_firm_verdict(tmp_path, report_of):
     frequency_hz = np.linspace(1e4, 1e5, 300)
     with extend_run(tmp_path / "run.h5") as writer:
         for step, peak_hz in {"pristine": 5e4, "drilled": 4.8e4}.items():
@@ -132,7 +132,7 @@ def test_one_quantity_and_no_repeats_give_figures_but_no_verdict(tmp_path, repor
             writer.add_sweep("bar", step, 0, frequency_hz, {"conductance_s": conductance_s})
             writer.add_sweep("loose", step, 0, frequency_hz, {"conductance_s": np.full(300, np.nan)})
     page = report_of(tmp_path / "run.h5")
-    assert "No verdict" in page.text("finding")
+    assert "Uncalibrated" in page.text("finding")
     assert "No change" not in page.text("finding") + page.text("verdicts")
     assert "Conductance (mS)" in page.figures["Spectra"]
 

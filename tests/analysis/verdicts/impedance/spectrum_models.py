@@ -37,3 +37,19 @@ class Modes:
         )
         capacitance_f = 20e-9 * ((1 + self.capacitance_per_k * warming_k) * (1 - 0.02j) + host)
         return with_noise(1 / (2j * np.pi * self.frequency_hz * capacitance_f), self.noise, rng)
+
+
+def uneven_modes(seed, frequency_hz, **constants):
+    """Warmth as uneven as real patches show it."""
+    return Modes(
+        seed,
+        frequency_hz,
+        **{
+            "shift_per_k": -5e-4,
+            "spread": 0.8,
+            "capacitance_per_k": 1.3e-3,
+            "damping_per_k": 6e-3,
+            "noise": 3e-4,
+        }
+        | constants,
+    )

@@ -1,7 +1,5 @@
 """The textbook damage indices: whole band, no compensation, over the points that both curves have."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -26,10 +24,3 @@ def ccd(values: ArrayLike, baseline: ArrayLike) -> float | None:
     x, b = x - x.mean(), b - b.mean()
     spread = np.linalg.norm(x) * np.linalg.norm(b)
     return float(np.clip(1 - x @ b / spread, 0, 2)) if spread > 0 else None
-
-
-def mean_spectrum(spectra: NDArray[Any]) -> NDArray[Any]:
-    """The mean over the first axis of what is valid; NaN where nothing is."""
-    valid = np.isfinite(spectra)
-    count = valid.sum(axis=0)
-    return np.where(count > 0, np.where(valid, spectra, 0).sum(axis=0) / np.maximum(count, 1), np.nan)

@@ -1,0 +1,134 @@
+"""From a sweep's comparisons to the numbers of its evidence. Sizes are shifts of resonances, in percent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+
+from ..evidence import Estimate
+from .changes import Changes
+from .comparisons import SINCE_BASELINE, SINCE_STEP, Comparisons
+from .details import Band, PatchHealth
+from .track import Track
+from .trend import Progress, find_progress
+from .witnesses import CAPACITANCE, OTHERS_CAPACITANCE, THERMOMETER
+
+# A test is taken to have at least this many sweeps, when its false alarms are shared out among them.
+_FEWEST_TEST_SWEEPS = 100
+_SLICES, _MOST_BANDS = 24, 3
+# What soft ceramics reach.
+_MOST_CAPACITANCE_PERCENT_PER_K = 0.8
+
+
+@dataclass(frozen=True)
+class Assessment:
+    score: float
+    confirmed_score: float
+    # Of this sweep alone, without the stretch of it that changed most.
+    lone_score: float
+    # "uneven", "shift" or "patch".
+    cause: str
+    change: Estimate
+    smallest_change: float
+    # Whether the limit is mostly the allowance for weather that has not been seen before.
+    is_new_weather: bool
+    progress: Progress
+    patch: PatchHealth
+    bands: tuple[Band, ...]
+
+
+def assess(
+    before: Track, own: Comparisons, others: Sequence[Comparisons] = (), sweep_count: int = 0
+) -> tuple[Track, Assessment]:
+    """`own` is of the track that is `before` with one more sweep. That is given back with what was found."""
+    changes, track, limits = own.changes.proven(), own.changes.track, before.baseline.limits
+    drift = own.drift(others)
+    usual, weather = changes.limits_sq(own.chance, drift, limits.false_sign_rate)
+    limits_sq = usual + weather
+    sign = max(own.highest_score(limits_sq), _unproven_score(changes))
+    patch_score = _patch_score(track, before, resonances_hold=sign < 1)
+    lone = own.lone_score(limits_sq)
+    strict_rate = limits.false_alarm_rate / max(sweep_count, _FEWEST_TEST_SWEEPS)
+    pooled = own.pooled_score(np.add(*changes.limits_sq(own.chance, drift, strict_rate)))
+    confirmed = max(lone / limits.lone_sweep_ratio, pooled, abs(patch_score))
+    score = max(sign, confirmed)
+
+    ((change, uneven),) = changes.sizes(np.array([-1]))
+    has_changed = confirmed > 1 or (before.samples[-1].has_changed and change.low > 0)
+    found = Assessment(
+        score=score,
+        confirmed_score=confirmed,
+        lone_score=max(lone, abs(patch_score)),
+        cause="patch" if abs(patch_score) > 1 else "uneven" if uneven > change.value / 3 else "shift",
+        change=change,
+        smallest_change=sqrt(min(limits_sq[SINCE_BASELINE], limits_sq[SINCE_STEP])),
+        is_new_weather=bool(weather[SINCE_BASELINE] > usual[SINCE_BASELINE]),
+        progress=find_progress(changes, sqrt(max(own.energies[SINCE_STEP], 0) / limits_sq[SINCE_STEP])),
+        patch=_health(track, patch_score if score > 1 else 0),
+        bands=_bands(changes) if score > 1 or has_changed else (),
+    )
+    track = track.with_last(
+        damage=uneven * has_changed,
+        change_since_step=found.progress.size,
+        has_jumped=found.progress.jump_score > 1,
+        has_changed=has_changed,
+    )
+    return track, found
+
+
+def hindsight(track: Track) -> dict[int, Estimate]:
+    """The sizes of the track's later sweeps by sequence, with all that it knows of the weather."""
+    changes, rows = Changes(track, track).proven(), np.arange(track.baseline_count, len(track.samples))
+    sizes = changes.sizes(rows) if rows.size else []
+    return {track.samples[row].occasion.sequence: size for row, (size, _) in zip(rows, sizes, strict=True)}
+
+
+def _unproven_score(changes: Changes) -> float:
+    """Without a witness, weather can be at most twice as large as any that has gone again."""
+    track = changes.track
+    if track.samples[-1].is_witnessed:
+        return 0.0
+    found = changes.since_baseline(np.array([-1]), reach=2 * track.returned_warmth)
+    chance = changes.chance(found)
+    usual, weather = changes.limits_sq(chance, chance.drift, track.baseline.limits.false_sign_rate)
+    return sqrt(max(changes.inner(found.contrasts, found.contrasts)[0, 0], 0) / (usual + weather)[0])
+
+
+def _patch_score(track: Track, before: Track, resonances_hold: bool) -> float:
+    """The change in capacitance that no sign of warmth accounts for. Past ±1 the patch is faulty."""
+    sample, limits = track.samples[-1], track.baseline.limits
+    if not track.baseline.capacitance_power:
+        return 0.0
+    seen = sample.readings + track.witness_steps - track.baseline_readings
+    by_warmth = [2 * seen[OTHERS_CAPACITANCE], _MOST_CAPACITANCE_PERCENT_PER_K * seen[THERMOMETER]]
+    if resonances_hold and track.baseline.template.has_resonances:
+        by_warmth.append(2 * before.calibration.gains[CAPACITANCE] * sample.warmth)
+    unwitnessed = [-limits.broken_capacitance_percent, limits.broken_capacitance_percent]
+    by_warmth = [change for change in by_warmth if np.isfinite(change)] or unwitnessed
+    by_age = limits.capacitance_drift_percent_per_day * sample.occasion.days_since(track.samples[0].occasion)
+    odd = sample.capacitance - float(
+        np.clip(sample.capacitance, min(0, *by_warmth) - by_age, max(0, *by_warmth))
+    )
+    return odd / (limits.debonded_capacitance_percent if odd > 0 else limits.broken_capacitance_percent)
+
+
+def _health(track: Track, patch_score: float) -> PatchHealth:
+    # Less is needed to suspect the patch of a change than to find one.
+    if abs(patch_score) > 0.6:
+        return "broken" if patch_score < 0 else "debonded"
+    return "sound" if track.baseline.capacitance_power else "unknown"
+
+
+def _bands(changes: Changes) -> tuple[Band, ...]:
+    """Joins the slices that hold more than an even share of the change, and gives the largest stretches."""
+    knots = changes.track.baseline.template.knots
+    energies = changes.bin_energies(changes.outlook.changes[-1:])[0]
+    amounts, edges = np.histogram(knots, np.linspace(knots[0], knots[-1], _SLICES + 1), weights=energies)
+    amounts = np.maximum(amounts, 0)
+    if not amounts.sum() > 0:
+        return ()
+    stretches = np.flatnonzero(np.diff(amounts >= amounts.mean(), prepend=False, append=False)).reshape(-1, 2)
+    edges_hz, shares = np.exp(edges), amounts / amounts.sum()
+    bands = [Band(float(edges_hz[a]), float(edges_hz[b]), float(shares[a:b].sum())) for a, b in stretches]
+    return tuple(sorted(bands, key=lambda band: -band.share)[:_MOST_BANDS])

@@ -1,0 +1,158 @@
+"""A sweep as a curve over log frequency: interpolation, noise, and averaging into bins."""
+
+from math import comb
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Reals = NDArray[np.float64]
+# Complex for a sweep of R and X, real for a sweep of one quantity.
+Values = NDArray[Any]
+Rows = NDArray[np.intp]
+
+FEWEST_POINTS = 16
+_MOST_BINS = 2500
+# A stretch without points is a gap if it is this many times the spacing around it.
+_GAP_RATIO = 5
+# Differences of this order pass noise, but not a resonance with a few points on it.
+_ROUGHNESS_ORDER = 8
+
+
+def signature(frequency_hz: Reals, values: Values, quantity: str) -> Values:
+    """Takes out the capacitor's own trend, which leaves a level with the resonances on it.
+
+    Complex values are impedances, and become the apparent capacitance Y / jω. In that form the patch's
+    dielectric and the structure add up, so warming the one leaves the other alone.
+    """
+    omega = 2 * np.pi * frequency_hz
+    with np.errstate(all="ignore"):
+        if np.iscomplexobj(values):
+            return 1 / (1j * omega * values)
+        return values / omega if quantity.endswith("_s") else values * omega
+
+
+def from_signature(frequency_hz: Reals, values: Values, quantity: str) -> Values:
+    if np.iscomplexobj(values):
+        return signature(frequency_hz, values, quantity)
+    omega = 2 * np.pi * frequency_hz
+    return values * omega if quantity.endswith("_s") else values / omega
+
+
+def power(values: Values) -> Reals:
+    return np.real(values) ** 2 + np.imag(values) ** 2 if np.iscomplexobj(values) else values**2
+
+
+def running_mean(values: Reals, reach: int) -> Reals:
+    """The mean of the values within `reach` places."""
+    totals = np.convolve(values, np.ones(2 * reach + 1))[reach:-reach]
+    places = np.arange(values.size)
+    return totals / (np.minimum(places, reach) + np.minimum(places[::-1], reach) + 1)
+
+
+def roughness(values: Values, order: int = _ROUGHNESS_ORDER) -> Reals:
+    """The variance from point to point: noise, quantisation, and peaks too narrow for the grid."""
+    inner = power(np.diff(values, order)) / comb(2 * order, order)
+    return np.concatenate([inner[: order // 2], inner, inner[-order // 2 :]])
+
+
+def spaced_points(log_hz: Reals) -> NDArray[np.intp]:
+    """Leaves out points so close to the one before that a curve through both would be wild."""
+    points = np.arange(log_hz.size)
+    for _ in range(2):
+        if points.size >= FEWEST_POINTS:
+            spacing = np.diff(log_hz[points])
+            points = points[np.r_[True, spacing > 0.4 * np.minimum(*_spacing_on_each_side(spacing))]]
+    return points
+
+
+def _spacing_on_each_side(spacing: Reals) -> tuple[Reals, Reals]:
+    means = np.convolve(np.pad(spacing, 5, mode="reflect"), np.full(5, 0.2), "valid")
+    return means[:-6], means[6:]
+
+
+class Curve:
+    """Piecewise cubic through points on any ascending grid."""
+
+    def __init__(self, log_hz: Reals, values: Values) -> None:
+        self.log_hz, self.values = log_hz, values
+        self._places = np.arange(log_hz.size, dtype=float)
+        self._differences = [values]
+        for order in (1, 2, 3):
+            self._differences.append(np.diff(self._differences[-1]) / (log_hz[order:] - log_hz[:-order]))
+        spacing = np.diff(log_hz)
+        self._is_gap = np.r_[spacing > _GAP_RATIO * np.maximum(*_spacing_on_each_side(spacing)), False]
+
+    def place(self, log_hz: Reals) -> Reals:
+        """The fractional index of each frequency."""
+        return np.interp(log_hz, self.log_hz, self._places)
+
+    def at(self, log_hz: Reals, place: Reals | None = None) -> Values:
+        """Level past either end."""
+        place = self.place(log_hz) if place is None else place
+        log_hz = np.clip(log_hz, self.log_hz[0], self.log_hz[-1])
+        first = np.clip(place.astype(np.intp) - 1, 0, self.log_hz.size - 4)
+        values = self._differences[3][first]
+        for order in (2, 1, 0):
+            values = values * (log_hz - self.log_hz[first + order]) + self._differences[order][first]
+        return values
+
+    def covers(self, log_hz: Reals, place: Reals | None = None) -> NDArray[np.bool_]:
+        """False past either end, and in the gap between two bands."""
+        place = self.place(log_hz) if place is None else place
+        index = place.astype(np.intp)
+        is_within = (log_hz >= self.log_hz[0]) & (log_hz <= self.log_hz[-1])
+        return is_within & ~(self._is_gap[index] & (place > index))
+
+    def slope(self) -> Values:
+        """The derivative by log frequency at the curve's own points."""
+        step = 1e-7
+        inner = np.clip(self.log_hz, self.log_hz[0] + step, self.log_hz[-1] - step)
+        return (self.at(inner + step) - self.at(inner - step)) / (2 * step)
+
+
+class Bins:
+    """Means of points around each knot, weighted by a triangle that reaches to the next knots."""
+
+    def __init__(self, knots: Reals, log_hz: Reals) -> None:
+        self._size = knots.size
+        place = np.interp(log_hz, knots, np.arange(knots.size, dtype=float))
+        self._lower = np.minimum(place.astype(np.intp), knots.size - 2)
+        self._upper_share = place - self._lower
+        self.counts = self._sum(1 - self._upper_share, self._upper_share)
+        self._scale = 1 / np.maximum(self.counts, 1e-9)
+
+    def mean(self, values: Values) -> Values:
+        if np.iscomplexobj(values):
+            return self.mean(np.real(values)) + 1j * self.mean(np.imag(values))
+        upper = values * self._upper_share
+        return self._sum(values - upper, upper) * self._scale
+
+    def variance(self, of_points: Reals) -> Reals:
+        """The variance of each mean, where the points have independent noise."""
+        upper = self._upper_share
+        return self._sum(of_points * (1 - upper) ** 2, of_points * upper**2) * self._scale**2
+
+    def _sum(self, lower: Reals, upper: Reals) -> Reals:
+        sums = np.asarray(np.bincount(self._lower, lower, self._size), float)
+        sums[1:] += np.bincount(self._lower, upper, self._size - 1)
+        return sums
+
+
+def choose_knots(curve: Curve, noise: Reals) -> Reals:
+    """Wider bins hold less noise but blur the resonances. This finds the width that shows them best."""
+    log_hz = curve.log_hz
+
+    def knots_of(count: float) -> Reals:
+        cells = (log_hz - log_hz[0]) // (np.ptp(log_hz) / count)
+        return log_hz[np.unique(np.r_[np.flatnonzero(np.diff(cells, prepend=-1)), log_hz.size - 1])]
+
+    def sharpness(knots: Reals) -> float:
+        bins, spacing = Bins(knots, log_hz), np.diff(knots)
+        before, after = 1 / spacing[:-1], 1 / spacing[1:]
+        bends = np.diff(np.diff(bins.mean(curve.values)) / spacing)[1:-1]
+        bend_noise = (bins.variance(noise)[1:-1] * (before**2 + after**2 + (before + after) ** 2))[1:-1]
+        return np.sum((power(bends) - 2 * bend_noise) / (spacing[1:-2] + spacing[2:-1])) / knots.size**0.5
+
+    candidates = [knots_of(count) for count in np.geomspace(120, 15360, 15)]
+    return max(candidates[:1] + [knots for knots in candidates if knots.size <= _MOST_BINS], key=sharpness)

@@ -1,0 +1,263 @@
+"""Slides a reference curve under a sweep, and measures what differs in units of a shift of resonances."""
+
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..limits import Limits
+from .curves import FEWEST_POINTS, Bins, Curve, Reals, Values, choose_knots, power, roughness, running_mean
+
+# The widest search for a shift: curing concrete reaches 5 %.
+_FURTHEST_SHIFT = 0.15
+# A curve without resonances still gets a finite scale: a ripple of 0.01 % that is 1 % wide.
+_FAINTEST_SLOPE = 0.01
+# A lone point that lies off both neighbours by this many times the usual variance is a glitch.
+_GLITCH_RATIO = 40
+_MOST_ITERATIONS = 12
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A sweep against a template. Arrays are by bin, in the template's own frequencies."""
+
+    # The common shift of the resonances and the change in level, as 100 times their logarithms.
+    shift_percent: float
+    level_percent: float
+    # Free of the common shift and of smooth changes in level. Zero where not measured.
+    residual: Values
+    is_measured: NDArray[np.bool_]
+    # The variance of the residual that white noise explains, and that peaks between the points may.
+    noise: Reals
+    aliasing: Reals
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """The sweep's points over the template at one shift."""
+
+    shift: float
+    gain: float
+    # The points that the template covers, their place on it, its values there, and the sweep's excess.
+    points: NDArray[np.intp]
+    place: Reals
+    expected: Values
+    difference: Values
+    bins: Bins
+    is_measured: NDArray[np.bool_]
+    residual: Values
+    # How much further the template should slide.
+    step: float
+    energy: float
+
+
+class Template:
+    """A reference curve, with `noise` the variance of one sweep at each of its points.
+
+    `weights` make the energy of a residual the square of the shift, in percent, that would be as large.
+    Strong and weak resonances count alike, as far as the noise lets a small change show in them.
+    """
+
+    def __init__(
+        self, curve: Curve, noise: Reals, has_gain: bool, limits: Limits, knots: Reals | None = None
+    ) -> None:
+        self.curve, self.point_noise, self.has_gain = curve, noise, has_gain
+        self.knots = choose_knots(curve, noise) if knots is None else knots
+        bins = Bins(self.knots, curve.log_hz)
+        self.values, self.noise = bins.mean(curve.values), bins.variance(noise)
+        self._aliasing = np.maximum(running_mean(roughness(curve.values), 4) - 2 * noise, 0)
+        self._slope = Curve(self.knots, self.values).slope()
+        levels = smooth_shapes(self.knots, self.values, self.knots.size)
+        self._columns = np.vstack([-self._slope, levels]).view(np.float64)
+        self._parts = self._columns.shape[1] // self.knots.size
+
+        flat_levels = levels.view(np.float64)
+        pattern = self.values - np.linalg.lstsq(flat_levels.T, self.values.view(np.float64))[0] @ levels
+        self.has_resonances = bool(power(pattern).mean() > 4 * self.noise.mean() + 1e-8)
+        aliasing = bins.mean(self._aliasing)
+        self.aliased_share = float(aliasing.sum() / max(power(pattern).sum(), 1e-30))
+
+        # A smooth trend says nothing of a shift, and neither do the ripples of a polynomial that misfits it.
+        pattern_slope = Curve(self.knots, pattern).slope()
+        self.sensitivity = 1e-4 * (np.minimum(power(self._slope), power(pattern_slope)) + _FAINTEST_SLOPE**2)
+        activity = running_mean(self.sensitivity, 8)
+        doubt = 0.1 * activity.mean() + (self.noise + aliasing) / (3 * limits.drift_percent) ** 2
+        weights = activity / (activity + doubt) ** 2
+        weights[[0, 1, -2, -1]] = 0
+        self.weights = weights / (weights @ self.sensitivity)
+
+        bend_energy = 1e-8 * self.weights @ power(Curve(self.knots, self._slope).slope())
+        # About the half-width of a typical resonance.
+        self.width_percent = float(1 / sqrt(bend_energy + (100 * _FURTHEST_SHIFT) ** -2))
+        shares = running_mean(self.weights * self.sensitivity, 2)
+        extent_percent = 100 / np.sum(shares**2 / np.gradient(self.knots))
+        self.resonance_count = float(max(extent_percent / (2 * np.pi * self.width_percent), 1))
+        self._saturation = self._tabulate_saturation(Curve(self.knots, pattern))
+
+    def coverage(self, is_measured: NDArray[np.bool_]) -> float:
+        """The share of the resonances that lies in some bins."""
+        return float((self.weights * self.sensitivity) @ is_measured)
+
+    def weights_for(self, reading: Reading) -> Reals:
+        return self.weights * reading.is_measured / self.coverage(reading.is_measured)
+
+    def size_percent(self, energy: float) -> float:
+        """The uneven shift that leaves this energy, which grows ever less once peaks no longer overlap."""
+        root = sqrt(max(energy, 0))
+        return root * float(np.interp(root, *self._saturation))
+
+    def read(self, log_hz: Reals, values: Values, hint_percent: float = 0.0) -> Reading | None:
+        """Takes valid points only, on any grid. None where too few of them lie on the template."""
+        if log_hz.size < FEWEST_POINTS:
+            return None
+        found = self._align(log_hz, values, hint_percent / 100)
+        if found is None:
+            return None
+        noise = self._noise_of(found)
+        if (is_disturbed := _find_interference(found, noise)).any():
+            kept = found.points[~is_disturbed]
+            if cleaned := self._descend(log_hz[kept], values[kept], found.shift):
+                found, noise = cleaned, self._noise_of(cleaned)
+        aliasing = self._aliasing[found.place.astype(np.intp)] * np.sin(np.pi * found.place) ** 2
+        return Reading(
+            shift_percent=100 * found.shift + float(np.clip(100 * found.step, -1, 1)),
+            level_percent=100 * np.log(found.gain),
+            residual=found.residual,
+            is_measured=found.is_measured,
+            noise=found.bins.variance(noise) * found.is_measured,
+            aliasing=found.bins.variance(aliasing) * found.is_measured,
+        )
+
+    def fit_shift(self, binned: Values, is_measured: NDArray[np.bool_]) -> tuple[float, Values]:
+        """The small shift that best explains these bins, and all that it and smooth shapes explain."""
+        weighted = self._columns * np.repeat(self.weights * is_measured, self._parts)
+        normal = weighted @ self._columns.T
+        # The columns differ in scale by orders of magnitude, and coincide on a curve without resonances.
+        normal += np.diag(1e-9 * np.diag(normal) + 1e-30)
+        amounts = np.linalg.solve(normal, weighted @ binned.view(np.float64))
+        return float(amounts[0]) * self.has_resonances, (amounts @ self._columns).view(binned.dtype)
+
+    def _align(self, log_hz: Reals, values: Values, hint: float) -> _Trial | None:
+        """Stays near the last sweep's shift, unless the sweep fits clearly better elsewhere."""
+        if not self.has_resonances:
+            return self._try(log_hz, values, 0.0)
+        near = self._descend(log_hz, values, hint)
+        if near and near.energy < (0.3 * self.width_percent) ** 2:
+            return near
+        start, prominence = self._correlate(log_hz, values / (near.gain if near else 1))
+        if near and 100 * abs(start - near.shift) < 0.5 * self.width_percent:
+            return near
+        far = self._descend(log_hz, values, start)
+        if far is None or near is None:
+            return far or near
+        # Among many shifts, one always fits somewhat better by chance.
+        return far if far.energy < near.energy * (0.9 if prominence > 4 else 0.3) else near
+
+    def _descend(self, log_hz: Reals, values: Values, shift: float) -> _Trial | None:
+        """Gauss-Newton, with secant steps where the sweep is so unlike the template that it would crawl."""
+        width, before, trial = self.width_percent / 100, None, None
+        for _ in range(_MOST_ITERATIONS):
+            trial = self._try(log_hz, values, shift)
+            if trial is None or abs(trial.step) < 0.003 * width:
+                break
+            curvature = 1.0 if before is None else (before.step - trial.step) / (shift - before.shift)
+            shift += float(np.clip(trial.step / np.clip(curvature, 0.1, 3), -width, width))
+            before = trial
+        return trial
+
+    def _try(self, log_hz: Reals, values: Values, shift: float) -> _Trial | None:
+        moved = log_hz - shift
+        place = self.curve.place(moved)
+        points = np.flatnonzero(self.curve.covers(moved, place))
+        moved, place, values = moved[points], place[points], values[points]
+        bins = Bins(self.knots, moved)
+        is_measured = (bins.counts > 0.25) & (self.weights > 0)
+        if min(moved.size, 2 * is_measured.sum()) < FEWEST_POINTS or self.coverage(is_measured) < 0.02:
+            return None
+        expected, gain = self.curve.at(moved, place), 1.0
+        if self.has_gain:
+            with np.errstate(all="ignore"):
+                ratios = np.nan_to_num(np.real(values / expected)[:: 1 + moved.size // 1000], nan=1)
+            gain = float(np.clip(np.mean(np.sort(ratios)[ratios.size // 4 : -ratios.size // 4]), 0.01, 100))
+        difference = values / gain - expected
+        binned = bins.mean(difference) * is_measured
+        step, fitted = self.fit_shift(binned, is_measured)
+        residual = (binned - fitted) * is_measured
+        energy = self.weights @ power(residual) / self.coverage(is_measured)
+        return _Trial(
+            shift, gain, points, place, expected, difference, bins, is_measured, residual, step, energy
+        )
+
+    def _noise_of(self, trial: _Trial) -> Reals:
+        """The variance of each point."""
+        usual = self.point_noise[trial.place.astype(np.intp)]
+        # Damage to peaks that are narrow for these points is rough too, but no more than twice the peaks.
+        own, peaks = (running_mean(roughness(part), 6) for part in (trial.difference, trial.expected))
+        return usual * max(float(np.median((own - 2 * peaks) / usual)), 1)
+
+    def _correlate(self, log_hz: Reals, values: Values) -> tuple[float, float]:
+        """Where the slopes correlate best, and by how many standard deviations of all shifts."""
+        even, step = np.linspace(self.knots[0], self.knots[-1], 2 * self.knots.size, retstep=True)
+        reach = int(min(_FURTHEST_SHIFT / step, even.size / 4))
+        binned = Bins(self.knots, log_hz).mean(values) if log_hz.size > 2 * self.knots.size else None
+        is_within = (even > log_hz[0]) & (even < log_hz[-1])
+        dense = np.interp(even, log_hz, values) if binned is None else Curve(log_hz, values).at(even)
+        ours, theirs = (
+            _evened(np.gradient(np.convolve(part, [1, 2, 3, 2, 1], "same")))
+            for part in (self.curve.at(even), dense)
+        )
+        size = 2 * even.size
+        match = np.fft.ifft(np.fft.fft(theirs * is_within, size) * np.fft.fft(ours, size).conj()).real
+        within = np.roll(match, reach)[: 2 * reach + 1]
+        chance = np.std(np.roll(match, even.size // 4)[: even.size // 2])
+        return float((np.argmax(within) - reach) * step), float(within.max() / (chance + 1e-300))
+
+    def _tabulate_saturation(self, pattern: Curve) -> tuple[Reals, Reals]:
+        """Root energies that shifts of rising size leave, and how many times larger those shifts are."""
+        shifts = self.width_percent * np.geomspace(0.03, 8, 14)
+        energies = [
+            np.mean([self.weights @ power(pattern.at(self.knots + s / 100) - pattern.values) for s in spread])
+            for spread in np.outer(shifts, [-1.35, -0.42, 0.42, 1.35])
+        ]
+        roots = np.sqrt(energies) + 1e-9 * shifts
+        # At most the square, so that noise on a saturated energy is not blown up without end.
+        rises = np.clip(np.diff(np.log(roots)), np.diff(np.log(shifts)) / 2.5, np.diff(np.log(shifts)))
+        roots = shifts[0] * np.exp(np.r_[0, np.cumsum(rises)])
+        return roots, shifts / roots
+
+
+def smooth_shapes(log_hz: Reals, values: Values, bin_count: int) -> Values:
+    """What leads, contacts and the dielectric add to a curve: polynomials, and a series resistance."""
+    ramp = np.interp(log_hz, log_hz[[0, -1]], [-1, 1])
+    shapes = np.polynomial.chebyshev.chebvander(ramp, min(5, bin_count // 20)).T
+    rising = np.exp(log_hz - log_hz[-1])
+    if np.iscomplexobj(values):
+        return np.ascontiguousarray(np.vstack([shapes, 1j * shapes, 1j * rising * values**2]))
+    return np.ascontiguousarray(np.vstack([shapes, rising]))
+
+
+def _find_interference(trial: _Trial, noise: Reals) -> NDArray[np.bool_]:
+    """Glitches, and stretches far rougher than noise or any change of their peaks, with their flanks."""
+    peaks = roughness(trial.expected, 2)
+    # Damage also raises peaks where there were none, as narrow as the others.
+    usual = noise + running_mean(peaks, 6) + peaks.mean()
+    # Interference is rough at nearly every point, and a changed peak only at a few.
+    is_rough = 1.0 * (roughness(trial.difference, 2) > 3 * usual)
+    is_disturbed = running_mean(is_rough, 12) > 0.6
+    if is_disturbed.any():
+        is_raised = is_disturbed | (running_mean(is_rough, 20) > 0.2)
+        for start, stop in np.flatnonzero(np.diff(is_raised, prepend=False, append=False)).reshape(-1, 2):
+            if is_disturbed[start:stop].any():
+                flank = (stop - start) // 4
+                is_disturbed[max(start - flank, 0) : stop + flank] = True
+    rises, across = power(np.diff(trial.difference)), power(trial.difference[2:] - trial.difference[:-2])
+    is_disturbed[1:-1] |= np.minimum(rises[:-1], rises[1:]) > _GLITCH_RATIO * usual[1:-1] + 4 * across
+    return is_disturbed
+
+
+def _evened(slope: Values) -> Values:
+    """So that one strong resonance does not decide a correlation."""
+    slope[:4] = slope[-4:] = 0
+    activity = running_mean(power(slope), 16)
+    return slope / np.sqrt(activity + 0.3 * activity.mean() + 1e-30)
