@@ -21,6 +21,10 @@ _OVERHEAD_SHARE = 0.3
 _WEATHER_SHIFT = 0.003
 # Of the windows: those that are spread evenly over log frequency, for damage that nobody foresaw.
 _EVEN_SHARE = 0.3
+# A stretch's points gather on its best resonance or two, where they stay in sight as the weather moves it.
+_MOST_STRETCHES = 20
+# In medians of the grid's steps of log frequency.
+_WIDEST_STEP = 20
 # Points are chosen again once they hold less than this share of the information that a new choice would.
 _LEAST_KEPT_SHARE = 0.7
 
@@ -44,7 +48,7 @@ class LookShape:
         sweep_s = analyzer.sweep_duration_s(frequency_hz, precision)
         # Both in points.
         budget = _MEASURING_SHARE * share * frequency_hz.size
-        overhead = analyzer.window_overhead_s / sweep_s * frequency_hz.size
+        overhead = analyzer.window_overhead_s(frequency_hz) / sweep_s * frequency_hz.size
         count = int(budget / analyzer.fewest_window_points)
         if overhead:
             affordable = int(_OVERHEAD_SHARE * budget / overhead)
@@ -57,22 +61,23 @@ class LookShape:
 
 
 def choose_points(frequency_hz: Reals, impedance_ohm: NDArray[Any], shape: LookShape) -> Mask:
-    """Cuts the band into a stretch for each window, shorter where it tells more, and takes its best."""
+    """Cuts the band into stretches, shorter where it tells more, and takes the best windows of each."""
     information, width = _information(frequency_hz, impedance_ohm), shape.window_points
-    # Windows do not touch, so that each is a sweep of its own.
-    least = width + (width > 1)
     log_steps = np.gradient(np.log(frequency_hz))
-    log_steps = np.minimum(log_steps, 20 * np.median(log_steps))
+    # The gap between two bands is no reason to look at its edges.
+    log_steps = np.minimum(log_steps, _WIDEST_STEP * np.median(log_steps))
     density = (1 - _EVEN_SHARE) * _shares(np.sqrt(information)) + _EVEN_SHARE * _shares(log_steps)
-    numbers = np.arange(shape.window_count + 1)
-    edges = np.searchsorted(np.cumsum(density), numbers / shape.window_count)
-    slack = np.clip(edges - least * numbers, 0, frequency_hz.size - least * shape.window_count)
-    edges = np.maximum.accumulate(slack) + least * numbers
+    # How many windows come before each stretch.
+    before = np.linspace(0, shape.window_count, min(shape.window_count, _MOST_STRETCHES) + 1).astype(int)
+    edges = np.searchsorted(np.cumsum(density), before / shape.window_count)
+    slack = np.clip(edges - width * before, 0, frequency_hz.size - width * shape.window_count)
+    edges = np.maximum.accumulate(slack) + width * before
     totals = np.convolve(information, np.ones(width), "valid")
     is_chosen = np.zeros(frequency_hz.size, bool)
-    for start, stop in zip(edges[:-1], edges[1:] - least + 1, strict=True):
-        best = start + totals[start:stop].argmax()
-        is_chosen[best : best + width] = True
+    for start, stop, count in zip(edges[:-1], edges[1:], np.diff(before), strict=True):
+        firsts = np.arange(start, stop - width + 1, width if count > 1 else 1)
+        for first in firsts[np.argsort(-totals[firsts], kind="stable")[:count]]:
+            is_chosen[first : first + width] = True
     return is_chosen
 
 

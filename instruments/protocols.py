@@ -37,10 +37,8 @@ class Analyzer(Instrument):
 
     frequency_range_hz: ClassVar[tuple[float, float]]
     level_range_v: ClassVar[tuple[float, float]]
-    # A quick look measures windows of neighbouring points: how short one may be, and what each costs beside
-    # its points. No measured figure is known; this allows for six exchanges on GPIB and a retrace.
+    # A quick look measures windows of neighbouring points, none shorter than this.
     fewest_window_points: ClassVar[int] = 2
-    window_overhead_s: ClassVar[float] = 0.1
     _first_compensation: dict[str, Any] | None = None
 
     @classmethod
@@ -79,6 +77,12 @@ class Analyzer(Instrument):
             raise ValueError(f"the {cls.model}'s level is {low_v:g} V to {high_v:g} V, not {level_v:g} V")
         if precision not in PRECISIONS:
             raise ValueError(f"precision is 1 (fastest) to 5 (most precise), not {precision}")
+
+    @classmethod
+    def window_overhead_s(cls, frequency_hz: np.ndarray) -> float:
+        """What each window of this grid costs beside its points."""
+        # No measured figure is known. This allows for six exchanges on GPIB and a retrace.
+        return 0.1
 
     @classmethod
     def resolution_hz(cls, frequency_hz: np.ndarray) -> np.ndarray:

@@ -38,13 +38,17 @@ class HP4192A(Analyzer):
     terminator = b"\r\n"
     frequency_range_hz = (5.0, 13e6)
     level_range_v = (0.005, 1.1)
-    # The host sends each frequency anyway.
-    fewest_window_points, window_overhead_s = 1, 0.0
+    fewest_window_points = 1
 
     @classmethod
     def sweep_duration_s(cls, frequency_hz: ArrayLike, precision: int = 2) -> float:
         # Below a few hundred hertz it waits for whole cycles.
         return float(np.sum(_SPEEDS[precision][1] + 15 / np.asarray(frequency_hz, dtype=float)))
+
+    @classmethod
+    def window_overhead_s(cls, frequency_hz: np.ndarray) -> float:
+        # The host sends each frequency anyway.
+        return 0.0
 
     @classmethod
     def resolution_hz(cls, frequency_hz: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from .. import ieee488
 from ..ieee488 import Setting
 from .agilent4294a import Agilent4294A
+from .segments import split_grid
 from .swept import SweptAnalyzer
 
 # The 10 to 50 MHz models without option 001 are said to take about 30 ms a point, where the others take 3 ms.
@@ -21,8 +22,6 @@ class KeysightE4990A(SweptAnalyzer):
     frequency_range_hz = (20.0, 120e6)
     max_segment_points = 1601
     max_table_segments = 201
-    # A segment has two points or more, and a table of them is one sweep.
-    fewest_window_points, window_overhead_s = 2, 0.0
     error_query = ":SYST:ERR?"
     preamble = ":FORM:DATA ASC"
 
@@ -30,6 +29,12 @@ class KeysightE4990A(SweptAnalyzer):
     def sweep_duration_s(cls, frequency_hz: ArrayLike, precision: int = 2) -> float:
         # Its five measurement times are close to its predecessor's.
         return Agilent4294A.sweep_duration_s(frequency_hz, precision)
+
+    @classmethod
+    def window_overhead_s(cls, frequency_hz: np.ndarray) -> float:
+        # A table is one sweep, but holds only linear segments.
+        is_linear = not any(each.is_logarithmic for each in split_grid(frequency_hz, cls.max_segment_points))
+        return 0.0 if is_linear else super().window_overhead_s(frequency_hz)
 
     def read_compensation(self) -> dict[str, Any]:
         flags = {"open": "OPEN", "short": "SHOR", "load": "LOAD"}

@@ -25,7 +25,7 @@ def test_a_look_takes_a_tenth_with_its_overhead_and_spans_the_band(model, freque
     shape = LookShape.of(analyzer, frequency_hz, 2, 0.1)
     is_chosen = choose_points(frequency_hz, sweep(frequency_hz), shape)
     look_s = analyzer.sweep_duration_s(frequency_hz[is_chosen])
-    look_s += window_count(is_chosen) * analyzer.window_overhead_s
+    look_s += window_count(is_chosen) * analyzer.window_overhead_s(frequency_hz)
     assert is_chosen.sum() == shape.window_count * shape.window_points <= frequency_hz.size / 10
     assert look_s <= analyzer.sweep_duration_s(frequency_hz) / 10
     assert np.histogram(np.log(frequency_hz[is_chosen]), 4, np.log([10e3, 100e3]))[0].all()
@@ -38,7 +38,7 @@ def test_chosen_points_show_a_shift_better_than_the_rest(model):
     assert change[is_chosen].mean() > 2 * change.mean()
 
 
-@pytest.mark.parametrize(("model", "sweeps"), [("4294A", None), ("E4990A", 2)])
+@pytest.mark.parametrize(("model", "sweeps"), [("4294A", None), ("E4990A", 1)])
 def test_an_analyzer_sweeps_each_window_or_table_once_and_nothing_between(model, sweeps):
     analyzer, beam = analyzer_class(model), FrpBeam(1, noise=0)
     shape = LookShape.of(analyzer, GRID_HZ, 2, 0.1)
@@ -47,7 +47,7 @@ def test_an_analyzer_sweeps_each_window_or_table_once_and_nothing_between(model,
         bench.connect(0)
         whole, reports = driver.sweep(GRID_HZ), []
         look = driver.sweep(GRID_HZ[is_chosen], on_progress=reports.append)
-    assert len(reports) == (sweeps or shape.window_count)
+    assert len(reports) == (sweeps or window_count(is_chosen))
     assert look.impedance_ohm == pytest.approx(whole.impedance_ohm[is_chosen])
 
 
