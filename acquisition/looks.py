@@ -62,17 +62,17 @@ class LookShape:
 
 def choose_points(frequency_hz: Reals, impedance_ohm: NDArray[Any], shape: LookShape) -> Mask:
     """Cuts the band into stretches, shorter where it tells more, and takes the best windows of each."""
-    information, width = _information(frequency_hz, impedance_ohm), shape.window_points
+    told, width = information(frequency_hz, impedance_ohm), shape.window_points
     log_steps = np.gradient(np.log(frequency_hz))
     # The gap between two bands is no reason to look at its edges.
     log_steps = np.minimum(log_steps, _WIDEST_STEP * np.median(log_steps))
-    density = (1 - _EVEN_SHARE) * _shares(np.sqrt(information)) + _EVEN_SHARE * _shares(log_steps)
+    density = (1 - _EVEN_SHARE) * _shares(np.sqrt(told)) + _EVEN_SHARE * _shares(log_steps)
     # How many windows come before each stretch.
     before = np.linspace(0, shape.window_count, min(shape.window_count, _MOST_STRETCHES) + 1).astype(int)
     edges = np.searchsorted(np.cumsum(density), before / shape.window_count)
     slack = np.clip(edges - width * before, 0, frequency_hz.size - width * shape.window_count)
     edges = np.maximum.accumulate(slack) + width * before
-    totals = np.convolve(information, np.ones(width), "valid")
+    totals = np.convolve(told, np.ones(width), "valid")
     is_chosen = np.zeros(frequency_hz.size, bool)
     for start, stop, count in zip(edges[:-1], edges[1:], np.diff(before), strict=True):
         firsts = np.arange(start, stop - width + 1, width if count > 1 else 1)
@@ -83,11 +83,11 @@ def choose_points(frequency_hz: Reals, impedance_ohm: NDArray[Any], shape: LookS
 
 def still_suit(is_chosen: Mask, fresh: Mask, frequency_hz: Reals, impedance_ohm: NDArray[Any]) -> bool:
     """Whether points that were chosen earlier tell nearly as much of this sweep as `fresh` ones."""
-    worth = np.sqrt(_information(frequency_hz, impedance_ohm))
+    worth = np.sqrt(information(frequency_hz, impedance_ohm))
     return bool(worth[is_chosen].sum() >= _LEAST_KEPT_SHARE * worth[fresh].sum())
 
 
-def _information(frequency_hz: Reals, impedance_ohm: NDArray[Any]) -> Reals:
+def information(frequency_hz: Reals, impedance_ohm: NDArray[Any]) -> Reals:
     """How much a small shift of the resonances changes each point, against noise that is a share of |Z|."""
     with np.errstate(all="ignore"):
         log_ohm = np.log(1j * impedance_ohm * frequency_hz)

@@ -17,6 +17,9 @@ def check(
         Path | None, typer.Option(metavar="RUN.h5", help="Where the run will go, for the disk check.")
     ] = None,
     transcript: Transcript = None,
+    survey: Annotated[
+        bool, typer.Option("--survey", help="Also sweep each patch coarsely, and propose bands for it.")
+    ] = False,
 ) -> None:
     """Verify the plan, instruments, sensors and disk before loading starts."""
     from ..acquisition import InputError, load_plan
@@ -31,10 +34,10 @@ def check(
     if simulate:
         print("SIMULATED bench: no instrument or specimen is real.")
     for finding in check_bench(
-        plan, site_for(simulate), (out or plan_path).parent, have_leads_moved, transcript
+        plan, site_for(simulate), (out or plan_path).parent, have_leads_moved, transcript, survey
     ):
         failures += finding.level == "FAILED"
-        print(f"{finding.level:8}{finding.subject}: {finding.text}", flush=True)
+        print(f"{finding.level:8}{finding.subject}: {finding.text}".replace("\n", "\n" + " " * 8), flush=True)
     if failures:
         raise InputError("The bench is not ready. Mend what FAILED above, and check again.")
     print("The bench is ready.")

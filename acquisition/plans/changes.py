@@ -48,7 +48,9 @@ def compare_plans(
         if was == now or any(path[:n] in added_or_removed for n in range(1, len(path))):
             continue
         key, reason = ".".join(path), None
-        if key in _GRID_KEYS and patches & set(measured) and not _same_grid(old, new):
+        if (key in _GRID_KEYS or path[-1] == "bands_hz") and not _same_grids(
+            old, new, patches & set(measured)
+        ):
             reason = "gives other frequencies, which need a run file of their own"
         elif key in _SPECIMEN_KEYS and measured:
             reason = "gives another specimen, which needs a run file of its own"
@@ -86,7 +88,7 @@ def _flattened(plan: Plan) -> dict[tuple[str, ...], Any]:
             flat[path] = _PRESENT
             for key, inner in value.items():
                 add((*path, key), inner)
-        elif isinstance(value, tuple):
+        elif isinstance(value, tuple) and all(isinstance(table, dict) for table in value):
             for table in value:
                 add((*path, table["name"]), table)
         elif value is not None:
@@ -96,5 +98,11 @@ def _flattened(plan: Plan) -> dict[tuple[str, ...], Any]:
     return flat
 
 
-def _same_grid(old: Plan, new: Plan) -> bool:
-    return bool(old.sweep and new.sweep and np.array_equal(old.sweep.frequency_hz, new.sweep.frequency_hz))
+def _same_grids(old: Plan, new: Plan, patches: set[str]) -> bool:
+    kept = patches & {sensor.name for sensor in new.sensors}
+    is_on_grid = bool(
+        old.sweep and new.sweep and np.array_equal(old.sweep.frequency_hz, new.sweep.frequency_hz)
+    )
+    return not patches or (
+        is_on_grid and all(np.array_equal(old.frequency_hz(n), new.frequency_hz(n)) for n in kept)
+    )

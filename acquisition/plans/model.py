@@ -29,6 +29,7 @@ _LONGEST_BLOW_S = 300
 MAX_STEPS = 100_000
 MAX_SENSORS = 120
 Mode = Literal["full", "quick-first", "quick"]
+Bands = Annotated[tuple[tuple[Positive, Positive], ...], Field(min_length=1, max_length=100)]
 
 
 def _module_number(module: str) -> str:
@@ -59,6 +60,7 @@ class SweepSettings(Section):
     baseline_repeats: Repeats = 10
     repeats: Repeats = 1
     max_open_nf: Positive = 1.0
+    bands_hz: Bands | None = None
     mode: Annotated[Mode, AnyCase] | None = None
     quick_share: Annotated[Number, Field(ge=0.01, le=0.5)] | None = None
     baseline_full_sweeps: Repeats | None = None
@@ -90,6 +92,7 @@ class Patch(Section):
     position_m: Number | None = None
     channel: int | None = None
     capacitance_nf: Positive | None = None
+    bands_hz: Bands | None = None
 
 
 class DaqSettings(Section):
@@ -241,6 +244,20 @@ class Plan(Section):
         check_meters(self)
         return self
 
+    @model_validator(mode="after")
+    def _bands_lie_on_the_grid(self) -> Self:
+        if not (sweep := self.sweep):
+            return self
+        tables = {"sweep": sweep} | {f"sensors[{n}]": patch for n, patch in enumerate(self.sensors, 1)}
+        for key, table in tables.items():
+            for low_hz, high_hz in table.bands_hz or ():
+                band = f"{key}.bands_hz: [{low_hz:g}, {high_hz:g}]"
+                if not sweep.start_hz <= low_hz < high_hz <= sweep.stop_hz:
+                    raise ValueError(f"{band} must rise, and lie between sweep.start_hz and stop_hz")
+                if _within(sweep.frequency_hz, (low_hz, high_hz)).sum() < 2:
+                    raise ValueError(f"{band} holds fewer than two points of the grid")
+        return self
+
     @property
     def analyzer_settings(self) -> Connection:
         if self.analyzer is None:
@@ -254,8 +271,13 @@ class Plan(Section):
         return self.sweep
 
     def frequency_hz(self, sensor: str) -> NDArray[np.float64]:
-        """The grid of one patch."""
-        return self.sweep_settings.frequency_hz
+        """The points of the grid that lie in the patch's bands."""
+        grid_hz, bands = self.sweep_settings.frequency_hz, self.bands_hz(sensor)
+        return grid_hz[np.any([_within(grid_hz, band) for band in bands], axis=0)] if bands else grid_hz
+
+    def bands_hz(self, sensor: str) -> tuple[tuple[float, float], ...] | None:
+        own = next((patch.bands_hz for patch in self.sensors if patch.name == sensor), None)
+        return own or self.sweep_settings.bands_hz
 
     @property
     def daq_settings(self) -> DaqSettings:
@@ -273,3 +295,8 @@ class Plan(Section):
             self.switch.short_channel,
         ]
         return [channel for channel in channels if channel is not None]
+
+
+def _within(grid_hz: NDArray[np.float64], band: tuple[float, float]) -> NDArray[np.bool_]:
+    """With both ends, whatever the grid's rounding."""
+    return (grid_hz >= band[0] * (1 - 1e-12)) & (grid_hz <= band[1] * (1 + 1e-12))

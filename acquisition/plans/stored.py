@@ -26,11 +26,15 @@ def _unchecked(section: type[_Section], keys: dict[str, Any]) -> _Section:
     for name in keys.keys() & section.model_fields.keys():
         value, inner = keys[name], _section_in(section.model_fields[name].annotation)
         if isinstance(value, list):
-            value = tuple(_unchecked(inner, item) if inner else item for item in value)
+            value = tuple(_unchecked(inner, item) if inner else _frozen(item) for item in value)
         elif inner and value is not None:
             value = _unchecked(inner, value)
         values[name] = value
     return section.model_construct(**values)
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value
 
 
 def _section_in(annotation: Any) -> type[Section] | None:

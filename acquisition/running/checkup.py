@@ -21,6 +21,7 @@ def check_bench(
     folder: Path,
     have_leads_moved: Callable[[str], bool],
     transcript: Path | None = None,
+    survey: bool = False,
 ) -> Iterator[CheckResult]:
     """`have_leads_moved` is for a bench with no switch; it says whether that patch is now connected."""
     sources = sources_of(plan)
@@ -45,7 +46,7 @@ def check_bench(
 
     with Bench(plan, None, site, connected, transcript) as bench:
         for source in sources:
-            found = []
+            found, source.surveys = [], survey
             try:
                 found.extend(source.check(bench, have_leads_moved))
             except InstrumentError as error:

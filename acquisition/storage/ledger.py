@@ -168,7 +168,7 @@ class Ledger(Observations):
     def baseline_of(self, step: str, patch: str) -> str:
         return self._series.baseline_of(step, patch, (patch,))
 
-    def fixtures_for(self, baseline_step: str, grid: int) -> list[Header]:
+    def fixtures_for(self, baseline_step: str, sweep: Header) -> list[Header]:
         """The open and the short that correct a series, or none. They stay, to keep it comparable."""
         steps = [baseline_step]
         if self.steps[baseline_step].held and (baseline_step, "open") not in self.fixtures:
@@ -177,7 +177,9 @@ class Ledger(Observations):
             earlier = [step for step, _ in self.fixtures if self.step_order.get(step, order) < order]
             steps += [step for step in earlier if self.steps[step].held]
         pair = [self.fixtures.get((steps[-1], name)) for name in ("open", "short")]
-        found = [header for header in pair if header and header["grid"] == grid]
+        # Bands are parts of the plan's grid, all of which the open and the short have.
+        is_banded = "bands_hz" in sweep["source"]
+        found = [header for header in pair if header and (is_banded or header["grid"] == sweep["grid"])]
         return found if len(found) == 2 else []
 
     @property

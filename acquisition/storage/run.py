@@ -121,7 +121,7 @@ class Run:
             places = np.array([(block["start"], block["count"], block["crc32"]) for block in blocks], "<i8")
             return f"{measurement.sample_count}-{checksum([places.tobytes()]):08x}"
         header = self._header(measurement.sequence)
-        headers = [header, *self._ledger.fixtures_for(measurement.baseline_step, header["grid"])]
+        headers = [header, *self._ledger.fixtures_for(measurement.baseline_step, header)]
         return "-".join(f"{crc:08x}" for crc in (measurement.grid, *(each["crc32"] for each in headers)))
 
     @property
@@ -237,7 +237,8 @@ class Run:
                     row.imag = arrays[quantities[1]]
             if is_complex and corrected and self._ledger.fixtures:
                 for row, sweep, header in zip(values, sweeps, headers, strict=True):
-                    self._correct_for_leads(row, sweep.baseline_step, header["grid"], load)
+                    fixtures = self._ledger.fixtures_for(sweep.baseline_step, header)
+                    self._correct_for_leads(row, frequency_hz, [load(each) for each in fixtures])
         real = np.ascontiguousarray(np.real(values))
         return Spectra(frequency_hz, values if is_complex else None, real, quantities[0], is_measured)
 
@@ -256,11 +257,12 @@ class Run:
         return samples
 
     def _correct_for_leads(
-        self, impedance_ohm: NDArray[Any], baseline_step: str, grid: int, load: Callable[[Header], Arrays]
+        self, impedance_ohm: NDArray[Any], frequency_hz: NDArray[Any], loaded: list[Arrays]
     ) -> None:
-        if loaded := [load(header) for header in self._ledger.fixtures_for(baseline_step, grid)]:
+        if loaded:
+            at = np.searchsorted(loaded[0]["frequency_hz"], frequency_hz)
             open_ohm, short_ohm = (
-                arrays["resistance_ohm"] + 1j * arrays["reactance_ohm"] for arrays in loaded
+                arrays["resistance_ohm"][at] + 1j * arrays["reactance_ohm"][at] for arrays in loaded
             )
             # An open or short past the analyzer's range is as good as an ideal one.
             short_ohm = np.nan_to_num(short_ohm)

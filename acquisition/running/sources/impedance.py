@@ -45,7 +45,7 @@ class ImpedanceSource(Source):
                 bench.site.leads_moved(name)
             return is_connected
 
-        yield from check_patches(self.plan, *self._instruments(bench), connect_by_hand)
+        yield from check_patches(self.plan, *self._instruments(bench), connect_by_hand, self.surveys)
 
     def expected_task_s(self) -> float:
         return self._pace.sweep_s
@@ -189,6 +189,8 @@ class ImpedanceSource(Source):
         seen = Appearance.of(grid_hz, spectrum.impedance_ohm, is_measured)
         problem = problem or memory.problem_after(name, seen, spot)
         source = _source_of(spectrum, analyzer) | {"capacitance_nf": spot.capacitance_nf}
+        if bands_hz := self.plan.bands_hz(name):
+            source["bands_hz"] = [list(band) for band in bands_hz]
         sequence = _save(
             attempt, spectrum, source, grid_hz, is_measured, problem and f"Sensor {name} {problem}"
         )

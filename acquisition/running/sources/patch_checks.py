@@ -6,6 +6,7 @@ from typing import Any
 
 from ....instruments import Analyzer, Switch
 from ...plans import Plan
+from ...survey import describe_survey, proposed_bands_hz, survey_grid_hz
 from .patches import Spot, capacitance_problem, verify_fixture, verify_open_circuit
 from .source import CheckResult
 
@@ -15,10 +16,15 @@ _NEAR_THE_SUM = 0.15
 
 
 def check_patches(
-    plan: Plan, switch: Switch | None, analyzer: Analyzer, connect_by_hand: Callable[[str], bool]
+    plan: Plan,
+    switch: Switch | None,
+    analyzer: Analyzer,
+    connect_by_hand: Callable[[str], bool],
+    surveys: bool,
 ) -> Iterator[CheckResult]:
     yield _compensation(analyzer.compensation())
     readings: dict[str, tuple[Spot, float]] = {}
+    surveyed, settings = [], plan.sweep_settings
     for sensor in plan.sensors:
         stray_nf = 0.0
         if switch:
@@ -28,7 +34,14 @@ def check_patches(
             yield CheckResult("warning", f"sensor {sensor.name}", "not checked: somebody has to connect it.")
             continue
         readings[sensor.name] = (Spot.read(analyzer, plan.sweep_settings.level_v), stray_nf)
+        if surveys:
+            spectrum = analyzer.sweep(
+                survey_grid_hz(settings.frequency_hz), settings.level_v, settings.precision
+            )
+            level = "ok" if proposed_bands_hz(spectrum) else "warning"
+            surveyed.append(CheckResult(level, f"survey of sensor {sensor.name}", describe_survey(spectrum)))
     yield from _capacitances(plan, readings)
+    yield from surveyed
     if switch:
         yield CheckResult("ok", "all channels open", f"{verify_open_circuit(analyzer, switch, plan):.2g} nF")
         for kind in ("open", "short") if plan.switch and plan.switch.open_channel is not None else ():

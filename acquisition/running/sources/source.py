@@ -74,6 +74,8 @@ class Source(ABC):
     """Making one needs no driver. It raises a fault as an InstrumentError, and the runner sees to it."""
 
     name: ClassVar[str]
+    # Whether `check` also takes a coarse measurement of each sensor, if this kind has one.
+    surveys = False
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
