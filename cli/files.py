@@ -55,6 +55,13 @@ def import_files(
     sensitivity_mv_per_g: Annotated[
         float | None, _option("Converts channels in volts to g.", "NUMBER")
     ] = None,
+    read_as: Annotated[
+        str | None, _option("readings or vibration, for a time history that could be either.", "KIND")
+    ] = None,
+    start: Annotated[
+        str | None, _option("When a log of readings began: '2027-03-01 14:05:00'.", "TIME")
+    ] = None,
+    join: Annotated[str | None, _option("Joins a log to the steps by time or by cycles.", "WAY")] = None,
     skip_other_grids: Annotated[
         bool,
         typer.Option(
@@ -62,7 +69,7 @@ def import_files(
         ),
     ] = False,
 ) -> None:
-    """Bring impedance and vibration files into a run: all of them, or none."""
+    """Bring impedance, vibration and logs of readings into a run: all of them, or none."""
     from ..acquisition import exchange
     from ..acquisition.exchange.headings import parse_names
 
@@ -77,6 +84,9 @@ def import_files(
         unit,
         channels,
         sensitivity_mv_per_g,
+        read_as,
+        start,
+        join,
     )
     imported = exchange.import_files(
         sources,
@@ -105,12 +115,11 @@ def _print_import(imported: "Imported", out: Path) -> None:
         typer.echo(f"Warning: {warning}")
     if len(imported.warnings) > _MAX_WARNINGS:
         typer.echo(f"{len(imported.warnings) - _MAX_WARNINGS} more warnings are in the run's log.")
-    first, *later = imported.steps
-    shown = later if len(later) <= 30 else [*later[:20], "...", *later[-3:]]
-    typer.echo(f"Steps: {', '.join([f'{first} (the baseline)', *shown])}")
-    typer.echo(
-        f"Imported {imported.sweep_count} sweeps and {imported.recording_count} recordings into {out}."
-    )
+    if imported.steps:
+        first, *later = imported.steps
+        shown = later if len(later) <= 30 else [*later[:20], "...", *later[-3:]]
+        typer.echo(f"Steps: {', '.join([f'{first} (the baseline)', *shown])}")
+    typer.echo(f"Imported {imported.summary} into {out}.")
     typer.echo(f"Next: loadstep analyze {out}")
 
 

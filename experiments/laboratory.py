@@ -236,6 +236,7 @@ def _time_ahead(run: Run) -> timedelta:
     """A resumed run's clock goes on from its newest record."""
     newest = (*run.steps[-1:], *run.sweeps[-1:], *run.recordings[-1:])
     times = [datetime.fromisoformat(record.time_utc).astimezone(UTC) for record in newest if record.time_utc]
+    times += [datetime.fromtimestamp(time_s, UTC) for time_s in run.reading_log().time_s[-1:].tolist()]
     now = datetime.now(UTC)
     return max([now, *times]) - now
 

@@ -4,6 +4,7 @@ import re
 
 from ..errors import InputError
 from .tables import COMMAS_TWICE, Table, split_line
+from .text import restored
 
 _MAX_HEADING = 300
 _PLAIN = str.maketrans("\uff08\uff09\uff3b\uff3d\u00a0", "()[] ")
@@ -59,6 +60,12 @@ def unit_candidates(heading: str) -> list[tuple[str, str]]:
         for match in re.finditer(r"\s+in\s+|\s*[/_,:\s]\s*", heading)
     ]
     return [*found, ("", heading)]
+
+
+def name_and_unit(heading: str) -> tuple[str, str] | None:
+    """From `Name (unit)` or `Name [unit]`. The name may have brackets of its own."""
+    found = re.fullmatch(r"(.*\S)\s*[(\[]([^()\[\]]*)[)\]]", heading[:_MAX_HEADING].translate(_PLAIN))
+    return (restored(found[1]), found[2].strip()) if found else None
 
 
 def bracketed(heading: str) -> list[str]:

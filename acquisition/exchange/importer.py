@@ -2,7 +2,7 @@
 
 import difflib
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,13 +13,17 @@ from .. import events
 from ..errors import InputError
 from ..names import name_key
 from ..storage import RunWriter
-from .files import listed
+from .exported import ExportedRecords
+from .files import listed, naming
 from .grids import MisfitError, SensorGrids, span
 from .impedance import FileSweep
 from .labels import Labels
+from .logs import FileLog, LogImporter
 from .manifests import ReadOptions
+from .measurements import Measurements
 from .recordings import conversion, identifying_stretches, sampled_together, write_samples
 from .spellings import Spellings, check_near_names
+from .step_readings import ReadingHeading, StepReadings
 from .steps import ImportedSteps
 from .vibration import Trace
 
@@ -30,11 +34,21 @@ class Imported:
 
     sweep_count: int = 0
     recording_count: int = 0
+    # Of logs, and the steps that were given readings.
+    row_count: int = 0
+    read_steps: list[str] = field(default_factory=list)
     # All steps of the run, in order.
     steps: list[str] = field(default_factory=list)
     # Each way in which files were read, and those files.
     readings: dict[str, list[str]] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str:
+        parts = [f"{self.sweep_count} sweeps", f"{self.recording_count} recordings"]
+        parts += [f"{self.row_count} rows of readings"] if self.row_count else []
+        parts += [f"the readings of {len(self.read_steps)} steps"] if self.read_steps else []
+        return f"{', '.join(parts[:-1])} and {parts[-1]}"
 
 
 class Importer:
@@ -44,6 +58,7 @@ class Importer:
         result: Imported,
         listed_labels: Sequence[Labels],
         given_order: Sequence[str],
+        exported: ExportedRecords,
         *,
         is_listed_in_order: bool,
         skip_other_grids: bool,
@@ -58,7 +73,13 @@ class Importer:
         listed_order = [labels.step or "" for labels in listed_labels] if is_listed_in_order else None
         self._steps = ImportedSteps(writer, self._given_order, listed_order, result.warnings.append)
         self._positions_m: dict[str, float] = {}
-        self._note_labels(listed_labels)
+        self._exported = exported
+        self._logs: list[tuple[Path, FileLog, str | None]] = []
+        self._readings = StepReadings(writer, result.warnings.append)
+        self._steps.note_exported({self._spellings.of("step", k): keys for k, keys in exported.steps.items()})
+        self._note_labels([*listed_labels, *exported.positions])
+        for channel in exported.channels:
+            writer.describe_reading(channel)
         self._channel_orders = {frozenset(r.channels): r.channels for r in run.recordings}
         self._misfits: list[str] = []
         self._repeats: dict[tuple[str, str], set[int]] = {}
@@ -72,20 +93,22 @@ class Importer:
         # For each note on another grid, the files that it holds for.
         self._grid_notes: dict[str, dict[str, None]] = {}
 
-    def add_file(
-        self, path: Path, sweeps: list[FileSweep], traces: list[Trace], options: ReadOptions, stay_open: bool
-    ) -> None:
+    def add_file(self, path: Path, found: Measurements, options: ReadOptions, stay_open: bool) -> None:
         """`stay_open` says that the traces can be read until the run is written."""
-        spelled = self._spellings.of_labels
+        self._check_origin(bool(label.simulated) for label in found.labels)
+        if found.log:
+            # It is joined once all steps are known. A step that it names keeps its place in the list.
+            if found.log.labels.step:
+                self._enter_step(found.log.labels)
+            self._logs.append((path, found.log, options.join))
+            return
+        spelled, sweeps, traces = self._spellings.of_labels, found.sweeps, found.traces
         sweeps = [replace(sweep, labels=spelled(sweep.labels, "sensor", "step", "state")) for sweep in sweeps]
         traces = [
             replace(t, name=self._spellings.of("channel", t.name), labels=spelled(t.labels, "step", "state"))
             for t in traces
         ]
-        labels = [item.labels for item in (*sweeps, *traces)]
-        if any(bool(label.simulated) != self._writer.run.simulated for label in labels):
-            raise InputError("simulated and real data never share a run. Import them into separate ones.")
-        self._note_labels(labels)
+        self._note_labels([item.labels for item in (*sweeps, *traces)])
         shown = _shown(path)
         readings = [self._add_sweep(shown, sweep) for sweep in sweeps]
         readings += [
@@ -93,6 +116,14 @@ class Importer:
         ]
         for reading in dict.fromkeys(readings):
             self._result.readings.setdefault(reading, []).append(path.name)
+
+    def add_readings(self, labels: Sequence[Labels], values: Mapping[ReadingHeading, float]) -> None:
+        """`labels` are those of what the row's file holds, or else the row's own."""
+        steps = {label.step: label for label in labels}
+        if len(steps) != 1 or None in steps:
+            raise InputError("a row with readings needs one step. Fill the manifest's column step.")
+        self._check_origin(bool(label.simulated) for label in labels)
+        self._readings.set_listed(self._enter_step(labels[0]), values)
 
     def finish(self) -> None:
         if self._misfits and not self._skips_other_grids:
@@ -103,6 +134,9 @@ class Importer:
                 "To keep them, give them another sensor name."
             )
         result = self._result
+        self._add_exported()
+        self._add_logs()
+        result.read_steps = list(self._readings.steps)
         result.warnings += [f"Left out {misfit}." for misfit in self._misfits]
         result.warnings += [f"{note}: {listed(files)}." for note, files in self._grid_notes.items()]
         result.steps = [step.name for step in self._writer.run.steps]
@@ -114,10 +148,45 @@ class Importer:
         self._place_sensors()
         for warning in result.warnings:
             self._writer.log(events.ImportWarned(), warning)
-        self._writer.log(
-            events.Imported(),
-            f"Imported {result.sweep_count} sweeps and {result.recording_count} recordings.",
-        )
+        self._writer.log(events.Imported(), f"Imported {result.summary}.")
+
+    def _check_origin(self, are_simulated: Iterable[bool]) -> None:
+        if any(is_simulated != self._writer.run.simulated for is_simulated in are_simulated):
+            raise InputError("simulated and real data never share a run. Import them into separate ones.")
+
+    def _enter_step(self, labels: Labels) -> str:
+        labels = self._spellings.of_labels(replace(labels, sensor=None), "step", "state")
+        self._steps.note([labels])
+        return self._steps.enter(labels, [])
+
+    def _add_exported(self) -> None:
+        exported, run = self._exported, self._writer.run
+        if not exported.paths:
+            return
+        self._check_origin([exported.simulated])
+        self._result.readings["the records of an exported run"] = [path.name for path in exported.paths]
+        for step, values in exported.readings.items():
+            if values:
+                self._readings.set_listed(self._enter_step(Labels(step=step)), values)
+        fields = dict(exported.details)
+        named = [fields.pop(key, None) for key in ("operator", "specimen", "project")]
+        self._writer.set_details(named[0], named[1], named[2], fields)
+        if exported.failure_load_kn not in (None, run.failure_load_kn):
+            self._writer.set_failure_load(exported.failure_load_kn or 0)
+
+    def _add_logs(self) -> None:
+        importer = LogImporter(self._writer, self._readings, self._enter_step, self._result.warnings.append)
+        for path, log, join in self._logs:
+            with naming(path):
+                how = importer.add(
+                    path.name, log, join, sets_steps=not (log.is_exported and self._exported.steps)
+                )
+            if how:
+                self._result.row_count += log.time_s.size
+                names = listed((f"{name} ({unit})" for name, unit in log.units.items()), 8)
+                self._result.readings.setdefault(f"a log of {names}, joined {how}{log.reading}", []).append(
+                    path.name
+                )
 
     def _check_names(self) -> None:
         run, warn = self._writer.run, self._result.warnings.append
@@ -135,7 +204,9 @@ class Importer:
             for step in steps:
                 sensors[step].add(sensor)
         check_near_names("step", sensors, self._old_names, warn)
-        places, baseline = self._writer.ledger.step_order, self._result.steps[0]
+        places = self._writer.ledger.step_order
+        # A step before it may hold readings alone.
+        baseline = next((name for name in self._result.steps if sensors[name]), "")
         for sensor, steps in swept.items():
             if (first := min(steps, key=places.__getitem__)) != baseline:
                 absent = [other for other in swept if baseline in swept[other] and first not in swept[other]]

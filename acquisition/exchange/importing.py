@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import InputError
 from ..storage import extend_run
+from .exported import ExportedRecords, with_their_records
 from .files import naming
 from .importer import Imported, Importer
 from .labels import Labels, overlaid
@@ -41,44 +43,58 @@ def import_files(
     _keep_freed_memory()
     result = Imported()
     warn = result.warnings.append
+    exported = ExportedRecords()
     listings = [
-        Listing(
-            row.path,
-            overlaid(labels or Labels(), row.labels),
-            overlaid(options or ReadOptions(), row.options),
+        replace(
+            row,
+            labels=overlaid(labels or Labels(), row.labels),
+            options=overlaid(options or ReadOptions(), row.options),
         )
-        for path in paths
+        for path in with_their_records(paths, warn)
+        if not exported.take(path)
         for row in _listings(path, pattern, steps, warn)
     ]
     # The alphabet says nothing about where a folder's new steps belong among a run's old ones.
     is_in_order = not pattern or are_numbered(row.labels.step for row in listings if row.labels.step)
     with ExitStack() as stack:
-        importer: Importer | None = None
         # These are closed only after the run has been written.
         open_files = stack.enter_context(ExitStack())
+        importers: list[Importer] = []
+
+        def importer(simulated: bool | None) -> Importer:
+            """Only the first file can say whether the run is a simulated one."""
+            if not importers:
+                writer = stack.enter_context(extend_run(out, title=paths[0].stem, simulated=bool(simulated)))
+                settings = {"is_listed_in_order": is_in_order, "skip_other_grids": skip_other_grids}
+                labelled = [row.labels for row in listings]
+                importers.append(Importer(writer, result, labelled, steps, exported, **settings))
+            return importers[0]
+
         for listing in track(listings):
-            if not (path := listing.path):
-                continue
-            with naming(path), ExitStack() as this_file:
-                stays_open = path.suffix.lower() == ".tdms" and path.stat().st_size > _STAY_OPEN_BYTES
-                opened = open_measurements(path, listing.labels, listing.options, warn)
-                sweeps, traces = (open_files if stays_open else this_file).enter_context(opened)
-                # Only the first file can say whether the run is a simulated one.
-                if importer is None:
-                    simulated = bool((sweeps or traces)[0].labels.simulated)
-                    writer = stack.enter_context(extend_run(out, title=paths[0].stem, simulated=simulated))
-                    importer = Importer(
-                        writer,
-                        result,
-                        [row.labels for row in listings],
-                        steps,
-                        is_listed_in_order=is_in_order,
-                        skip_other_grids=skip_other_grids,
-                    )
-                importer.add_file(path, sweeps, traces, listing.options, stays_open)
-        if importer:
-            importer.finish()
+            if listing.path:
+                _add_file(listing.path, listing, importer, open_files, warn)
+            elif listing.readings:
+                importer(listing.labels.simulated).add_readings([listing.labels], listing.readings)
+        if importers or exported.paths:
+            importer(exported.simulated).finish()
     return result
+
+
+def _add_file(
+    path: Path,
+    listing: Listing,
+    importer_for: Callable[[bool | None], Importer],
+    open_files: ExitStack,
+    warn: Callable[[str], None],
+) -> None:
+    with naming(path), ExitStack() as this_file:
+        stays_open = path.suffix.lower() == ".tdms" and path.stat().st_size > _STAY_OPEN_BYTES
+        opened = open_measurements(path, listing.labels, listing.options, warn)
+        found = (open_files if stays_open else this_file).enter_context(opened)
+        importer = importer_for(found.labels[0].simulated)
+        importer.add_file(path, found, listing.options, stays_open)
+        if listing.readings:
+            importer.add_readings(found.labels, listing.readings)
 
 
 def _keep_freed_memory() -> None:

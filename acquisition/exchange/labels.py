@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from .headings import parse_names
 from .tables import Table
+from .text import restored
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -35,8 +36,6 @@ FLAGS = ("held", "simulated", "new_baseline")
 COUNTS = ("repeat", "step_number")
 _NAMES = ("sensor", "step", "state", "repeat")
 _KEYS = (*_NAMES, "load_kn", "temperature_c", "position_m", "planned_load_kn", "step_number", *FLAGS)
-# A spreadsheet takes a cell that starts with one of these for a formula.
-_FORMULA = r"'*[=+\-@\t\r]"
 
 
 @dataclass(frozen=True)
@@ -69,15 +68,6 @@ def column_key(heading: str) -> str:
     """`Load (kN)` is `load_kn`."""
     key = re.sub(r"[^a-z0-9]+", "_", heading.lower()).strip("_")
     return _ALIASES.get(key, key)
-
-
-def defused(text: str) -> str:
-    """Text that no spreadsheet takes for a formula. `restored` undoes it."""
-    return f"'{text}" if re.match(_FORMULA, text) else text
-
-
-def restored(text: str) -> str:
-    return text[1:] if re.match(f"'{_FORMULA}", text) else text
 
 
 def clean_name(cell: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..names import name_key
-from . import impedance, vibration
+from . import impedance, logs, vibration
 from .files import listed
 from .headings import parse_names
 from .impedance import FileSweep
@@ -22,6 +22,7 @@ from .manifests import ReadOptions
 from .tables import WORKBOOK_SUFFIXES, IrregularTableError, Table, read_pieces, read_tables
 from .variables import ARRAY_SUFFIXES, Variables, read_variables
 from .vibration import Trace
+from .vibration.slow_logs import is_excitation, slow_traces
 
 _LARGE_BYTES = 50_000_000
 _REPEAT_LABEL = re.compile(
@@ -31,23 +32,45 @@ _REPEAT_LABEL = re.compile(
 _PATCH_LABEL = re.compile(r"(?:sensor|pzt|patch|piezo)[\W_]*([a-z]{0,2}\d+)(?!\d| ?[a-z]?n\b)", re.I)
 
 
+@dataclass(frozen=True)
+class Measurements:
+    """A file holds one of the three."""
+
+    sweeps: list[FileSweep] = field(default_factory=list)
+    traces: list[Trace] = field(default_factory=list)
+    log: logs.FileLog | None = None
+
+    @property
+    def labels(self) -> list[Labels]:
+        return [item.labels for item in (*self.sweeps, *self.traces, self.log) if item]
+
+
 @contextmanager
 def open_measurements(
     path: Path, labels: Labels, options: ReadOptions, warn: Callable[[str], None]
-) -> Iterator[tuple[list[FileSweep], list[Trace]]]:
-    """A file holds sweeps or traces, and its headings or the names of its arrays say which."""
+) -> Iterator[Measurements]:
+    """Its headings, or the names of its arrays, say what a file holds."""
+    if options.read_as not in (None, "readings", "vibration"):
+        raise InputError(f"a file is read as readings or as vibration, not as {options.read_as!r}.")
     hints = vibration.Hints(
         options.sample_rate_hz,
         options.unit,
         options.channels,
         options.columns,
         has_sensitivity=options.sensitivity_mv_per_g is not None,
+        keeps_slow=True,
     )
     with ExitStack() as stack:
         if path.suffix.lower() in vibration.LOGGER_SUFFIXES:
-            sweeps, traces = [], stack.enter_context(vibration.open_traces(path, hints))
+            found = Measurements(traces=stack.enter_context(vibration.open_traces(path, hints)))
         else:
-            sweeps, traces = _read_in_pieces(path, options, hints, stack) or _read_whole(path, options, hints)
+            found = _read_in_pieces(path, options, hints, stack) or _read_whole(path, options, hints)
+        sweeps, traces, log = found.sweeps, found.traces, found.log
+        if traces and _is_log(options, lambda: bool(slow_traces(traces, hints))):
+            log = logs.log_of_traces(traces, options.start)
+        if log:
+            yield Measurements(log=replace(log, labels=overlaid(labels, log.labels)))
+            return
         if _ends_cut_short(sweeps):
             count = len(sweeps.pop().frequency_hz)
             warn(f"{path.name}: its last sweep stops after {count} points and is left out.")
@@ -57,12 +80,16 @@ def open_measurements(
             traces = _labelled_traces(traces, labels, options)
         for warning in dict.fromkeys(text for item in (*sweeps, *traces) for text in item.warnings):
             warn(f"{path.name}: {warning}.")
-        yield sweeps, traces
+        yield Measurements(sweeps, traces)
+
+
+def _is_log(options: ReadOptions, looks_so: Callable[[], bool]) -> bool:
+    return options.read_as == "readings" if options.read_as else looks_so()
 
 
 def _read_in_pieces(
     path: Path, options: ReadOptions, hints: vibration.Hints, stack: ExitStack
-) -> tuple[list[FileSweep], list[Trace]] | None:
+) -> Measurements | None:
     """None unless the file is a large and regular table."""
     if path.suffix.lower() in (*ARRAY_SUFFIXES, *WORKBOOK_SUFFIXES) or path.stat().st_size < _LARGE_BYTES:
         return None
@@ -70,30 +97,38 @@ def _read_in_pieces(
     with suppress(IrregularTableError), closing(read_pieces(path, options.decimal)) as later:
         first = next(later)
         pieces = chain([first], later)
-        if _is_time_history([first], sweep_hints, hints):
-            return [], traces_in_pieces(pieces, hints, stack.enter_context(TemporaryFile()))
-        return sweeps_in_pieces(pieces, sweep_hints, lambda table: _sweeps_in(path, [table], sweep_hints)), []
+        if not _is_time_history([first], options, sweep_hints, hints):
+            return Measurements(
+                sweeps_in_pieces(pieces, sweep_hints, lambda table: _sweeps_in(path, [table], sweep_hints))
+            )
+        if _is_log(options, lambda: logs.holds_log([first], hints)):
+            return Measurements(log=logs.log_in([Table.stacked(list(pieces))], hints, options.start))
+        return Measurements(traces=traces_in_pieces(pieces, hints, stack.enter_context(TemporaryFile())))
     return None
 
 
-def _read_whole(
-    path: Path, options: ReadOptions, hints: vibration.Hints
-) -> tuple[list[FileSweep], list[Trace]]:
+def _read_whole(path: Path, options: ReadOptions, hints: vibration.Hints) -> Measurements:
     sweep_hints = impedance.Hints(options.columns, options.quantity, options.frequency_unit)
     if sweeps := impedance.touchstone_sweeps(path, sweep_hints):
-        return sweeps, []
+        return Measurements(sweeps)
     if path.suffix.lower() in ARRAY_SUFFIXES:
         variables = read_variables(path)
         if not _holds_sweeps(variables, sweep_hints, hints):
-            return [], vibration.traces_among(variables, hints)
-        return impedance.sweeps_among(variables, sweep_hints), []
+            return Measurements(traces=vibration.traces_among(variables, hints))
+        return Measurements(impedance.sweeps_among(variables, sweep_hints))
     tables = read_tables(path, options.sheet, options.decimal)
-    if _is_time_history(tables, sweep_hints, hints):
-        return [], vibration.traces_in(tables, hints)
-    return _sweeps_in(path, tables, sweep_hints), []
+    if not _is_time_history(tables, options, sweep_hints, hints):
+        return Measurements(_sweeps_in(path, tables, sweep_hints))
+    if _is_log(options, lambda: logs.holds_log(tables, hints)):
+        return Measurements(log=logs.log_in(tables, hints, options.start))
+    return Measurements(traces=vibration.traces_in(tables, hints))
 
 
-def _is_time_history(tables: list[Table], sweep_hints: impedance.Hints, hints: vibration.Hints) -> bool:
+def _is_time_history(
+    tables: list[Table], options: ReadOptions, sweep_hints: impedance.Hints, hints: vibration.Hints
+) -> bool:
+    if options.read_as:
+        return True
     return not impedance.has_sweeps(tables, sweep_hints) and vibration.looks_like_time_history(tables, hints)
 
 
@@ -205,10 +240,13 @@ def _labelled_traces(traces: list[Trace], labels: Labels, options: ReadOptions) 
 
 
 def _accelerations(traces: list[Trace]) -> list[Trace]:
-    """Beside accelerations, a force or a drive voltage is not the structure's response."""
-    kept = [trace for trace in traces if vibration.to_stored_unit(trace.unit)[0] == "g"]
-    others = {trace.name: None for trace in traces if vibration.to_stored_unit(trace.unit)[0] != "g"}
-    if not kept or not others or any(trace.labels.repeat is not None for trace in traces):
+    """Beside them only the force that excited them is kept, and no drive voltage, frame's load or weather."""
+    kept = {trace.name for trace in traces if vibration.to_stored_unit(trace.unit)[0] == "g"}
+    if not kept or any(trace.labels.repeat is not None for trace in traces):
         return traces
-    note = f"; left out {listed(others)}, which are not accelerations (see --channels)"
-    return [replace(trace, reading=trace.reading + note) for trace in kept]
+    clocks = {(trace.sample_rate_hz, len(trace.samples)) for trace in traces if trace.name in kept}
+    forces = {t.name for t in traces if (t.sample_rate_hz, len(t.samples)) in clocks and is_excitation(t)}
+    kept |= forces if len(forces) == 1 else set()
+    others = {trace.name: None for trace in traces if trace.name not in kept}
+    note = f"; left out {listed(others)}, which are not accelerations (see --channels)" if others else ""
+    return [replace(trace, reading=trace.reading + note) for trace in traces if trace.name in kept]

@@ -1,7 +1,7 @@
 """Begins the steps of an import, each in its place among those that the run has."""
 
 import math
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import Any
 
 from .. import events
@@ -43,8 +43,14 @@ class ImportedSteps:
         self._listed = None if listed is None else StepOrder(listed)
         self._rows: dict[str | None, list[Labels]] = {}
         self._numbers: dict[str, int] = {}
+        self._exported: Mapping[str, dict[str, Any]] = {}
         self._sensor_steps: dict[str | None, dict[str | None, None]] = {}
         self._sensor_orders: dict[str | None, StepOrder] = {}
+
+    def note_exported(self, steps: Mapping[str, dict[str, Any]]) -> None:
+        """An export's own table has its steps in order, with all of their fields."""
+        self._exported = steps
+        self._numbers |= {name: number for number, name in enumerate(steps)}
 
     def note(self, labels: Iterable[Labels]) -> None:
         """Takes in what is known of measurements that are still to come."""
@@ -94,16 +100,15 @@ class ImportedSteps:
         if before and name not in self._numbers:
             self._warn(f"Step {name} was put before {before}, as it is listed.")
         has_temperatures = all(row.temperature_c is not None for row in rows)
-        self._writer.begin_step(
-            name,
-            before=before,
-            planned_load_kn=first("planned_load_kn"),
-            reached_load_kn=first("load_kn"),
-            state=first("state"),
-            temperature_c=first("temperature_c") if has_temperatures else None,
-            held=any(row.held for row in rows),
-            time_utc=None,
-        )
+        details = {
+            "planned_load_kn": first("planned_load_kn"),
+            "reached_load_kn": first("load_kn"),
+            "state": first("state"),
+            "temperature_c": first("temperature_c") if has_temperatures else None,
+            "held": any(row.held for row in rows),
+            "time_utc": None,
+        }
+        self._writer.begin_step(name, before=before, **details | self._exported.get(name, {}))
 
     def _successor(self, name: str, sensor: str | None) -> str | None:
         places = self._writer.ledger.step_order

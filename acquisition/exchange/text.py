@@ -1,5 +1,6 @@
 """Text files as Windows, Excel and instruments save them."""
 
+import re
 from pathlib import Path
 from typing import TextIO
 
@@ -7,6 +8,9 @@ from charset_normalizer import CharsetMatch, from_bytes
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 _HEAD_BYTES = 2**20
+
+# A spreadsheet takes a cell that starts with one of these for a formula.
+_FORMULA = r"'*[=+\-@\t\r]"
 
 
 def read_text(path: Path | str) -> str:
@@ -26,3 +30,12 @@ def _decoded(data: bytes) -> CharsetMatch | None:
     return from_bytes(
         data, cp_isolation=_ENCODINGS, steps=1, chunk_size=1, threshold=10, preemptive_behaviour=False
     ).best()
+
+
+def defused(text: str) -> str:
+    """Text that no spreadsheet takes for a formula. `restored` undoes it."""
+    return f"'{text}" if re.match(_FORMULA, text) else text
+
+
+def restored(text: str) -> str:
+    return text[1:] if re.match(f"'{_FORMULA}", text) else text

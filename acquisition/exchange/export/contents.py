@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...records import Recording, Step, Sweep
+from ...records import ReadingLog, Recording, Step, Sweep
 from ...storage import Run
+from ..exported import FAILURE_LOAD
+from ..logs.reading import EXPORTED_TIME
 
 # Flat rows of text, numbers, booleans and None, by the table's name.
 Tables = dict[str, list[dict[str, Any]]]
@@ -22,6 +24,21 @@ class Contents:
     # Both in the order of their steps.
     sweeps: list[Sweep]
     recordings: list[Recording]
+    has_log_and_photos: bool = False
+
+    @cached_property
+    def log(self) -> ReadingLog | None:
+        """None if it is empty or not wanted."""
+        log = self.run.reading_log() if self.has_log_and_photos else None
+        return log if log and log.time_s.size else None
+
+    @cached_property
+    def log_columns(self) -> dict[str, NDArray[np.float64]]:
+        """The numbers of the log by their headings."""
+        if not self.log:
+            return {}
+        values = {f"{c.name} ({c.unit})": self.log.values[c.name] for c in self.run.reading_channels}
+        return {EXPORTED_TIME: self.log.time_s} | {k: v for k, v in values.items() if not np.isnan(v).all()}
 
     def by_grid(self) -> list[list[Sweep]]:
         """Each sensor's sweeps, in several lists if they have several grids."""
@@ -110,6 +127,12 @@ def record_tables(run: Run, results: Tables) -> Tables:
     tables["steps"] = [_step_row(run, step) for step in run.steps]
     tables["details"] = _detail_rows(run)
     tables["reading_channels"] = [asdict(channel) for channel in run.reading_channels]
+    tables["positions"] = [
+        {"sensor": sensor.name, "kind": kind, "position_m": sensor.position_m}
+        for kind, sensors in (("patch", run.sensors), ("accelerometer", run.accelerometers))
+        for sensor in sensors
+        if sensor.position_m is not None
+    ]
     tables["log"] = [
         {"time_utc": entry.time_utc, "action": entry.action, "text": entry.text} for entry in run.log
     ]
@@ -135,7 +158,7 @@ def _step_row(run: Run, step: Step) -> dict[str, Any]:
 def _detail_rows(run: Run) -> list[dict[str, Any]]:
     details = run.details
     named = {"operator": details.operator, "specimen": details.specimen, "project": details.project}
-    given = [*named.items(), *details.fields.items(), ("failure_load_kn", run.failure_load_kn)]
+    given = [*named.items(), *details.fields.items(), (FAILURE_LOAD, run.failure_load_kn)]
     return [{"name": name, "value": value} for name, value in given if value not in ("", None)]
 
 

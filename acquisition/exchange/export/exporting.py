@@ -6,9 +6,10 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from ...errors import InputError, StorageError
+from ...records import Photo
 from ...storage import Run
 from ...storage.durable import replacing
 from ..files import listed
@@ -47,13 +48,34 @@ def export_run(
 
 
 def _writers(out: Path, contents: Contents, results: Callable[[], Tables]) -> _Writers:
-    if not (name := _FORMATS.get(out.suffix.lower())):
+    name, run = _FORMATS.get(out.suffix.lower()), contents.run
+    photos, rows = _photo_files(out, run) if contents.has_log_and_photos and name != "uff" else ({}, [])
+    if not name:
         from .to_csv import csv_writers
 
-        return csv_writers(out, contents, record_tables(contents.run, results()))
+        return csv_writers(out, contents, record_tables(run, results() | {"photos": rows})) | photos
     module = import_module(f".to_{name}", __package__)
     getattr(module, f"check_{name}")(contents, _value_count(contents))
-    return {out: partial(getattr(module, f"write_{name}"), contents, record_tables(contents.run, results()))}
+    tables = record_tables(run, results() | {"photos": rows})
+    return {out: partial(getattr(module, f"write_{name}"), contents, tables), **photos}
+
+
+def _photo_files(out: Path, run: Run) -> tuple[_Writers, list[dict[str, Any]]]:
+    """They are numbered, since a photo's own name is the user's text and never a path."""
+    placed = [(None, photo) for photo in run.specimen_photos]
+    placed += [(step.name, photo) for step in run.steps for photo in step.photos]
+    writers: _Writers = {}
+    rows = []
+    for number, (step, photo) in enumerate(placed, 1):
+        ending = "png" if run.photo(photo).startswith(b"\x89PNG") else "jpg"
+        path = out.with_name(f"{out.stem}_photo_{number}.{ending}")
+        writers[path] = partial(_write_photo, run, photo)
+        rows.append({"name": photo.name, "step": step, "saved_as": path.name})
+    return writers, rows
+
+
+def _write_photo(run: Run, photo: Photo, file: BinaryIO) -> None:
+    file.write(run.photo(photo))
 
 
 def _write_all(writers: _Writers) -> None:
@@ -117,6 +139,7 @@ def _selected(run: Run, sensors: Sequence[str]) -> Contents:
         run,
         sorted(sweeps, key=lambda sweep: (order[sweep.step], sensor_order[sweep.sensor], sweep.repeat)),
         sorted(recordings, key=lambda recording: (order[recording.step], recording.repeat)),
+        has_log_and_photos=True,
     )
 
 
@@ -124,4 +147,4 @@ def _value_count(contents: Contents) -> int:
     count = sum(recording.sample_count * len(recording.channels) for recording in contents.recordings)
     for sweeps in contents.by_grid():
         count += len(sweeps) * len(sweeps[0].quantities) * len(contents.run.spectra(sweeps[:1]).frequency_hz)
-    return count
+    return count + sum(values.size for values in contents.log_columns.values())

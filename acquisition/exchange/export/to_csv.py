@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,8 +14,9 @@ from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
 from ...quantities import QUANTITY_UNITS
-from ...records import Recording
-from ..labels import defused
+from ...records import ReadingLog, Recording
+from ..exported import CONTENTS_HEADING
+from ..text import defused
 from .contents import Contents, Tables, channel_headings, headings_of
 
 _BATCH_SWEEPS = 256
@@ -29,7 +31,10 @@ def csv_writers(out: Path, contents: Contents, tables: Tables) -> dict[Path, Cal
         writers["vibration" if index == 1 else f"vibration_{index}"] = partial(
             _write_recordings, contents, recordings
         )
+    if contents.log:
+        writers["readings"] = partial(_write_log, contents, contents.log)
     writers |= {name: partial(_write_table, rows) for name, rows in tables.items()}
+    writers["contents"] = partial(_write_table, [{CONTENTS_HEADING: name} for name in list(writers)[1:]])
     return {
         out.with_stem(f"{out.stem}_{name}") if index else out: write
         for index, (name, write) in enumerate(writers.items())
@@ -71,6 +76,15 @@ def _write_recordings(contents: Contents, recordings: list[Recording], file: Bin
     for prefix, recording in zip(prefixes, recordings, strict=True):
         for block in contents.blocks(recording):
             _write_rows(file, prefix, block)
+
+
+def _write_log(contents: Contents, log: ReadingLog, file: BinaryIO) -> None:
+    mark = {"simulated": "yes"} if contents.run.simulated else {}
+    edges = [0, *(np.flatnonzero(log.step[1:] != log.step[:-1]) + 1).tolist(), log.step.size]
+    prefixes = [_line([str(log.step[start]), *mark.values()]) for start in edges[:-1]]
+    _write_heading(file, ["step", *mark, *contents.log_columns], prefixes)
+    for prefix, (start, stop) in zip(prefixes, pairwise(edges), strict=True):
+        _write_rows(file, prefix, [values[start:stop] for values in contents.log_columns.values()])
 
 
 def _write_table(rows: list[dict[str, Any]], file: BinaryIO) -> None:

@@ -35,6 +35,11 @@ def write_excel(contents: Contents, tables: Tables, file: BinaryIO) -> None:
         for name, rows in tables.items():
             headings = headings_of(rows)
             _add_sheets(book, name, [headings], ([row.get(key) for key in headings] for row in rows))
+        if contents.log:
+            columns = [contents.log.step, *contents.log_columns.values()]
+            _add_sheets(
+                book, "readings", [*title, ["step", *contents.log_columns]], zip(*columns, strict=True)
+            )
         for sweeps in contents.by_grid():
             header, points = _sensor_table(contents, sweeps)
             _add_sheets(book, f"sensor {sweeps[0].sensor}", title + header, points)

@@ -1,5 +1,8 @@
-"""A MAT file of structs. Names are values in it, never field names."""
+"""A MAT file of structs. The names of sensors and steps are values in it, never field names."""
 
+import re
+import unicodedata
+from itertools import count
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -11,6 +14,11 @@ from .contents import Contents, Tables, headings_of
 
 # The format ends at 2 GB a variable.
 MAX_VALUES = 200_000_000
+# MATLAB allows 63, and some are left for a number.
+_FIELD_LETTERS = 58
+_IN_ASCII = str.maketrans(
+    {"\N{GREEK SMALL LETTER MU}": "u", "\N{GREEK SMALL LETTER EPSILON}": "e", "%": "percent"}
+)
 
 
 def check_matlab(contents: Contents, value_count: int) -> None:
@@ -45,6 +53,8 @@ def write_matlab(contents: Contents, tables: Tables, file: BinaryIO) -> None:
     }
     # A variable named log would hide MATLAB's function.
     variables |= {"run_log" if name == "log" else name: _columns(rows) for name, rows in tables.items()}
+    if contents.log:
+        variables["readings"] = _with_field_names({"step": contents.log.step, **contents.log_columns})
     savemat(file, variables, long_field_names=True, oned_as="column")
 
 
@@ -59,7 +69,18 @@ def _columns(rows: list[dict[str, Any]]) -> dict[str, NDArray[Any]]:
             if is_text
             else np.array(cells, float)
         )
-    return columns
+    return _with_field_names(columns)
+
+
+def _with_field_names(columns: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """`Load (kN)` becomes `Load_kN`. The table reading_channels keeps the names and units as they are."""
+    renamed: dict[str, NDArray[Any]] = {}
+    for heading, values in columns.items():
+        plain = unicodedata.normalize("NFKD", heading).translate(_IN_ASCII).encode("ascii", "ignore").decode()
+        stem = re.sub(r"^(?![A-Za-z])", "x", re.sub(r"\W+", "_", plain).strip("_"))[:_FIELD_LETTERS]
+        names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
+        renamed[next(name for name in names if name not in renamed)] = values
+    return renamed
 
 
 def _struct_array(items: list[dict[str, Any]]) -> NDArray[Any]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...errors import InputError
 from ..labels import Labels, label_columns, label_runs, label_starts
-from ..tables import Table, interruption
+from ..tables import Table, interruption, thousands_error
 from .columns import Group, Hints, find_groups, missing_headings
 from .conversion import Values, stored_quantities
 from .physics import check_columns, phase_like_radians
@@ -133,8 +133,17 @@ def _refuse_interruption(pieces: list[Table], table: Table, frequency_index: int
         raise interruption(pieces[-1], table)
 
 
+def _refuse_thousands(table: Table, frequency_hz: Values) -> None:
+    """Patches are swept in kilohertz, so 20,000 in a column of hertz is more likely twenty thousand."""
+    if table.dialect.maybe_thousands and not (frequency_hz >= 1000).any():
+        for cell in table.dialect.maybe_thousands:
+            if table.dialect.number(cell) in frequency_hz:
+                raise thousands_error(cell, "the sweep would otherwise end below 1 kHz")
+
+
 def _group_sweeps(table: Table, group: Group, names: dict[str, int]) -> Iterator[FileSweep]:
     frequency_hz = table.numbers(group.frequency.index) * group.frequency.factor
+    _refuse_thousands(table, frequency_hz)
     given = {column.quantity: table.numbers(column.index) * column.factor for column in group.columns}
     reading = ", ".join(column.description for column in (group.frequency, *group.columns))
     reading += group.frequency.note

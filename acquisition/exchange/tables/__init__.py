@@ -1,7 +1,7 @@
 """Blocks of numbers, and the text above them, from delimited text and workbooks."""
 
 from .blocks import Table, interruption
-from .dialect import COMMAS_TWICE, Dialect, number_style, split_line
+from .dialect import COMMAS_TWICE, Dialect, number_style, split_line, thousands_error
 from .reading import (
     WORKBOOK_SUFFIXES,
     IrregularTableError,
@@ -26,4 +26,5 @@ __all__ = [
     "read_tables",
     "refuse_cut_number",
     "split_line",
+    "thousands_error",
 ]

@@ -4,7 +4,8 @@ import csv
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from ...errors import InputError
 
@@ -26,6 +27,8 @@ class Dialect:
     separator: str = ","
     decimal: str = "."
     grouping: str = ""
+    # Some cells such as 20,000, whose comma is taken for the decimal mark only because other cells have one.
+    maybe_thousands: tuple[str, ...] = field(default=(), compare=False)
 
     def number(self, cell: str) -> float | None:
         """The cell's value: NaN if it marks an invalid reading, None if it is blank or text."""
@@ -76,8 +79,28 @@ def detect_dialect(lines: Sequence[str], decimal: str | None) -> Dialect:
     separator = _separator(rows, decimal)
     if decimal is None and not any(('"' if separator == "," else ",") in line for line in rows):
         return Dialect(separator)
-    cells = [cell for line in rows for cell in split_line(line, separator)]
-    return number_style(cells, decimal, separator)
+    table = [split_line(line, separator) for line in rows]
+    dialect = number_style([cell for cells in table for cell in cells], decimal, separator)
+    if dialect.maybe_thousands:
+        for column in zip_longest(*table, fillvalue=""):
+            _refuse_mixed_commas(column)
+    return dialect
+
+
+def thousands_error(cell: str, cause: str) -> InputError:
+    return InputError(
+        f"the comma in {cell!r} could mark thousands, since {cause}, or decimals, as elsewhere in the "
+        "file. If it marks decimals, give --decimal ',' (manifest column decimal). If not, take it out."
+    )
+
+
+def _refuse_mixed_commas(column: Sequence[str]) -> None:
+    """A program that writes twenty as 20,000 does not write five hundred as 500."""
+    numbers = [cell for cell in column if _NUMBER_LIKE.fullmatch(cell)]
+    padded = [cell for cell in numbers if _GROUPED[","].fullmatch(cell) and cell.endswith("0")]
+    wholes = [cell for cell in numbers if re.fullmatch(r"[+-]?[1-9]\d*", cell)]
+    if padded and wholes and not any(_proves_decimal(cell, ",") for cell in numbers if "," in cell):
+        raise thousands_error(padded[0], f"its column also has {wholes[0]!r} and no other decimals")
 
 
 def number_style(
@@ -86,16 +109,18 @@ def number_style(
     if decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark is '.' or ',', not {decimal!r}.")
     numbers = [cell for cell in cells if _NUMBER_LIKE.fullmatch(cell)]
+    maybe_thousands: tuple[str, ...] = ()
     if decimal is None:
         point, comma = (sum(_proves_decimal(cell, mark) for cell in numbers if mark in cell) for mark in ".,")
         doubtful = next((cell for cell in numbers if "," in cell), None)
         if doubtful and not point and not comma:
             raise InputError(f"the comma in {doubtful!r} could mark decimals or thousands. {advice}")
         decimal = "," if comma > point else "."
+        maybe_thousands = tuple(filter(_GROUPED[","].fullmatch, numbers)) if decimal == "," else ()
     other = "." if decimal == "," else ","
     wholes = [cell.partition(decimal)[0] for cell in numbers if other in cell]
     is_grouped = bool(wholes) and all(_GROUPED[other].fullmatch(whole) for whole in wholes)
-    return Dialect(separator, decimal, other if is_grouped else "")
+    return Dialect(separator, decimal, other if is_grouped else "", maybe_thousands)
 
 
 def _proves_decimal(cell: str, mark: str) -> bool:
@@ -112,7 +137,13 @@ def _is_mostly_digits(line: str) -> bool:
 def _separator(lines: Sequence[str], decimal: str | None) -> str:
     def score(separator: str) -> int:
         cells = (cell for line in lines for cell in split_line(line, separator) if cell)
-        return sum(1 if _NUMBER_LIKE.fullmatch(cell) and cell[-1] != "," else -1 for cell in cells)
+        return sum(
+            1
+            if (_NUMBER_LIKE.fullmatch(cell) and cell[-1] != ",")
+            or (separator in "\t;|" and _SPACED.fullmatch(cell))
+            else -1
+            for cell in cells
+        )
 
     present = [mark for mark in "\t;|," if 2 * sum(mark in line for line in lines) > len(lines)]
     if decimal == "," and present == [","] and not any('"' in line for line in lines):

@@ -29,6 +29,8 @@ class Hints:
     columns: str | None = None
     # A sensitivity was given, so channels in volts are accelerations.
     has_sensitivity: bool = False
+    # Slow readings are given like any other channel, for the caller to tell apart.
+    keeps_slow: bool = False
 
 
 @dataclass(frozen=True)

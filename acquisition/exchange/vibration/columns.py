@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..headings import bracketed, given_names, heading_rows, setting, unit_candidates
-from ..labels import restored
 from ..tables import Table
+from ..text import restored
 from .channels import Hints
 from .rates import header_rate, seconds_with_unit, stated_rate
 from .slow_logs import is_reading
@@ -141,6 +141,7 @@ def _names_and_units(table: Table) -> tuple[list[str], list[str]]:
     blank = [""] * len(table.values)
     for index, row in reversed(list(enumerate(rows))):
         units = [re.sub(r"^[(\[](.*)[)\]]$", r"\1", cell).strip("-") for cell in row]
-        if 2 * sum(is_unit(units[i]) for i in numeric) >= len(numeric) and not any(map(_TIME.fullmatch, row)):
+        stated = [is_unit(units[i]) for i in numeric if units[i]] or [False]
+        if 2 * sum(stated) >= len(stated) and not any(map(_TIME.fullmatch, row)):
             return rows[index - 1] if index else blank, units
     return next((row for row in rows[::-1] if any(map(_TIME.fullmatch, row))), [blank, *rows][-1]), []

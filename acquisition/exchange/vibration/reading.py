@@ -99,9 +99,9 @@ def _settled(traces: list[Trace], hints: Hints) -> list[Trace]:
     traces = [trace for trace in _uniquely_named(traces) if len(trace.samples) > 1]
     if not traces:
         raise InputError("it holds no time history. Export the raw time record instead.")
-    if not hints.channels:
+    if not (hints.channels or hints.keeps_slow):
         refuse_slow_log(traces, hints)
-    kept = _chosen(traces, hints.channels) if hints.channels else _without_slow_readings(traces)
+    kept = chosen_traces(traces, hints.channels) if hints.channels else _without_slow_readings(traces)
     kept_names = {trace.name for trace in kept}
     left_out = {trace.name: None for trace in traces if trace.name not in kept_names}
     note = f"; left out {listed(left_out)} (see --channels)" if left_out and not hints.channels else ""
@@ -153,7 +153,10 @@ def _uniquely_named(traces: list[Trace]) -> Iterator[Trace]:
         yield replace(trace, name=f"{trace.name} ({count})") if count > 1 else trace
 
 
-def _chosen(traces: list[Trace], channels: str) -> list[Trace]:
+def chosen_traces(traces: list[Trace], channels: str | None) -> list[Trace]:
+    if not channels:
+        return traces
+
     def matches(trace: Trace, pattern: str) -> bool:
         return fnmatchcase(trace.name.lower(), pattern.lower().replace("[", "[[]"))
 

@@ -26,7 +26,7 @@ _MAX_STACKED = 32
 
 def table_traces(tables: list[Table], hints: Hints) -> list[Trace]:
     records = []
-    for pieces in _segments(tables):
+    for pieces in segments_of(tables):
         counts = len(pieces[-1].lines), sum(len(piece.lines) for piece in pieces)
         found = records_in(Table.stacked(pieces), hints)
         records += [with_count_checked(record, pieces[-1], *counts) for _, record in found]
@@ -46,7 +46,7 @@ def last_record_start(table: Table, hints: Hints) -> int:
     )
 
 
-def _segments(tables: list[Table]) -> list[list[Table]]:
+def segments_of(tables: list[Table]) -> list[list[Table]]:
     """Blocks under the same headings are one table. Small blocks under others are notes or summaries."""
     longest = max(len(table.lines) for table in tables)
     groups: list[list[Table]] = []
@@ -173,7 +173,7 @@ class _Clock:
             return stated_hz or 0, "rate from the header"
         if time:
             times = self.table.numbers(time.index)[rows]
-            scale = seconds_in(time.unit) or _evident_scale(time, times)
+            scale = seconds_in(time.unit) or evident_scale(time, times)
             rate_hz = time_rate(times * (scale or 1), place, stated_hz)
         elif self.dates is not None:
             rate_hz = time_rate(clock_seconds(self.dates[rows], place), place, stated_hz)
@@ -190,7 +190,7 @@ class _Clock:
         return rate_hz, "rate from the time column"
 
 
-def _evident_scale(time: Column, values: NDArray[np.float64]) -> float | None:
+def evident_scale(time: Column, values: NDArray[np.float64]) -> float | None:
     """Seconds in one unit of a column that states none: LabVIEW's, a spreadsheet's dates, or Unix times."""
     if time.name.lower() == "x_value":
         return 1.0

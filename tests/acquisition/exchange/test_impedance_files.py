@@ -151,6 +151,10 @@ def test_invalid_points_are_nan(write):
         ("Frequency (Hz),Real,Imag\n" + rows(F, Z.real, Z.imag), "impedance or an admittance"),
         ("Frequency (Hz),Z (dB),Phase (deg)\n" + rows(F, Z.real, Z.imag), "'dB'"),
         ("Frequency (Hz);R (ohm)\n10,000;120\n20,000;80\n", "--decimal"),
+        (
+            "Frequency (Hz);R (ohm)\n20,000;120,5\n20,500;80,25\n",
+            "'20,000' could mark thousands.*below 1 kHz",
+        ),
         (RX.replace(",80,", ",8O,"), "line 3, column 2: '8O'"),
         (RX.replace(",80,", ","), "line 3 has 2 of 3"),
         (RX.replace(",80,", ",8,0,"), "line 3 has 4"),

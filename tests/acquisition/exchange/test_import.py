@@ -194,12 +194,12 @@ def test_vibration_beside_impedance_is_converted_to_g(write, abc, out):
     run = open_run(out)
     deck, pier = run.recordings
     assert [(r.channels, r.units, r.sample_rate_hz, r.repeat) for r in run.recordings] == [
-        (("deck",), ("g",), 250, 0),
+        (("deck", "force"), ("g", "N"), 250, 0),
         (("pier",), ("g",), 500, 0),
     ]
     assert_allclose(run.samples(deck)[0], WAVE / 9.80665)
     assert_allclose(run.samples(pier)[0], WAVE / 100)
-    assert (len(run.sweeps), run.steps[0].state, run.accelerometers[1].position_m) == (1, "sound", 1.5)
+    assert (len(run.sweeps), run.steps[0].state, run.accelerometers[-1].position_m) == (1, "sound", 1.5)
 
 
 def test_the_command_says_how_each_file_was_read(write, out):

@@ -39,9 +39,9 @@ def read(monkeypatch):
                 patch.setattr(measurements, "_LARGE_BYTES", 0)
                 patch.setattr(regular, "PIECE_LENGTH", piece_length)
             labels = Labels("1", "given")
-            with measurements.open_measurements(path, labels, ReadOptions(), print) as (found, traces):
-                return [(s.labels, 0, [s.frequency_hz, *s.quantities.values()]) for s in found] + [
-                    ((t.labels, t.name, t.record), t.sample_rate_hz, t.samples[:]) for t in traces
+            with measurements.open_measurements(path, labels, ReadOptions(), print) as found:
+                return [(s.labels, 0, [s.frequency_hz, *s.quantities.values()]) for s in found.sweeps] + [
+                    ((t.labels, t.name, t.record), t.sample_rate_hz, t.samples[:]) for t in found.traces
                 ]
 
     return read_file

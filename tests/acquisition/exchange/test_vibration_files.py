@@ -281,7 +281,12 @@ LOAD = (20 * np.sin(N / 100)).round(3)
 )
 def test_the_log_of_a_test_frame_is_no_vibration(write, tmp_path, text):
     with pytest.raises(InputError, match="like a test frame's log"):
-        import_files(write("a.csv", text), tmp_path / "run.h5", labels=Labels(step="new"))
+        read_vibration(write("a.csv", text))
+    import_files(
+        tmp_path / "a.csv", tmp_path / "run.h5", labels=Labels(step="new"), options=ReadOptions(unit="V")
+    )
+    run = open_run(tmp_path / "run.h5")
+    assert (run.recordings, len(run.reading_channels), run.reading_log().time_s.size) == ([], 2, len(N))
     assert len(read_vibration(tmp_path / "a.csv", channels="*", sample_rate_hz=100)) == 2
 
 
