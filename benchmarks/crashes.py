@@ -14,20 +14,23 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
-from loadstep.acquisition import open_run, plan_template
+from loadstep.acquisition import Request, Run, RunnerLink, open_run, plan_template
 from loadstep.acquisition.plans import parse_plan, stages_of
 from loadstep.sim import FrpBeam
+from loadstep.sim.specimen import Bending
 
 from .figures import Figure
 
 Key = tuple[str, str, int]
 # Short beside a merge. Windows waits in steps of 16 ms anyway.
 POLL_S = 0.016 if sys.platform == "win32" else 0.0005
+PHOTO_EVERY_S = 1.0
 
 
 class Trial:
-    """One noise-free run, so that every stored sweep can be compared with the specimen."""
+    """One noise-free run, so that every stored sweep and reading can be compared with the specimen."""
 
     def __init__(self, folder: Path, data_folder: Path, step_hz: float = 12.5, steps: int = 17) -> None:
         text = plan_template().replace("step_hz = 12.5", f"step_hz = {step_hz}")
@@ -42,6 +45,9 @@ class Trial:
         self._loads_kn = {stage.name: stage.load_kn or 0 for stage in stages_of(parse_plan(text))}
         self._beam = FrpBeam(noise=0, temperature_swing_k=0)
         self._reported: Counter[Key] = Counter()
+        self._photo = folder / "crack.png"
+        Image.fromarray(np.random.default_rng(0).integers(256, size=(64, 64), dtype="u1")).save(self._photo)
+        self.photo_count, self.logged = 0, np.empty((4, 0))
 
     def start(self) -> "subprocess.Popen[str]":
         command = [
@@ -56,13 +62,22 @@ class Trial:
             "--simulate",
             "--yes",
         ]
-        return subprocess.Popen(
+        process = subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
         )
+        threading.Thread(target=self._send_photos, args=(process,), daemon=True).start()
+        return process
+
+    def _send_photos(self, process: "subprocess.Popen[str]") -> None:
+        link = RunnerLink(self.out)
+        while process.returncode is None:
+            with contextlib.suppress(OSError):
+                link.request(Request("photo", {"path": str(self._photo)}))
+            time.sleep(PHOTO_EVERY_S)
 
     def collect(self, process: "subprocess.Popen[str]") -> str:
         """Waits for the process, and checks that all it ever called saved is there and right."""
@@ -71,8 +86,13 @@ class Trial:
         self._reported.update((step, sensor, int(repeat)) for step, sensor, repeat in saved)
         _require("Traceback" not in output, output)
         _require(max(self._reported.values(), default=1) == 1, "a saved sweep was measured again")
+        self.photo_count += len(re.findall(r"^A photo of .* was added", output, re.MULTILINE))
         if self._reported:
             run = open_run(self.out)
+            self._check_readings(run)
+            photos = [*run.specimen_photos, *(photo for step in run.steps for photo in step.photos)]
+            _require(len(photos) >= self.photo_count, "a saved photo is gone")
+            _require(all(run.photo(each) == self._photo.read_bytes() for each in photos), "a photo differs")
             _require(not run.problems, run.problems)
             _require(
                 set(self._reported) <= {(s.step, s.sensor, s.repeat) for s in run.sweeps},
@@ -85,6 +105,17 @@ class Trial:
                 )
                 _require(np.allclose(spectra.impedance_ohm, truth_ohm, rtol=1e-9, atol=0), sweep)
         return output
+
+    def _check_readings(self, run: Run) -> None:
+        log = run.reading_log()
+        before, self.logged = self.logged, np.array([log.time_s, *log.values.values()])
+        is_kept = np.array_equal(self.logged[:, : before.shape[1]], before, equal_nan=True)
+        _require(is_kept, "logged readings were lost or doubled")
+        for step in run.steps[1:]:
+            load_kn = self._loads_kn[step.name]
+            for found, held_kn in ((step.peak_readings, load_kn), (step.readings, 0)):
+                truth = [held_kn, Bending(self._beam.failure_load_kn).at(held_kn, load_kn).deflection_mm]
+                _require(np.allclose([found["Load"], found["Deflection"]], truth, atol=0.01), step)
 
     def check_complete(self) -> None:
         run = open_run(self.out)

@@ -48,7 +48,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
         patch.object(RunWriter, "add_sweep", _timed(RunWriter.add_sweep, saves_s)),
         patch.object(RunWriter, "merge", _timed(RunWriter.merge, merges_s)),
         # As after a crash: the run file is left as far behind its parts as it ever is.
-        patch("loadstep.acquisition.running.keeping.Keeper.at_stop"),
+        patch("loadstep.acquisition.running.upkeep.DiskUpkeep.at_stop"),
     ):
         run_plan(plan, out, _StopsWhenFull(saves_s), SimulatedSite(), assume_yes=True)
     run_s = time.perf_counter() - started_s

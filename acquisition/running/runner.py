@@ -287,6 +287,8 @@ class _Runner:
             planned_displacement_mm=stage.displacement_mm,
             **values,
         )
+        if values["readings"]:
+            self._interaction.attendant.say(self._writer.ledger.log[-1].text)
         self._progress.began()
         self._may_have_changed = False
         for source in self._progress.sources:

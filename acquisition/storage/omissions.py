@@ -69,7 +69,8 @@ class Omissions:
             yield (False, sweep.sensor), sweep
         # A recording has the sequence of its start, and counts from its end.
         newer = takewhile(lambda h: h["sequence"] > self._seen_through, reversed(ledger.headers.values()))
-        starts = (ledger.start_of(end["recording"]) for end in newer if end["kind"] == "recorded")
+        ends = (end for end in newer if end["kind"] == "recorded" and end["sequence"] not in ledger.withdrawn)
+        starts = (ledger.start_of(end["recording"]) for end in ends)
         for start in filter(None, starts):
             recording = ledger.recordings[start["step"], start["repeat"], tuple(start["channels"])]
             yield from (((True, channel), recording) for channel in recording.channels)

@@ -86,7 +86,7 @@ def test_ctrl_c_stops_cleanly_and_the_next_run_goes_on(tmp_path):
 
 def test_kills_at_random_moments_lose_nothing(tmp_path):
     assert (
-        kill_until_finished(Trial(tmp_path, tmp_path, step_hz=450, steps=4), random.Random(2), 25).total() > 0
+        kill_until_finished(Trial(tmp_path, tmp_path, step_hz=450, steps=4), random.Random(2), 50).total() > 0
     )
 
 

@@ -2,8 +2,10 @@
 
 import json
 
+import h5py
 import numpy as np
 import pytest
+from PIL import Image
 from typer.testing import CliRunner
 
 from loadstep.acquisition import open_run
@@ -14,6 +16,19 @@ from tests.released.stored import unpack
 
 RUNS = ["finished", "crashed", "imported"]
 LISTS = ["sensors", "accelerometers", "steps", "sweeps", "recordings", "log"]
+MORE_OF_THE_PLAN = """
+[[meters]]
+name = "mainframe"
+model = "34970A"
+
+[[readings]]
+name = "Load"
+unit = "kN"
+meter = "mainframe"
+channel = 201
+sensor = "voltage"
+scale = 20
+"""
 
 
 def assert_holds(now, then, where):
@@ -99,3 +114,24 @@ def test_the_finished_run_is_extended_by_a_step(tmp_path):
     # Sensor 2 is retired, and sensor 3 has a second baseline.
     later = [sweep.series for sweep in open_run(folder / "run.h5").sweeps if sweep.step == "later"]
     assert later == [("1", "baseline"), ("3", "baseline-2"), ("4", "baseline"), ("right/5", "baseline")]
+
+
+def test_the_failure_load_in_the_log_reads_as_a_result(tmp_path):
+    run = open_run(unpack("finished", tmp_path) / "run.h5")
+    assert (run.has_failed, run.failure_load_kn) == (True, 78.5)
+
+
+def test_the_crashed_run_gains_readings_and_a_photo_as_format_2(tmp_path):
+    folder = unpack("crashed", tmp_path)
+    plan, path = folder / "plan.toml", folder / "run.h5"
+    plan.write_text(plan.read_text("utf-8") + MORE_OF_THE_PLAN, "utf-8")
+    Image.new("RGB", (4, 3)).save(folder / "crack.png")
+    loadstep("amend", path, "--photo", folder / "crack.png")
+    operator = Operator()
+    assert run_plan(plan, path, operator, operator.site) == "finished"
+    run = open_run(path)
+    assert_same_arrays(run, read(folder)["arrays"])
+    assert run.photo(run.steps[1].photos[0]) == (folder / "crack.png").read_bytes()
+    assert run.steps[-1].load_kn == run.steps[-1].peak_load_kn == pytest.approx(60, abs=0.05)
+    with h5py.File(path) as file:
+        assert file.attrs["format_version"] == 2

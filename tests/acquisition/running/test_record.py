@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from loadstep.acquisition import InputError, Request, TestDetails, load_plan, open_run
 from loadstep.acquisition.exchange import import_files
 from loadstep.acquisition.running import amend_run, check_bench
+from loadstep.analysis.monitor import WindowMonitor
 from loadstep.cli.app import app
 from loadstep.experiments.laboratory import SimulatedSite
 from tests.lab import Operator, keys, write_plan
@@ -115,10 +116,11 @@ def test_a_withdrawn_import_is_kept_but_unused_and_can_be_made_again(tmp_path):
 
 def test_an_import_of_the_release_can_be_withdrawn(tmp_path):
     path = unpack("imported", tmp_path) / "run.h5"
-    before = open_run(path)
+    before, monitor = open_run(path), WindowMonitor(path)
+    assert monitor.update().steps
     for number in range(sum(entry.action == "imported" for entry in before.log), 0, -1):
         amend(path, "--withdraw", number)
     run = open_run(path)
-    assert before.sweeps
+    assert (monitor.update().status, monitor.update().steps, run.omissions) == ("no_verdict", {}, [])
     assert (run.sweeps, run.recordings, run.steps, run.state) == ([], [], [], "finished")
     assert amend_run(path, None) == "Every record is intact."
