@@ -38,6 +38,16 @@ class ReadingChannel:
             return (value - celsius[1]) * celsius[0]
         return None
 
+    def spoken(self, value: float) -> str:
+        """With its unit. Less than half a newton or micrometre is noise, and reads as 0."""
+        standard = self.standard(value) if self.kind != "temperature" else None
+        return f"{0 if standard is not None and abs(standard) < 5e-4 else value:.4g} {self.unit}"
+
+
+def rounded_load_kn(measured_kn: float) -> float:
+    """Its size, to five digits: more than any load cell gives, and few enough for a sentence."""
+    return float(f"{abs(measured_kn):.5g}")
+
 
 def reading_kind(name: str, unit: str) -> ReadingKind:
     words, plain = name.casefold(), _plain(unit)

@@ -49,7 +49,7 @@ class ObservationWriter(ABC):
         self, step: str | None, time_s: ArrayLike, values: Mapping[str, ArrayLike], journal: str | None = None
     ) -> None:
         """Adds rows to the log. Times are since 1970, UTC, and values have their offsets taken off."""
-        units = [self._reading_unit(name) for name in values]
+        units = [self._channel(name).unit for name in values]
         rows = np.array([time_s, *values.values()], "<f8")
         if rows.ndim != 2 or not values or not np.isfinite(rows[0]).all():
             raise ValueError("Readings need a time for each row, and a value of each channel")
@@ -70,8 +70,7 @@ class ObservationWriter(ABC):
 
     def _said_readings(self, readings: Mapping[str, float], peaks: Mapping[str, float]) -> str:
         return "; ".join(
-            lead
-            + ", ".join(f"{name} {value:.4g} {self._reading_unit(name)}" for name, value in values.items())
+            lead + ", ".join(f"{name} {self._channel(name).spoken(value)}" for name, value in values.items())
             for lead, values in (("", readings), ("at the peak ", peaks))
             if values
         )
@@ -103,10 +102,10 @@ class ObservationWriter(ABC):
     def set_failure_load(self, load_kn: float) -> None:
         self.log(events.FailureLoadGiven(float(load_kn)), f"The specimen failed at {load_kn:g} kN.")
 
-    def _reading_unit(self, name: str) -> str:
+    def _channel(self, name: str) -> ReadingChannel:
         if name not in self.ledger.reading_channels:
             raise InputError(f"The run has no reading named {name!r}.")
-        return self.ledger.reading_channels[name].unit
+        return self.ledger.reading_channels[name]
 
     def _require_step(self, name: str) -> None:
         if name not in self.ledger.steps:

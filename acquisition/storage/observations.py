@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from .. import events
-from ..readings import ReadingChannel, first_standard
+from ..readings import ReadingChannel, first_standard, rounded_load_kn
 from ..records import Photo, Step, TestDetails
 from .parts import Header
 
@@ -45,6 +45,6 @@ class Observations:
             step,
             readings=readings,
             peak_readings=peaks,
-            peak_load_kn=peak_kn and abs(peak_kn),
+            peak_load_kn=peak_kn and rounded_load_kn(peak_kn),
             measured_temperature_c=first_standard(channels, "temperature", readings),
         )

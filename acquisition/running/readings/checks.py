@@ -23,14 +23,15 @@ def check_readings(plan: Plan, bench: Bench) -> Iterator[CheckResult]:
             yield CheckResult("FAILED", f"meter {meter.name}", str(error))
     for reading in plan.readings:
         subject, value = f"reading {reading.name}", values.get(reading.name)
-        what = reading.reading_channel().kind.replace("_", " ")
+        channel = reading.reading_channel()
+        what = channel.kind.replace("_", " ")
         if reading.meter is None:
             yield CheckResult("ok", subject, f"Typed at each step, in {reading.unit} ({what}).")
         elif isinstance(value, str):
             yield CheckResult("FAILED", subject, f"Channel {reading.channel}: {value}. Check its wiring.")
         elif value is not None:
             zero = ", to be zeroed at the baseline" if reading.is_zeroed else ""
-            yield CheckResult("ok", subject, f"{value:.5g} {reading.unit} ({what}){zero}.")
+            yield CheckResult("ok", subject, f"{channel.spoken(value)} ({what}){zero}.")
 
 
 def check_calibrations(plan: Plan) -> Iterator[CheckResult]:

@@ -13,7 +13,7 @@ from ....instruments import InstrumentError
 from ... import events
 from ...errors import StorageError
 from ...plans import Plan, Stage
-from ...readings import ReadingKind, first_standard
+from ...readings import ReadingKind, first_standard, rounded_load_kn
 from ...records import Step
 from ...storage import RunWriter
 from ..bench import Bench
@@ -145,8 +145,8 @@ class ReadingRecorder:
         earlier_kn = max((abs(step.applied_load_kn or 0) for step in self._ledger.steps.values()), default=0)
         peak = self._peak(("load", earlier_kn), forgives_gaps=False)
         if peak_kn := first_standard(self._writer.run.reading_channels, "load", peak.values):
-            load_kn = max(abs(peak_kn), earlier_kn)
-            text = f"The failure load is taken as the highest that was reached: {load_kn:.4g} kN."
+            load_kn = max(rounded_load_kn(peak_kn), earlier_kn)
+            text = f"The failure load is taken as the highest that was reached: {load_kn:g} kN."
             self._interaction.log(events.FailureLoadGiven(load_kn), text)
 
     def _at_arrival(
@@ -200,8 +200,8 @@ class ReadingRecorder:
         is_late = bool(step and self._ledger.steps and step.name != next(iter(self._ledger.steps)))
         for name in lacking:
             if values := [scan[name] for scan in scans if name in scan]:
-                offset, unit = statistics.fmean(values), self._metered[name].unit
-                text = f"Reading {name} was zeroed at {offset:.5g} {unit}."
+                offset = statistics.fmean(values)
+                text = f"Reading {name} was zeroed at {self._ledger.reading_channels[name].spoken(offset)}."
                 if step and is_late:
                     text += f" It counts from step {step.name}, not from the baseline."
                 self._interaction.log(events.ReadingZeroed(name, offset), text)
