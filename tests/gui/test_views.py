@@ -218,7 +218,7 @@ def test_an_imported_run_with_conductance_only_and_odd_names(tmp_path, view, tur
             values = np.where(frequency_hz > 1.9e3, np.nan, 2e-3 + 1e-3 * np.sin(frequency_hz / 50 + number))
             writer.add_sweep(name, step, 0, frequency_hz, {"conductance_s": values})
     dashboard = view(tmp_path / "run.h5")
-    assert dashboard.headline.headline.text() == "No verdict (0 of 1 judged)"
+    assert dashboard.headline.headline.text() == f"Possible change at sensor {name} (uncalibrated)"
     assert not dashboard.headline.badge.isVisible()
     assert "Unchanged" not in dashboard.page.findChild(HeatMap).key.text()
     assert name in turn_to(dashboard, "Finding").findChild(FullFinding).text.toPlainText()
