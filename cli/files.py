@@ -69,7 +69,7 @@ def import_files(
         ),
     ] = False,
 ) -> None:
-    """Bring impedance, vibration and logs of readings into a run: all of them, or none."""
+    """Bring sweeps, vibration and readings into a run: all of them, or none."""
     from ..acquisition import exchange
     from ..acquisition.exchange.headings import parse_names
 
@@ -97,8 +97,14 @@ def import_files(
         options=options,
         skip_other_grids=skip_other_grids,
         track=_progress if sys.stderr.isatty() else iter,
+        confirm=_confirm,
     )
     _print_import(imported, out)
+
+
+def _confirm(question: str) -> bool:
+    """A script cannot answer, and gets a warning."""
+    return typer.confirm(question) if sys.stdin.isatty() and sys.stdout.isatty() else True
 
 
 def _progress(listings: list[Any]) -> Any:

@@ -1,6 +1,6 @@
 from .export import export_run
 from .impedance import FileSweep, read_impedance
-from .importer import Imported
+from .imported import Imported
 from .importing import import_files
 from .labels import Labels
 from .manifests import ReadOptions

@@ -2,8 +2,8 @@
 
 import difflib
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,38 +17,17 @@ from .exported import ExportedRecords
 from .files import listed, naming
 from .grids import MisfitError, SensorGrids, span
 from .impedance import FileSweep
+from .imported import Imported
 from .labels import Labels
 from .logs import FileLog, LogImporter
 from .manifests import ReadOptions
 from .measurements import Measurements
+from .questions import questions_about
 from .recordings import conversion, identifying_stretches, sampled_together, write_samples
 from .spellings import Spellings, check_near_names
 from .step_readings import ReadingHeading, StepReadings
 from .steps import ImportedSteps
 from .vibration import Trace
-
-
-@dataclass
-class Imported:
-    """What an import did, for the user to check."""
-
-    sweep_count: int = 0
-    recording_count: int = 0
-    # Of logs, and the steps that were given readings.
-    row_count: int = 0
-    read_steps: list[str] = field(default_factory=list)
-    # All steps of the run, in order.
-    steps: list[str] = field(default_factory=list)
-    # Each way in which files were read, and those files.
-    readings: dict[str, list[str]] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
-
-    @property
-    def summary(self) -> str:
-        parts = [f"{self.sweep_count} sweeps", f"{self.recording_count} recordings"]
-        parts += [f"{self.row_count} rows of readings"] if self.row_count else []
-        parts += [f"the readings of {len(self.read_steps)} steps"] if self.read_steps else []
-        return f"{', '.join(parts[:-1])} and {parts[-1]}"
 
 
 class Importer:
@@ -67,6 +46,7 @@ class Importer:
         self._writer, self._result = writer, result
         run = writer.run
         self._spellings = Spellings(run)
+        self._old_questions = set(questions_about(run))
         self._old_names = {each.name for each in (*run.sensors, *run.accelerometers, *run.steps)}
         listed_labels = [self._spellings.of_labels(labels, "step", "state") for labels in listed_labels]
         self._given_order = [self._spellings.of("step", name) for name in given_order]
@@ -125,7 +105,7 @@ class Importer:
         self._check_origin(bool(label.simulated) for label in labels)
         self._readings.set_listed(self._enter_step(labels[0]), values)
 
-    def finish(self) -> None:
+    def finish(self, confirm: Callable[[str], bool]) -> None:
         if self._misfits and not self._skips_other_grids:
             raise InputError(
                 "Nothing was imported, because these sweeps cannot be compared with their sensor's first:\n  "
@@ -146,6 +126,11 @@ class Importer:
             )
         self._check_names()
         self._place_sensors()
+        for question in questions_about(self._writer.run):
+            if question not in self._old_questions:
+                if not confirm(question):
+                    raise InputError(f"{question} Nothing was imported. Correct it, and import again.")
+                result.warnings.append(f"{question} It was imported as it is.")
         for warning in result.warnings:
             self._writer.log(events.ImportWarned(), warning)
         self._writer.log(events.Imported(), f"Imported {result.summary}.")
@@ -166,7 +151,8 @@ class Importer:
         self._check_origin([exported.simulated])
         self._result.readings["the records of an exported run"] = [path.name for path in exported.paths]
         for step, values in exported.readings.items():
-            if values:
+            # A step may be empty only because the export was of some sensors.
+            if values or not (run.sweeps or run.recordings):
                 self._readings.set_listed(self._enter_step(Labels(step=step)), values)
         fields = dict(exported.details)
         named = [fields.pop(key, None) for key in ("operator", "specimen", "project")]

@@ -11,7 +11,8 @@ from ..errors import InputError
 from ..storage import extend_run
 from .exported import ExportedRecords, with_their_records
 from .files import naming
-from .importer import Imported, Importer
+from .imported import Imported
+from .importer import Importer
 from .labels import Labels, overlaid
 from .manifests import Listing, ReadOptions, read_manifest
 from .measurements import open_measurements
@@ -33,11 +34,13 @@ def import_files(
     options: ReadOptions | None = None,
     skip_other_grids: bool = False,
     track: Callable[[list[Listing]], Iterable[Listing]] = iter,
+    confirm: Callable[[str], bool] = lambda _question: True,
 ) -> Imported:
     """Adds manifests, data files, or folders named by `pattern`, to a new or existing run.
 
     `steps` gives steps in order, and may name the run's own to put a new one before them.
     `labels` and `options` hold for files that have none of their own. `track` may show progress.
+    `confirm` is asked about each load or temperature that looks like a slip. False stops the import.
     """
     paths = [Path(source) for source in ([sources] if isinstance(sources, Path | str) else sources)]
     _keep_freed_memory()
@@ -76,7 +79,7 @@ def import_files(
             elif listing.readings:
                 importer(listing.labels.simulated).add_readings([listing.labels], listing.readings)
         if importers or exported.paths:
-            importer(exported.simulated).finish()
+            importer(exported.simulated).finish(confirm)
     return result
 
 

@@ -39,6 +39,9 @@ class ImportedSteps:
     ) -> None:
         """`given` is the user's order of some steps. `listed` is that of the files, if it means anything."""
         self._writer, self._warn = writer, warn
+        run = writer.run
+        # Steps that a frame's log has made are no baseline for the sweeps that are listed before them.
+        self._unmeasured = set() if run.sweeps or run.recordings else set(writer.ledger.steps)
         self._given = StepOrder(given)
         self._listed = None if listed is None else StepOrder(listed)
         self._rows: dict[str | None, list[Labels]] = {}
@@ -119,6 +122,8 @@ class ImportedSteps:
             return after
         for order in (self._listed, self._sensor_orders[sensor]):
             before, after = order.last_known(name, places), order.next_known(name, places)
+            if after in self._unmeasured:
+                return after
             # A list may well begin with the newest step, so only a place between two known ones counts.
             is_between = before and after and places[before] < places[after]
             # Listed sensor by sensor, a step that the first sensor lacks only seems to come late.

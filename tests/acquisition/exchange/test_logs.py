@@ -9,7 +9,7 @@ from nptdms import ChannelObject, TdmsWriter
 from typer.testing import CliRunner
 
 from loadstep.acquisition import InputError, open_run
-from loadstep.acquisition.exchange import Labels, ReadOptions, import_files
+from loadstep.acquisition.exchange import Labels, ReadOptions, export_run, import_files
 from loadstep.acquisition.storage import extend_run
 from loadstep.cli.app import app
 
@@ -253,3 +253,15 @@ def test_a_comma_that_may_mark_thousands_is_asked_about(write, out):
         import_files(write("a.csv", f"Time (s);Load (kN)\n{rows}"), out)
     import_files(write("a.csv", "Time (s);Load (N)\n" + rows.replace("20,000", "20 000")), out)
     assert peaks(out) == [None, 20]
+
+
+def test_sweeps_join_the_steps_that_a_log_has_made(write, write_sweep, out, tmp_path):
+    import_files(write("a.csv", table(20)), tmp_path / "first.h5")
+    export_run(open_run(tmp_path / "first.h5"), tmp_path / "data.csv")
+    import_files(tmp_path / "data.csv", out)
+    write_sweep("0.csv", 100)
+    write_sweep("1.csv", 101)
+    import_files(write("m.csv", "file,sensor,step\n0.csv,1,intact\n1.csv,1,20kN\n"), out)
+    run = open_run(out)
+    assert [step.name for step in run.steps] == ["baseline", "intact", "20kN"]
+    assert (run.sweeps[-1].baseline_step, run.steps[-1].load_kn) == ("intact", 20)

@@ -130,3 +130,22 @@ def test_a_hammers_force_is_kept_and_a_frames_load_is_not(write, out):
     import_files(write("m.csv", "file,step\na.csv,new\n"), out)
     (recording,) = open_run(out).recordings
     assert (recording.channels, recording.sensors) == (("Hammer", "Deck"), ("Deck",))
+
+
+def test_a_slip_is_asked_about_once(write, write_sweep, out):
+    rows = [("new", 0, 21), ("20kN", 202, 215), ("b", 40, 22), ("c", 4000, 23)]
+    for _, load_kn, _ in rows:
+        write_sweep(f"{load_kn}.csv", 100 + load_kn)
+    lines = "".join(f"{load_kn}.csv,1,{step},{load_kn},{air_c}\n" for step, load_kn, air_c in rows)
+    manifest = write("m.csv", f"file,sensor,step,load_kn,temperature_c\n{lines}")
+    with pytest.raises(InputError, match=r"Is 202 kN right, for a planned 20 kN.*Nothing was imported"):
+        import_files(manifest, out, confirm=lambda question: False)
+    assert not out.exists()
+    assert [
+        warning.removesuffix(" It was imported as it is.") for warning in import_files(manifest, out).warnings
+    ] == [
+        "Step 20kN: Is 202 kN right, for a planned 20 kN?",
+        "Step 20kN: Is 215 °C right, after 21 °C?",
+        "Step c: Is 4000 kN right, after at most 202 kN?",
+    ]
+    import_files(manifest, out, confirm=lambda question: False)
