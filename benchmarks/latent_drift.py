@@ -13,7 +13,7 @@ from loadstep.analysis.study import sweeps_by_series
 from loadstep.sim import PAPER_LOADS_KN, FrpBeam
 
 from .figures import Figure
-from .verdict_trials import MODELS, PATCHES, STEPS, Trial, imposed_trial, loaded_trial, percent, seeds
+from .verdict_trials import MODELS, PATCHES, STEPS, SweepTrial, imposed_trial, loaded_trial, percent, seeds
 
 
 def later_drift(maps: list[SeriesMap]) -> np.ndarray:
@@ -24,12 +24,12 @@ def later_drift(maps: list[SeriesMap]) -> np.ndarray:
     return drift[1:]
 
 
-def mapped(path: Path, trial: Trial) -> tuple[Run, list[SeriesMap]]:
+def mapped(path: Path, trial: SweepTrial) -> tuple[Run, list[SeriesMap]]:
     run = trial.write(path)
     return run, list(study_run(run).maps.values())
 
 
-def ranking(scratch: Path, name: str, trials: list[tuple[Trial, np.ndarray]]) -> Iterator[Figure]:
+def ranking(scratch: Path, name: str, trials: list[tuple[SweepTrial, np.ndarray]]) -> Iterator[Figure]:
     """Over all patches and steps of each test. Each trial comes with its true damage, [step, patch]."""
     correlations = []
     for number, (trial, damage) in enumerate(trials):
@@ -45,7 +45,7 @@ def ranking(scratch: Path, name: str, trials: list[tuple[Trial, np.ndarray]]) ->
     yield Figure(f"{name}: the mean in the paper's raw form", raw.mean(), "")
 
 
-def sound_trails(scratch: Path, name: str, trials: list[Trial]) -> Iterator[Figure]:
+def sound_trails(scratch: Path, name: str, trials: list[SweepTrial]) -> Iterator[Figure]:
     reaches, radii = [], []
     for number, trial in enumerate(trials):
         maps = mapped(scratch / f"sound {name} {number}.h5", trial)[1]
@@ -63,7 +63,9 @@ def step_by_step(scratch: Path) -> Iterator[Figure]:
     """The demo's test as the window sees it: each sweep is placed on the last map, which is then refitted."""
     trial, old, moves, errors = loaded_trial(FrpBeam(seeds(1, 5)[0])), None, [], []
     for count in range(STEPS + 1):
-        so_far = Trial(trial.frequency_hz, trial.baseline_ohm, trial.later_ohm[:count], trial.later_h[:count])
+        so_far = SweepTrial(
+            trial.frequency_hz, trial.baseline_ohm, trial.later_ohm[:count], trial.later_h[:count]
+        )
         run, new = mapped(scratch / f"live {count}.h5", so_far)
         for before, after, sweep in zip(old or (), new, run.sweeps[-PATCHES:], strict=False):
             size = max(after.drift.max(), after.sound_drift)

@@ -12,7 +12,7 @@ import numpy as np
 
 from .figures import Figure
 from .verdict_rivals import RIVALS, Rival
-from .verdict_trials import Trial
+from .verdict_trials import SweepTrial
 
 FIRST_LATER_ROUND = 5
 BASELINES = {"rounds 0 to 4": [0, 1, 2, 3, 4], "cool rounds only": [0, 1, 3, 4]}
@@ -43,7 +43,7 @@ def without_false_alarms(score: np.ndarray) -> np.ndarray:
     return score > [at(score, sweeps).max() for sweeps in healthy]
 
 
-def rival_score(rival: Rival, trial: Trial) -> np.ndarray:
+def rival_score(rival: Rival, trial: SweepTrial) -> np.ndarray:
     """[round, probe], with 1 at the limit."""
     scores = []
     for baseline, later in zip(
@@ -64,7 +64,7 @@ def right_answers(alarms: np.ndarray) -> float:
     )
 
 
-def compare(scratch: Path, name: str, trial: Trial) -> Iterator[Figure]:
+def compare(scratch: Path, name: str, trial: SweepTrial) -> Iterator[Figure]:
     judged = trial.judge(scratch)
     yield from counts(f"{name}, Loadstep changed", judged.status == "changed")
     yield from counts(f"{name}, Loadstep unconfirmed", judged.status == "unconfirmed")
@@ -92,4 +92,6 @@ def measure(scratch: Path) -> Iterator[Figure]:
         times = data["time"].astype("datetime64[s]")
     later_h = (times[FIRST_LATER_ROUND:] - times[0]) / np.timedelta64(1, "h")
     for name, rounds in BASELINES.items():
-        yield from compare(scratch, name, Trial(frequency_hz, ohm[rounds], ohm[FIRST_LATER_ROUND:], later_h))
+        yield from compare(
+            scratch, name, SweepTrial(frequency_hz, ohm[rounds], ohm[FIRST_LATER_ROUND:], later_h)
+        )

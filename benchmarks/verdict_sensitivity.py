@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from .figures import Figure
 from .verdict_rivals import RIVALS
-from .verdict_trials import MODELS, PATCHES, STEPS, SWING_K, Trial, imposed_trial, percent, seeds
+from .verdict_trials import MODELS, PATCHES, STEPS, SWING_K, SweepTrial, imposed_trial, percent, seeds
 
 OCTAVES_PERCENT = 0.03 * 2.0 ** np.arange(5)
 RANGES_PERCENT = {(0.03, 0.06): "", (0.06, 0.12): ">= 50 %", (0.12, 0.24): ">= 95 %", (0.12, 0.96): ">= 95 %"}
@@ -26,7 +26,7 @@ def random_damage_percent(seed: int) -> np.ndarray:
     return damage
 
 
-def rival_scores(model: str, seed: int, trial: Trial) -> np.ndarray:
+def rival_scores(model: str, seed: int, trial: SweepTrial) -> np.ndarray:
     """[variant, step, patch], over each patch's healthy score at all temperatures, which no user has."""
     rng, scores = np.random.default_rng([seed, 3]), []
     for index in range(PATCHES):

@@ -13,12 +13,20 @@ from loadstep.analysis.verdicts import Judge
 from loadstep.sim import PAPER_LOADS_KN, FrpBeam
 
 from .figures import Figure
-from .verdict_trials import BASELINE_REPEATS, FIRST_SEED, IS_QUICK, Trial, add_sweep, loaded_trial, percent
+from .verdict_trials import (
+    BASELINE_REPEATS,
+    FIRST_SEED,
+    IS_QUICK,
+    SweepTrial,
+    add_sweep,
+    loaded_trial,
+    percent,
+)
 
 MONITORED_PATCHES, MONITORED_POINTS, EVERY_H = 4, 801, 0.5
 
 
-def monitoring(step_count: int) -> Trial:
+def monitoring(step_count: int) -> SweepTrial:
     """A sound beam through days and nights of 4 K either way."""
     beam, rng = FrpBeam(FIRST_SEED, temperature_swing_k=4), np.random.default_rng(FIRST_SEED)
     frequency_hz = np.linspace(10e3, 100e3, MONITORED_POINTS)
@@ -32,14 +40,16 @@ def monitoring(step_count: int) -> Trial:
             for h in hours
         ]
     )
-    return Trial(frequency_hz, ohm[:BASELINE_REPEATS], ohm[BASELINE_REPEATS:], hours[BASELINE_REPEATS:])
+    return SweepTrial(frequency_hz, ohm[:BASELINE_REPEATS], ohm[BASELINE_REPEATS:], hours[BASELINE_REPEATS:])
 
 
-def live(path: Path, trial: Trial, is_sound: bool = False) -> Iterator[Figure]:
+def live(path: Path, trial: SweepTrial, is_sound: bool = False) -> Iterator[Figure]:
     """All but the last step is there already; that one's sweeps are then saved one by one."""
     step, (patches, points) = len(trial.later_h), trial.later_ohm.shape[1:]
     name = f"{patches} patches of {points} points, step {step}"
-    run = Trial(trial.frequency_hz, trial.baseline_ohm, trial.later_ohm[:-1], trial.later_h[:-1]).write(path)
+    run = SweepTrial(trial.frequency_hz, trial.baseline_ohm, trial.later_ohm[:-1], trial.later_h[:-1]).write(
+        path
+    )
     judge, start_s = Judge(), time.process_time()
     verdicts = judge.update(run)
     yield Figure(f"{name}: replay", 1e3 * (time.process_time() - start_s) / len(run.sweeps), "ms a sweep")
@@ -47,7 +57,7 @@ def live(path: Path, trial: Trial, is_sound: bool = False) -> Iterator[Figure]:
         for status in ("changed", "unconfirmed"):
             flags = [found.status == status for found in verdicts.steps.values()]
             yield Figure(f"{name}: sound steps that are {status}", percent(flags), "%")
-    maps, times_s = study_run(run, judge=judge).maps, []
+    maps, times_s = study_run(run).maps, []
     with open_writer(path) as writer:
         run = open_run(path)
         writer.begin_step(str(step))

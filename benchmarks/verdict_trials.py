@@ -31,7 +31,7 @@ def seeds(count: int, block: int = 0) -> range:
 
 
 @dataclass(frozen=True)
-class Trial:
+class SweepTrial:
     """Impedances, [sweep, patch, point]: the baseline's repeats, and one sweep at each later step."""
 
     frequency_hz: np.ndarray
@@ -88,7 +88,7 @@ def add_sweep(
 
 def imposed_trial(
     model: str, seed: int, damage_percent: np.ndarray, is_spanning: bool = False, kind: str = "damage"
-) -> Trial:
+) -> SweepTrial:
     """`damage_percent` is [step, patch]. The ambient is anywhere within the swing, and is not stored."""
     rng = np.random.default_rng([seed, 1])
     patches = [MODELS[model](seed, patch=patch) for patch in range(damage_percent.shape[1])]
@@ -105,10 +105,12 @@ def imposed_trial(
         for warming_k, elapsed_h, sizes in zip(later_k, later_h, damage_percent, strict=True)
     ]
     baseline_ohm = [[patch.measure(rng, warming_k) for patch in patches] for warming_k in baseline_k]
-    return Trial(patches[0].frequency_hz, np.array(baseline_ohm), np.array(later_ohm), later_h)
+    return SweepTrial(patches[0].frequency_hz, np.array(baseline_ohm), np.array(later_ohm), later_h)
 
 
-def loaded_trial(beam: FrpBeam, loads_kn: Sequence[float] = PAPER_LOADS_KN[1:], points: int = 1801) -> Trial:
+def loaded_trial(
+    beam: FrpBeam, loads_kn: Sequence[float] = PAPER_LOADS_KN[1:], points: int = 1801
+) -> SweepTrial:
     """The demo's test."""
     rng, frequency_hz = np.random.default_rng([beam.seed, 1]), np.linspace(10e3, 100e3, points)
 
@@ -116,7 +118,7 @@ def loaded_trial(beam: FrpBeam, loads_kn: Sequence[float] = PAPER_LOADS_KN[1:], 
         conditions = (load_kn, beam.ambient_c(step, repeat), rng, 0, step * STEP_INTERVAL_H)
         return [beam.measure(patch, frequency_hz, *conditions) for patch in range(PATCHES)]
 
-    return Trial(
+    return SweepTrial(
         frequency_hz,
         np.array([sweeps(0, 0, repeat) for repeat in range(BASELINE_REPEATS)]),
         np.array([sweeps(load_kn, step, 0) for step, load_kn in enumerate(loads_kn, 1)]),

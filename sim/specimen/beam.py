@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import climate, damage
 from .leads import Leads
-from .patch import REFERENCE_C, Patch, random_patch
+from .patch import REFERENCE_C, ModalPatch, random_patch
 
 PAPER_LOADS_KN = (0, 6, 14, 16, 25.6, 26.3, 31.3, 32, 38, 44, 47.9, 53.4, 63.8, 70, 85.5, 92, 94)
 # Evenly spaced from the strip's left end: the paper's text gives no positions.
@@ -40,7 +40,7 @@ class FrpBeam:
     length_m: float = damage.SPECIMEN_LENGTH_M
     debond_origin_share: float = damage.DEBOND_ORIGIN_M / damage.SPECIMEN_LENGTH_M
     concrete_age_days: float | None = None
-    _altered: dict[int, Patch] = field(default_factory=dict, repr=False, compare=False)
+    _altered: dict[int, ModalPatch] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def debond_origin_m(self) -> float:
@@ -72,7 +72,7 @@ class FrpBeam:
         temperature_c: float,
         held_load_kn: float,
         elapsed_h: float = 0,
-    ) -> Patch:
+    ) -> ModalPatch:
         peak, held = (
             max(peak_load_kn, held_load_kn) / self.failure_load_kn,
             held_load_kn / self.failure_load_kn,
@@ -153,7 +153,9 @@ class FrpBeam:
         object.__setattr__(altered, "_altered", {**self._altered, patch_index: patch})
         return altered
 
-    def _weathered(self, patch: Patch, patch_index: int, temperature_c: float, elapsed_h: float) -> Patch:
+    def _weathered(
+        self, patch: ModalPatch, patch_index: int, temperature_c: float, elapsed_h: float
+    ) -> ModalPatch:
         local_warmth, ageing = self._surroundings[patch_index]
         unrest = min(self.noise, 1)
         swing_k = unrest * self.temperature_swing_k
@@ -184,7 +186,7 @@ class FrpBeam:
         return damage.random_defects(self.debond_origin_share, self._rng(_DEFECTS))
 
     @cached_property
-    def _patches(self) -> list[tuple[Patch, damage.Exposure]]:
+    def _patches(self) -> list[tuple[ModalPatch, damage.Exposure]]:
         patches = []
         for index, position_m in enumerate(self.positions_m):
             rng = self._rng(_PATCH, index)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .patch import Patch
+from .patch import ModalPatch
 
 SPECIMEN_LENGTH_M = 1.43
 DEBOND_ORIGIN_M = 0.52
@@ -77,7 +77,7 @@ class Exposure:
     softening: np.ndarray
     reshaping: np.ndarray
 
-    def apply(self, patch: Patch, defect_shift: np.ndarray) -> Patch:
+    def apply(self, patch: ModalPatch, defect_shift: np.ndarray) -> ModalPatch:
         softening = self.softening @ defect_shift
         return replace(
             patch,
@@ -87,7 +87,7 @@ class Exposure:
         )
 
 
-def random_exposure(patch: Patch, distance_m: np.ndarray, rng: np.random.Generator) -> Exposure:
+def random_exposure(patch: ModalPatch, distance_m: np.ndarray, rng: np.random.Generator) -> Exposure:
     """A mode softens by its strain energy at the defect, so damage moves resonances by unequal amounts."""
     reach_m = REACH_M * np.sqrt(50e3 / patch.mode_hz)
     nearness = np.exp(-distance_m / reach_m[:, None])
@@ -95,6 +95,6 @@ def random_exposure(patch: Patch, distance_m: np.ndarray, rng: np.random.Generat
     return Exposure(softening=2 * np.sin(phase) ** 2 * nearness, reshaping=np.sin(2 * phase) * nearness)
 
 
-def on_loose_strip(patch: Patch) -> Patch:
+def on_loose_strip(patch: ModalPatch) -> ModalPatch:
     """Off the concrete, the strip is softer and rings longer."""
     return replace(patch, residual_compliance=1.5 * patch.residual_compliance, damping=0.5 * patch.damping)

@@ -15,7 +15,7 @@ CAPACITANCE_F = {"P-876.A11": 150e-9, "P-876.A15": 45e-9, "P-876.SP1": 8e-9}
 
 
 @dataclass(frozen=True)
-class Patch:
+class ModalPatch:
     capacitance_f: float
     loss_tangent: float
     coupling: float  # d31² Y / ε33
@@ -32,7 +32,7 @@ class Patch:
     moisture_weight: np.ndarray
     curing_weight: np.ndarray
 
-    def at_temperature(self, temperature_c: float) -> "Patch":
+    def at_temperature(self, temperature_c: float) -> "ModalPatch":
         warming_k = temperature_c - REFERENCE_C
         return replace(
             self,
@@ -60,7 +60,7 @@ class Patch:
         return self.residual_compliance + spring - squared * mass - 1j * frequency_hz * loss
 
 
-def random_patch(kind: str, rng: np.random.Generator) -> Patch:
+def random_patch(kind: str, rng: np.random.Generator) -> ModalPatch:
     """No two patches are alike: each has its own tolerances, bond and view of the host's modes."""
     sharp_hz = np.concatenate(
         [
@@ -75,7 +75,7 @@ def random_patch(kind: str, rng: np.random.Generator) -> Patch:
         [rng.lognormal(np.log(0.01), 0.5, sharp_hz.size), rng.uniform(0.04, 0.12, broad_hz.size)]
     )
     peak_compliance = rng.lognormal(np.log(0.25), 0.7, mode_hz.size)
-    return Patch(
+    return ModalPatch(
         capacitance_f=CAPACITANCE_F[kind] * rng.lognormal(0, 0.05),
         loss_tangent=rng.uniform(0.016, 0.022),
         coupling=rng.uniform(0.10, 0.13),
