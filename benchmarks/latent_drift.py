@@ -7,9 +7,8 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from loadstep.acquisition import Run
-from loadstep.analysis import study_run
 from loadstep.analysis.latent import SeriesMap, fit_map
-from loadstep.analysis.study import sweeps_by_series
+from loadstep.analysis.study import judge_run, sweeps_by_series
 from loadstep.sim import PAPER_LOADS_KN, FrpBeam
 
 from .figures import Figure
@@ -24,31 +23,33 @@ def later_drift(maps: list[SeriesMap]) -> np.ndarray:
     return drift[1:]
 
 
-def mapped(path: Path, trial: SweepTrial) -> tuple[Run, list[SeriesMap]]:
-    run = trial.write(path)
-    return run, list(study_run(run).maps.values())
+def fit_maps(run: Run, patches: slice = slice(None), is_raw: bool = False) -> list[SeriesMap]:
+    weather = {} if is_raw else judge_run(run).examination.weather
+    series = list(sweeps_by_series(run).items())[patches]
+    return [fit_map(run, sweeps, 0, weather.get(key)) for key, sweeps in series]
+
+
+def rank_correlations(drift: np.ndarray, damage: np.ndarray) -> tuple[float, float]:
+    """The mean of each patch's own, and that of all patches and steps together."""
+    pairs = [*zip(drift.T, damage.T, strict=True), (drift.ravel(), damage.ravel())]
+    *own, together = (spearmanr(*pair, nan_policy="omit")[0] for pair in pairs)
+    return float(np.mean(own)), together
 
 
 def ranking(scratch: Path, name: str, trials: list[tuple[SweepTrial, np.ndarray]]) -> Iterator[Figure]:
-    """Over all patches and steps of each test. Each trial comes with its true damage, [step, patch]."""
-    correlations = []
-    for number, (trial, damage) in enumerate(trials):
-        run, maps = mapped(scratch / f"{name} {number}.h5", trial)
-        raw = [fit_map(run, sweeps, 0) for sweeps in sweeps_by_series(run).values()]
-        drifts = (later_drift(found).ravel() for found in (maps, raw))
-        correlations.append([spearmanr(drift, damage.ravel(), nan_policy="omit")[0] for drift in drifts])
-    ours, raw = np.transpose(correlations)
-    yield Figure(
-        f"{name}: rank correlation with the damage, mean of {len(ours)} tests", ours.mean(), "", ">= 0.9"
-    )
-    yield Figure(f"{name}: the lowest", ours.min(), "")
-    yield Figure(f"{name}: the mean in the paper's raw form", raw.mean(), "")
+    """Each trial comes with its true damage, [step, patch]."""
+    runs = [trial.write(scratch / f"{name} {number}.h5") for number, (trial, _) in enumerate(trials)]
+    for form, is_raw, target in (("", False, ">= 0.9"), (", raw form", True, "")):
+        drifts = (later_drift(fit_maps(run, is_raw=is_raw)) for run in runs)
+        own, together = np.mean([*map(rank_correlations, drifts, (damage for _, damage in trials))], axis=0)
+        yield Figure(f"{name}{form}: rank correlation with the damage, patch by patch", own, "", target)
+        yield Figure(f"{name}{form}: the same over all patches together", together, "", target)
 
 
 def sound_trails(scratch: Path, name: str, trials: list[SweepTrial]) -> Iterator[Figure]:
     reaches, radii = [], []
     for number, trial in enumerate(trials):
-        maps = mapped(scratch / f"sound {name} {number}.h5", trial)[1]
+        maps = fit_maps(trial.write(scratch / f"sound {name} {number}.h5"))
         radii += [found.sound_drift for found in maps]
         reaches += [
             np.linalg.norm(found.latent[found.step_index > 0, :2], axis=1) / found.sound_drift
@@ -62,12 +63,14 @@ def sound_trails(scratch: Path, name: str, trials: list[SweepTrial]) -> Iterator
 def step_by_step(scratch: Path) -> Iterator[Figure]:
     """The demo's test as the window sees it: each sweep is placed on the last map, which is then refitted."""
     trial, old, moves, errors = loaded_trial(FrpBeam(seeds(1, 5)[0])), None, [], []
+    patches = slice(0, PATCHES, 3)
     for count in range(STEPS + 1):
         so_far = SweepTrial(
             trial.frequency_hz, trial.baseline_ohm, trial.later_ohm[:count], trial.later_h[:count]
         )
-        run, new = mapped(scratch / f"live {count}.h5", so_far)
-        for before, after, sweep in zip(old or (), new, run.sweeps[-PATCHES:], strict=False):
+        run = so_far.write(scratch / f"live {count}.h5")
+        new = fit_maps(run, patches)
+        for before, after, sweep in zip(old or (), new, run.sweeps[-PATCHES:][patches], strict=False):
             size = max(after.drift.max(), after.sound_drift)
             shift = after.step_means(after.latent)[: len(before.steps)] - before.step_means(before.latent)
             moves.append(np.linalg.norm(shift[:, :2], axis=1).max() / size)

@@ -35,7 +35,7 @@ class MapBaseline:
 
     def against_noise(self, noise_level: Floats) -> "MapBaseline":
         """Weights each point by the inverse of its noise, and averages neighbours on a fine grid."""
-        band_points = int(np.clip(self.known.sum() // _FEWEST_BANDS, 1, _MOST_BAND_POINTS))
+        band_points = int(np.clip(len(self.values) // _FEWEST_BANDS, 1, _MOST_BAND_POINTS))
         weights = 1 / np.where(noise_level > 0, noise_level, np.inf)
         return replace(self, weights=weights, band_points=band_points)._with_unit()
 
@@ -55,7 +55,8 @@ class MapBaseline:
             )
         differences = self._weighted(self._differences(spectra))
         valid = np.isfinite(differences)
-        is_shared = np.logical_or.accumulate(valid, 1) & np.logical_or.accumulate(valid[:, ::-1], 1)[:, ::-1]
+        # The raw form bridges gaps. A gap for interference has disturbed edges, and is better left out.
+        is_shared = _between_first_and_last(valid) if self.weights is None else valid
         looks = {row: self._of_look(differences[row], count) for row, count in _look_sizes(spectra).items()}
         usable = fill_gaps(differences)
         # A sweep over a part of the band is measured against that part of the pattern.
@@ -112,6 +113,10 @@ class MapBaseline:
         whole = np.linalg.norm(self._weighted(self.values))
         length = max(np.linalg.norm(self._in_bands(self._pattern())), _FAINTEST_PATTERN * whole)
         return replace(self, unit=float(length) / 100 or 1.0)
+
+
+def _between_first_and_last(valid: np.ndarray) -> np.ndarray:
+    return np.logical_or.accumulate(valid, 1) & np.logical_or.accumulate(valid[:, ::-1], 1)[:, ::-1]
 
 
 def _look_sizes(spectra: Spectra) -> dict[int, int]:

@@ -7,10 +7,11 @@ import numpy as np
 
 from ...acquisition import Run, Sweep, mean_spectrum, same_grid, whole_if_any
 from ..autoencoders import Floats, Recipe, fit_span, train
+from ..verdicts.impedance.weather import WeatherModel
 from .baseline import MapBaseline
 from .clusters import find_states, state_radius
 from .indicators import read_indicators, seed_spread
-from .model import MapModel, WeatherModel, in_chunks, read_spectra, without_weather
+from .model import MapModel, deviations_from, in_chunks, read_spectra
 from .orientation import at_true_distance, best_rotation, trail_axes
 from .results import Integers, SeriesMap
 from .synthetic import cloud_to_draw, fit_generator, synthetic_clouds
@@ -21,6 +22,9 @@ AUTOENCODER = Recipe(3, (32,), epochs=100, learning_rate=3e-2, decoder_hidden=(3
 _TRAINING_SWEEPS = 63
 _POINTS_TO_CHOOSE_BY = 512
 _BAND_POINTS = 100
+# Weather moves resonances in and out at the ends of the band, where it therefore cannot be taken out.
+_EDGE_SHARE = 0.02
+# With this margin on the scatter, sound sweeps of both simulated specimens stay inside the ellipse.
 _SOUND_MARGIN = 1.25
 # Of white noise with unit variance: 6 times the median of a chi-squared variable.
 _MEDIAN_SQUARED_SECOND_DIFFERENCE = 6 * 0.455
@@ -45,14 +49,14 @@ def fit_map(
 
     training = deviations[_most_different(deviations)]
     autoencoder_seed, generator_seed, noise_seed = np.random.SeedSequence(seed).generate_state(3).tolist()
-    model = replace(_fit_model(baseline, training, autoencoder_seed), weather=weather)
+    model = _fit_model(baseline, training, autoencoder_seed)
+    if weather is not None:
+        model = replace(model, weather=weather, noise_drift=_white_noise(deviations[is_baseline]))
     located = [model.locate(chunk) for chunk in in_chunks(deviations)]
     encoded = np.concatenate([points for points, _, _ in located])
     drifts = np.concatenate([drifts for _, drifts, _ in located], axis=1) * shortened
     drift = drifts.mean(axis=0)
-    repeats = int(is_baseline.sum())
-    # A sweep is n / (n - 1) times as far from the mean of the others as from the mean of all.
-    baseline_drift = float(drift[is_baseline].max() * repeats / (repeats - 1)) if repeats > 1 else None
+    baseline_drift = _baseline_drift(model, drift[is_baseline])
     scatter = _white_noise(training) if baseline_drift is None else baseline_drift
     if weather is not None:
         leftover = np.linalg.norm(baseline.deviations(weather.leftovers())[0], axis=1).max(initial=0)
@@ -88,15 +92,27 @@ def fit_map(
     return replace(found, clouds=cloud_to_draw(clouds, found.step_means(latent)))
 
 
+def _baseline_drift(model: MapModel, drift: Floats) -> float | None:
+    """A sweep is n / (n - 1) times as far from the mean of the others as from the mean of all."""
+    if len(drift) < 2:
+        return None
+    with_noise = np.hypot(drift.max(), model.noise_drift)
+    return float(model.less_noise(with_noise * len(drift) / (len(drift) - 1)))
+
+
 def _mean_baseline(run: Run, sweeps: Sequence[Sweep], weather: WeatherModel | None) -> MapBaseline | None:
-    chunks = [without_weather(spectra, weather) for _, spectra in read_spectra(run, sweeps)]
+    chunks = [weather.remove(spectra) if weather else spectra for _, spectra in read_spectra(run, sweeps)]
     chunks = [chunk for chunk in chunks if same_grid(chunk.frequency_hz, chunks[0].frequency_hz)]
     values = mean_spectrum(chunk.values for chunk in chunks)
     if not np.isfinite(values).any():
         return None
-    baseline = MapBaseline.of(chunks[0].frequency_hz, chunks[0].quantity, values)
+    frequency_hz, quantity = chunks[0].frequency_hz, chunks[0].quantity
     if weather is None:
-        return baseline
+        return MapBaseline.of(frequency_hz, quantity, values)
+    known = np.flatnonzero(np.isfinite(values))
+    edge = int(_EDGE_SHARE * known.size)
+    values[np.r_[known[:edge], known[known.size - edge :]]] = np.nan
+    baseline = MapBaseline.of(frequency_hz, quantity, values)
     # An analyzer's noise is a share of the impedance's magnitude, which a single quantity does not tell.
     magnitudes = [np.abs(chunk.impedance_ohm) for chunk in chunks if chunk.impedance_ohm is not None]
     return baseline.against_noise(mean_spectrum(magnitudes) if magnitudes else np.ones_like(values))
@@ -108,7 +124,7 @@ def _read_deviations(
     """Of the usable sweeps, in single precision: a long run then takes a sixth of the memory."""
     deviations, shortened, kept = [], [], []
     for chunk, spectra in read_spectra(run, sweeps):
-        rows, times = baseline.deviations(without_weather(spectra, weather))
+        rows, times = deviations_from(baseline, spectra, weather)
         usable = times > 0
         deviations.append(rows[usable].astype(np.float32))
         shortened.append(times[usable])
@@ -144,7 +160,7 @@ def _fit_model(baseline: MapBaseline, training: Floats, seed: int) -> MapModel:
 
 
 def _white_noise(deviations: Floats) -> float:
-    """Without repeats: the drift that noise alone gives, from the point-to-point roughness of the sweeps."""
+    """The drift that noise alone gives, from the point-to-point roughness of the sweeps."""
     changed = deviations[deviations.any(axis=1)]
     if not len(changed) or changed.shape[1] < 3:
         return 0.0

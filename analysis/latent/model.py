@@ -9,10 +9,10 @@ import numpy as np
 
 from ...acquisition import Run, Spectra, Sweep, same_grid
 from ..autoencoders import Coder, Floats, Span
+from ..verdicts.impedance.weather import WeatherModel
 from .baseline import MapBaseline
 
 _SWEEPS_AT_ONCE = 256
-WeatherModel = Any
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,11 @@ class MapModel:
     rotations: Floats
     # None in the paper's raw form.
     weather: WeatherModel | None = None
+    # The drift that white noise alone would give a baseline sweep. It is taken off; in the raw form it is 0.
+    noise_drift: float = 0.0
 
     def deviations(self, spectra: Spectra) -> tuple[Floats, Floats]:
-        return self.baseline.deviations(without_weather(spectra, self.weather))
+        return deviations_from(self.baseline, spectra, self.weather)
 
     def to_map(self, codes: Floats) -> Floats:
         return (codes - self.origins) @ self.rotations * self.span.scale
@@ -44,11 +46,11 @@ class MapModel:
         inside = np.linalg.norm(self.coder.decoder(codes) - coordinates, axis=2) * self.span.scale
         unexplained = np.hypot(inside, outside)
         points = self.to_map(codes)
-        return (
-            points.mean(axis=0),
-            np.hypot(np.linalg.norm(points, axis=2), unexplained),
-            unexplained.mean(axis=0),
-        )
+        drifts = self.less_noise(np.hypot(np.linalg.norm(points, axis=2), unexplained))
+        return points.mean(axis=0), drifts, self.less_noise(unexplained.mean(axis=0))
+
+    def less_noise(self, lengths: Floats) -> Floats:
+        return np.sqrt(np.maximum(lengths**2 - self.noise_drift**2, 0))
 
     def reconstruct(self, values: Floats) -> Floats:
         """Spectra without invalid points, as a raw map's decoders give them back from three numbers."""
@@ -57,12 +59,22 @@ class MapModel:
         return baseline + self.span.restore(decoded.mean(axis=0)) * unit
 
 
-def without_weather(spectra: Spectra, weather: WeatherModel | None) -> Spectra:
-    if weather is None:
-        return spectra
+def _without_weather(spectra: Spectra, weather: WeatherModel) -> Spectra:
     removed = weather.remove(spectra)
     is_on_grid = spectra.is_measured is not None and same_grid(spectra.frequency_hz, removed.frequency_hz)
     return replace(removed, is_measured=spectra.is_measured) if is_on_grid else removed
+
+
+def deviations_from(
+    baseline: MapBaseline, spectra: Spectra, weather: WeatherModel | None
+) -> tuple[Floats, Floats]:
+    """As `MapBaseline.deviations`. A sweep too altered to show its weather is taken as measured."""
+    measured, measured_times = baseline.deviations(spectra)
+    if weather is None or (spectra.impedance_ohm is None and np.iscomplexobj(weather.reference)):
+        return measured, measured_times
+    freed, freed_times = baseline.deviations(_without_weather(spectra, weather))
+    is_freed = freed_times > 0
+    return np.where(is_freed[:, None], freed, measured), np.where(is_freed, freed_times, measured_times)
 
 
 def read_spectra(run: Run, sweeps: Sequence[Sweep]) -> Iterator[tuple[Sequence[Sweep], Spectra]]:

@@ -8,8 +8,8 @@ from loadstep.acquisition import InputError, extend_run, open_run
 from loadstep.acquisition.exchange import import_files
 from loadstep.analysis import latent, study_run
 from loadstep.analysis.archive import load_archive, save_archive
-from loadstep.analysis.study import sweeps_by_series
 from loadstep.analysis.document import result_document
+from loadstep.analysis.study import sweeps_by_series
 from loadstep.analysis.tables import result_tables
 
 
@@ -133,7 +133,7 @@ def test_a_loose_lead_does_not_swamp_the_other_sweeps(tmp_path, add_steps):
         values *= 1e30 if step == "open" else 1
 
     steps = {"new": [0] * 3, "open": [0], "cracked": [1]}
-    found = study_run(add_steps(tmp_path / "run.h5", steps, spoil=spoil), raw_latent=True).maps["A", "new"]
+    found = study_run(add_steps(tmp_path / "run.h5", steps, spoil=spoil)).maps["A", "new"]
     assert found.drift[:3].max() < 0.1 * found.drift[4] < 1e30 < found.drift[3]
     assert found.cluster.tolist() == [0, 0, 0, 1, 2]
 
