@@ -314,7 +314,8 @@ class _Runner:
 
     def _ask_to_finish(self, stage: Stage | None) -> None:
         if not (stage and stage.every_s):
-            choices = (Choice("finish", "Finish the run"), ACTIONS["add"], ACTIONS["retake"], ACTIONS["stop"])
+            acts = (ACTIONS[key] for key in ("add", "retake", "stop", "failure"))
+            choices = (Choice("finish", "Finish the run"), *acts)
             self._interaction.ask(Prompt("finish", "No step is left to measure.", choices), assumable=True)
 
 

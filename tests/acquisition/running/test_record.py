@@ -73,6 +73,21 @@ def test_details_photos_and_the_failure_load(tmp_path):
     assert (run.details, run.failure_load_kn) == (TestDetails("B. M.", "B1", "Bridges", fields), 76.3)
 
 
+def test_a_failure_at_the_last_step_is_given_before_finishing(tmp_path):
+    operator = Operator({"finish": [("failure", {"failure_load_kn": "58.5"})]})
+    show = operator.show
+
+    def finish_afterwards(status):
+        show(status)
+        if status.prompt and "The specimen failed at 58.5 kN." in operator.said and not operator.outbox:
+            operator.outbox.append(Request("finish", {}, status.prompt.id))
+
+    operator.show = finish_afterwards
+    assert operator.run(tmp_path, **ONE_PATCH) == "finished"
+    assert operator.prompts[-1].choices[-1].key == "failure"
+    assert open_run(tmp_path / "run.h5").failure_load_kn == 58.5
+
+
 def test_check_warns_of_an_old_calibration(tmp_path):
     days = {"frame": 400, "analyzer": 30, "cell": -30}
     calibrations = {name: str(date.today() - timedelta(age)) for name, age in days.items()}
