@@ -23,6 +23,8 @@ _WEATHER_SHIFT = 0.003
 _EVEN_SHARE = 0.3
 # A stretch's points gather on its best resonance or two, where they stay in sight as the weather moves it.
 _MOST_STRETCHES = 20
+# One stretch in so many takes its quietest points instead. They show the capacitance, and so the warmth.
+_LEVEL_EVERY = 6
 # In medians of the grid's steps of log frequency.
 _WIDEST_STEP = 20
 # Points are chosen again once they hold less than this share of the information that a new choice would.
@@ -74,9 +76,11 @@ def choose_points(frequency_hz: Reals, impedance_ohm: NDArray[Any], shape: LookS
     edges = np.maximum.accumulate(slack) + width * before
     totals = np.convolve(told, np.ones(width), "valid")
     is_chosen = np.zeros(frequency_hz.size, bool)
-    for start, stop, count in zip(edges[:-1], edges[1:], np.diff(before), strict=True):
+    for number, (start, stop, count) in enumerate(zip(edges[:-1], edges[1:], np.diff(before), strict=True)):
         firsts = np.arange(start, stop - width + 1, width if count > 1 else 1)
-        for first in firsts[np.argsort(-totals[firsts], kind="stable")[:count]]:
+        is_level = number % _LEVEL_EVERY == _LEVEL_EVERY // 2
+        ranks = np.where(totals[firsts] > 0, totals[firsts], np.inf) if is_level else -totals[firsts]
+        for first in firsts[np.argsort(ranks, kind="stable")[:count]]:
             is_chosen[first : first + width] = True
     return is_chosen
 
