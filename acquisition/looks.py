@@ -22,7 +22,7 @@ _WEATHER_SHIFT = 0.003
 # Of the windows: those that are spread evenly over log frequency, for damage that nobody foresaw.
 _EVEN_SHARE = 0.3
 # A stretch's points gather on its best resonance or two, where they stay in sight as the weather moves it.
-_MOST_STRETCHES = 20
+_MOST_STRETCHES = 36
 # One stretch in so many takes its quietest points instead. They show the capacitance, and so the warmth.
 _LEVEL_EVERY = 6
 # In medians of the grid's steps of log frequency.

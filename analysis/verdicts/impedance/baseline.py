@@ -17,7 +17,7 @@ from .curves import (
     signature,
     spaced_points,
 )
-from .template import Reading, Template
+from .template import SPARSE_SHARE, Reading, Template
 
 TOO_FEW_POINTS = "too few of its points are valid"
 UNLIKE_THE_REST = "it is unlike the other baseline sweeps, by more than weather explains"
@@ -64,13 +64,15 @@ class Baseline:
             raise ThinBaselineError("No baseline sweep has enough valid points.")
         self._log_hz = np.unique(np.concatenate([log_hz for log_hz, _ in points.values()]))
         self._log_hz = self._log_hz[spaced_points(self._log_hz)]
-        curves = {row: _curve_through(*pair) for row, pair in points.items()}
+        # No curve is drawn through the points of a quick look.
+        fewest = SPARSE_SHARE * max(log_hz.size for log_hz, _ in points.values())
+        curves = {row: _curve_through(*pair) for row, pair in points.items() if pair[0].size >= fewest}
         self.template = self._first_template(list(curves.values()))
         self.readings = self._read_all(points)
         faults = self._find_faults()
         sound = {row: reading for row, reading in self.readings.items() if row not in faults}
-        if len(sound) > 1:
-            self.template = self._mean_template([curves[row] for row in sound], list(sound.values()))
+        if len(whole := [row for row in sound if row in curves]) > 1:
+            self.template = self._mean_template([curves[row] for row in whole], [sound[row] for row in whole])
             sound = self._read_all({row: points[row] for row in sound})
         if not sound:
             raise ThinBaselineError("No baseline sweep has enough valid points.")

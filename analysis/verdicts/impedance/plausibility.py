@@ -40,6 +40,9 @@ def excess_unevenness(track: Track, sample: Sample, since: Sample | None, weight
 
 def _change_per_capacitance(track: Track) -> float:
     """From the slight warming among repeats; NaN unless their shift plainly follows the capacitance."""
+    if any(sample.looked_at is not None for sample in track.samples):
+        # On a few resonances, an error in the level passes for a shift that follows it.
+        return np.nan
     steps = track.course.step_numbers
     is_usual = np.array([sample.excess_unevenness <= 1 for sample in track.samples])
     is_same_step = np.equal.outer(steps, steps) & is_usual

@@ -16,6 +16,10 @@ _FAINTEST_SLOPE = 0.01
 # A lone point that lies off both neighbours by this many times the usual variance is a glitch.
 _GLITCH_RATIO = 40
 _MOST_ITERATIONS = 12
+# A quick look has at most this share of its grid's points.
+SPARSE_SHARE = 0.5
+# The share of its points that it spends between the resonances.
+_LEVEL_SHARE = 0.125
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class Reading:
     # The variance of the residual that white noise explains, and that peaks between the points may.
     noise: Reals
     aliasing: Reals
+    # It has a small share of the template's points, as a quick look does.
+    is_sparse: bool = False
 
 
 @dataclass(frozen=True)
@@ -81,7 +87,7 @@ class Template:
         # A smooth trend says nothing of a shift, and neither do the ripples of a polynomial that misfits it.
         pattern_slope = Curve(self.knots, pattern).slope()
         self.sensitivity = 1e-4 * (np.minimum(power(self._slope), power(pattern_slope)) + _FAINTEST_SLOPE**2)
-        activity = running_mean(self.sensitivity, 8)
+        activity = self._activity = running_mean(self.sensitivity, 8)
         doubt = 0.1 * activity.mean() + (self.noise + aliasing) / (3 * limits.drift_percent) ** 2
         weights = activity / (activity + doubt) ** 2
         weights[[0, 1, -2, -1]] = 0
@@ -127,16 +133,26 @@ class Template:
             is_measured=found.is_measured,
             noise=found.bins.variance(noise) * found.is_measured,
             aliasing=found.bins.variance(aliasing) * found.is_measured,
+            is_sparse=log_hz.size < SPARSE_SHARE * self.curve.log_hz.size,
         )
 
     def fit_shift(self, binned: Values, is_measured: NDArray[np.bool_]) -> tuple[float, Values]:
         """The small shift that best explains these bins, and all that it and smooth shapes explain."""
-        weighted = self._columns * np.repeat(self.weights * is_measured, self._parts)
+        amounts = self._amounts(binned.view(np.float64), self.weights * is_measured)
+        return float(amounts[0]) * self.has_resonances, (amounts @ self._columns).view(binned.dtype)
+
+    def refit(self, residuals: Values, weights: Reals) -> tuple[Reals, Values]:
+        """[sweep, bin] residuals freed of their shift and smooth changes anew, under other weights."""
+        amounts = self._amounts(residuals.view(np.float64).T, weights).T
+        amounts[:, 0] *= self.has_resonances
+        return 100 * amounts[:, 0], residuals - (amounts @ self._columns).view(residuals.dtype)
+
+    def _amounts(self, flat: Reals, weights: Reals) -> Reals:
+        weighted = self._columns * np.repeat(weights, self._parts)
         normal = weighted @ self._columns.T
         # The columns differ in scale by orders of magnitude, and coincide on a curve without resonances.
         normal += np.diag(1e-9 * np.diag(normal) + 1e-30)
-        amounts = np.linalg.solve(normal, weighted @ binned.view(np.float64))
-        return float(amounts[0]) * self.has_resonances, (amounts @ self._columns).view(binned.dtype)
+        return np.linalg.solve(normal, weighted @ flat)
 
     def _align(self, log_hz: Reals, values: Values, hint: float) -> _Trial | None:
         """Stays near the last sweep's shift, unless the sweep fits clearly better elsewhere."""
@@ -178,7 +194,7 @@ class Template:
         expected, gain = self.curve.at(moved, place), 1.0
         if self.has_gain:
             with np.errstate(all="ignore"):
-                ratios = np.nan_to_num(np.real(values / expected)[:: 1 + moved.size // 1000], nan=1)
+                ratios = np.nan_to_num(np.real(values / expected)[self._level_points(moved, log_hz.size)], nan=1)
             gain = float(np.clip(np.mean(np.sort(ratios)[ratios.size // 4 : -ratios.size // 4]), 0.01, 100))
         difference = values / gain - expected
         binned = bins.mean(difference) * is_measured
@@ -188,6 +204,13 @@ class Template:
         return _Trial(
             shift, gain, points, place, expected, difference, bins, is_measured, residual, step, energy
         )
+
+    def _level_points(self, moved: Reals, count: int) -> NDArray[np.intp] | slice:
+        """Most of a quick look lies on resonances, whose height is not the patch's capacitance."""
+        if count >= SPARSE_SHARE * self.curve.log_hz.size:
+            return slice(None, None, 1 + moved.size // 1000)
+        activity = np.interp(moved, self.knots, self._activity)
+        return np.argsort(activity)[: max(int(_LEVEL_SHARE * moved.size), FEWEST_POINTS // 2)]
 
     def _noise_of(self, trial: _Trial) -> Reals:
         """The variance of each point."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .baseline import Baseline
 from .curves import Reals, Values
@@ -46,6 +47,8 @@ class Sample:
     capacitance: float
     # By witness, with their own steps taken out.
     readings: Reals
+    # The bins of a quick look; None for a whole sweep.
+    looked_at: NDArray[np.bool_] | None = None
     warmth: float = 0.0
     # The least and the most that its witnesses allow.
     allowed_warmth: tuple[float, float] = (0.0, 0.0)

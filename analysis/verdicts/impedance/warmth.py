@@ -9,6 +9,7 @@ import numpy as np
 from .baseline import Baseline
 from .curves import Reals, power
 from .plausibility import excess_unevenness, raw_change
+from .quick_looks import as_look, on_shared_bins
 from .template import Reading
 from .track import MOST_BASELINE_SAMPLES, Occasion, Others, Sample, Track
 from .witnesses import (
@@ -61,7 +62,7 @@ def start_track(baseline: Baseline, occasions: Sequence[Occasion]) -> Track:
         others, sample = _sample(baseline, reading, occasion, int(at), centre, others)
         samples.append(replace(sample, noise=np.where(reading.is_measured, reading.noise, template.noise)))
     track = Track(baseline, tuple(samples), len(samples), template.weights, centre, others, np.zeros(4))
-    return _with_baseline_warmth(track)
+    return _with_baseline_warmth(on_shared_bins(track))
 
 
 def _with_baseline_warmth(track: Track) -> Track:
@@ -108,7 +109,7 @@ def extend_track(track: Track, reading: Reading, occasion: Occasion) -> Track:
     if not is_whole:
         sample = _completed(track, sample, reading, sample.warmth)
     samples, steps = (*track.samples, sample), track.witness_steps + steps
-    return replace(track, samples=samples, weights=weights, others=others, witness_steps=steps)
+    return on_shared_bins(replace(track, samples=samples, weights=weights, others=others, witness_steps=steps))
 
 
 def _completed(track: Track, sample: Sample, reading: Reading, warmth: float) -> Sample:
@@ -141,7 +142,7 @@ def _sample(
     sample = Sample(
         occasion, number, reading.residual, reading.noise, reading.aliasing, shift, capacitance, readings
     )
-    return others, sample
+    return others, as_look(sample, reading, baseline.template) if reading.is_sparse else sample
 
 
 def _with_warmth(track: Track, sample: Sample, weights: Reals) -> tuple[Sample, Reals]:
