@@ -6,6 +6,7 @@ from statistics import median
 
 from ....acquisition import Run, Sweep
 from ..limits import Limits
+from .reach import baseline_reach
 from .series import Series
 
 
@@ -20,6 +21,8 @@ class BaselineReview:
     # Repeats that differ from the rest by more than weather and noise explain, and are worth retaking.
     outliers: tuple[int, ...]
     summary: str
+    # The smallest change that would show in weather like the baseline's. None if it cannot be calibrated.
+    smallest_change_percent: float | None = None
 
 
 def review_baseline(run: Run, step: str, limits: Limits = Limits()) -> list[BaselineReview]:  # noqa: B008
@@ -39,7 +42,8 @@ def _review(series: Series, limits: Limits) -> BaselineReview:
     scatter_percent = (
         median(distances) * len(distances) / (len(distances) - 1) if len(distances) > 1 else None
     )
-    text = f"{count} sweep{'' if count == 1 else 's'}"
+    looks = sum(not sweep.is_whole for sweep in sweeps)
+    text = f"{count} sweep{'' if count == 1 else 's'}" + (f" ({looks} quick)" if looks else "")
     text += "." if scatter_percent is None else f", scatter {scatter_percent:.2g} %."
     outliers = tuple(sweep.repeat for sweep, part in zip(sweeps, found, strict=True) if part.flaw)
     if outliers:
@@ -60,4 +64,8 @@ def _review(series: Series, limits: Limits) -> BaselineReview:
             f" Their noise is as large as a shift of resonances by {noise_percent:.1g} %: "
             "check the leads, or measure with more precision or a finer grid."
         )
-    return BaselineReview(sweeps[0].sensor, count, scatter_percent, outliers, text)
+    reach = (
+        baseline_reach(baseline) if baseline and baseline.is_calibrated and not baseline.blind_spot else None
+    )
+    text += f" {reach.text}" if reach else ""
+    return BaselineReview(sweeps[0].sensor, count, scatter_percent, outliers, text, reach and reach.percent)

@@ -194,7 +194,9 @@ class Template:
         expected, gain = self.curve.at(moved, place), 1.0
         if self.has_gain:
             with np.errstate(all="ignore"):
-                ratios = np.nan_to_num(np.real(values / expected)[self._level_points(moved, log_hz.size)], nan=1)
+                ratios = np.nan_to_num(
+                    np.real(values / expected)[self._level_points(moved, log_hz.size)], nan=1
+                )
             gain = float(np.clip(np.mean(np.sort(ratios)[ratios.size // 4 : -ratios.size // 4]), 0.01, 100))
         difference = values / gain - expected
         binned = bins.mean(difference) * is_measured

@@ -109,7 +109,9 @@ def extend_track(track: Track, reading: Reading, occasion: Occasion) -> Track:
     if not is_whole:
         sample = _completed(track, sample, reading, sample.warmth)
     samples, steps = (*track.samples, sample), track.witness_steps + steps
-    return on_shared_bins(replace(track, samples=samples, weights=weights, others=others, witness_steps=steps))
+    return on_shared_bins(
+        replace(track, samples=samples, weights=weights, others=others, witness_steps=steps)
+    )
 
 
 def _completed(track: Track, sample: Sample, reading: Reading, warmth: float) -> Sample:
