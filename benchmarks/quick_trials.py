@@ -9,11 +9,11 @@ from loadstep.acquisition import Run, extend_run, open_run
 from loadstep.acquisition.looks import LookShape, choose_points
 from loadstep.instruments import analyzer_class
 
-from .verdict_trials import Trial, clock
+from .verdict_trials import SweepTrial, clock
 
 
 @dataclass(frozen=True)
-class LookedTrial(Trial):
+class LookedTrial(SweepTrial):
     """`marks` is [patch, point]. Sweeps are looks, but for the baseline repeats and steps named here."""
 
     marks: np.ndarray | None = None
@@ -41,16 +41,16 @@ class LookedTrial(Trial):
         return open_run(path)
 
 
-def chosen_marks(trial: Trial, analyzer: str, share: float) -> np.ndarray:
+def chosen_marks(trial: SweepTrial, analyzer: str, share: float) -> np.ndarray:
     shape = LookShape.of(analyzer_class(analyzer), trial.frequency_hz, 2, share)
     return np.array([choose_points(trial.frequency_hz, ohm, shape) for ohm in trial.baseline_ohm[0]])
 
 
-def even_marks(trial: Trial, share: float) -> np.ndarray:
+def even_marks(trial: SweepTrial, share: float) -> np.ndarray:
     marks = np.zeros(trial.baseline_ohm.shape[1:], bool)
     marks[:, :: round(1 / share)] = True
     return marks
 
 
-def looked(trial: Trial, marks: np.ndarray, **wholes: tuple[int, ...]) -> LookedTrial:
+def looked(trial: SweepTrial, marks: np.ndarray, **wholes: tuple[int, ...]) -> LookedTrial:
     return LookedTrial(**vars(trial), marks=marks, **wholes)

@@ -5,10 +5,11 @@ LOADSTEP_BENCH_QUICK=1 takes a quarter of the specimens.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -87,11 +88,15 @@ def add_sweep(
 
 
 def imposed_trial(
-    model: str, seed: int, damage_percent: np.ndarray, is_spanning: bool = False, kind: str = "damage"
+    model: str | Callable[..., Any],
+    seed: int,
+    damage_percent: np.ndarray,
+    is_spanning: bool = False,
+    kind: str = "damage",
 ) -> SweepTrial:
     """`damage_percent` is [step, patch]. The ambient is anywhere within the swing, and is not stored."""
     rng = np.random.default_rng([seed, 1])
-    patches = [MODELS[model](seed, patch=patch) for patch in range(damage_percent.shape[1])]
+    patches = [MODELS.get(model, model)(seed, patch=patch) for patch in range(damage_percent.shape[1])]
     baseline_k = np.resize(
         rng.uniform(-SWING_K, SWING_K, BASELINE_REPEATS if is_spanning else 1), BASELINE_REPEATS
     )

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from .curves import Reals, power
+from .quick_looks import has_looks
 from .track import Sample, Track
 from .witnesses import CAPACITANCE, OTHERS_SHIFT
 
@@ -40,7 +41,7 @@ def excess_unevenness(track: Track, sample: Sample, since: Sample | None, weight
 
 def _change_per_capacitance(track: Track) -> float:
     """From the slight warming among repeats; NaN unless their shift plainly follows the capacitance."""
-    if any(sample.looked_at is not None for sample in track.samples):
+    if has_looks(track.samples):
         # On a few resonances, an error in the level passes for a shift that follows it.
         return np.nan
     steps = track.course.step_numbers

@@ -1,15 +1,19 @@
 """Lets quick looks and whole sweeps stand in one history. Without a look, none of this has any effect."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from .curves import power
+from .baseline import Baseline
+from .curves import Reals, power
 from .template import Reading, Template
-from .track import Sample, Track
+from .track import Sample
 
 # A bin that half of the sweeps lack counts a sixty-fourth.
 _SHARED_POWER = 6
+# About as many as it takes to learn the response to warmth.
+_ENOUGH_WHOLE_SWEEPS = 8
 
 
 def as_look(sample: Sample, reading: Reading, template: Template) -> Sample:
@@ -19,24 +23,27 @@ def as_look(sample: Sample, reading: Reading, template: Template) -> Sample:
     return replace(sample, looked_at=reading.is_measured, aliasing=sample.aliasing + unknown)
 
 
-def on_shared_bins(track: Track) -> Track:
-    """Weighs most the bins that the sweeps share and that have little noise, and fits all shifts to those.
+def has_looks(samples: Sequence[Sample]) -> bool:
+    return any(sample.looked_at is not None for sample in samples)
 
-    The weather is known only where it was watched, and two sweeps' shifts agree only over the same bins.
-    """
-    samples, template = track.samples, track.baseline.template
-    if all(sample.looked_at is None for sample in samples):
-        return track
-    is_whole = np.ones(track.weights.size, bool)
-    shared = np.mean([is_whole if each.looked_at is None else each.looked_at for each in samples], axis=0)
-    usual = template.noise + template.sensitivity * track.baseline.limits.drift_percent**2
-    extra_noise = np.maximum(samples[-1].noise - template.noise, 0)
-    weights = track.weights * shared**_SHARED_POWER * usual / (usual + extra_noise)
-    weights /= weights @ template.sensitivity
-    shifts, residuals = template.refit(track.residuals, weights)
-    refitted = zip(samples, shifts.tolist(), residuals, strict=True)
-    return replace(
-        track,
-        samples=tuple(replace(each, shift=each.shift + more, residual=rest) for each, more, rest in refitted),
-        weights=weights,
-    )
+
+def shared_weights(samples: Sequence[Sample], weights: Reals, baseline: Baseline) -> Reals:
+    """Favours the bins that the sweeps share, since the weather is known only where it was watched."""
+    template, is_whole = baseline.template, np.ones(weights.size, bool)
+    marks = [is_whole if sample.looked_at is None else sample.looked_at for sample in samples]
+    shared = np.mean(marks, axis=0) ** _SHARED_POWER
+    if not has_looks(samples[-2:]):
+        # Whole sweeps learn the weather everywhere, and so come to count everywhere.
+        whole_count = sum(sample.looked_at is None for sample in samples)
+        shared = np.maximum(shared, min(whole_count / _ENOUGH_WHOLE_SWEEPS, 1) ** _SHARED_POWER)
+    # A bin with one point of a look is noisier than the template's weights allow for.
+    usual = template.noise + template.sensitivity * baseline.limits.drift_percent**2
+    weights = weights * shared * usual / (usual + np.maximum(samples[-1].noise - template.noise, 0))
+    return weights / (weights @ template.sensitivity)
+
+
+def refitted(samples: Sequence[Sample], weights: Reals, template: Template) -> tuple[Sample, ...]:
+    """Two sweeps' shifts agree only where they are fitted with the same weights."""
+    shifts, residuals = template.refit(np.array([sample.residual for sample in samples]), weights)
+    found = zip(samples, shifts.tolist(), residuals, strict=True)
+    return tuple(replace(sample, shift=sample.shift + more, residual=rest) for sample, more, rest in found)

@@ -42,7 +42,9 @@ def baseline_reach(baseline: Baseline) -> BaselineReach:
     track = start_track(baseline, [Occasion()] * (count + len(baseline.flaws)))
     reading = max(reversed(baseline.readings.values()), key=lambda each: each.is_sparse)
     own = compare(extend_track(track, reading, Occasion(step_number=1)), track)
-    usual_sq = float(own.limits_sq(limits.false_sign_rate, own.chance.drift)[0][SINCE_BASELINE])
+    usual_sq = float(
+        own.changes.limits_sq(own.chance, own.chance.drift, limits.false_sign_rate)[0][SINCE_BASELINE]
+    )
     # Repeats average out the baseline's share of the scatter, but neither a later sweep's own nor drift.
     drift_sq = float(ndtri(limits.false_sign_rate) ** 2 * own.chance.drift[SINCE_BASELINE])
     best_sq = drift_sq + (usual_sq - drift_sq) * count / (count + 1)

@@ -147,7 +147,7 @@ class Template:
         amounts[:, 0] *= self.has_resonances
         return 100 * amounts[:, 0], residuals - (amounts @ self._columns).view(residuals.dtype)
 
-    def _amounts(self, flat: Reals, weights: Reals) -> Reals:
+    def _amounts(self, flat: Reals, weights: Reals) -> Values:
         weighted = self._columns * np.repeat(weights, self._parts)
         normal = weighted @ self._columns.T
         # The columns differ in scale by orders of magnitude, and coincide on a curve without resonances.

@@ -9,7 +9,7 @@ import numpy as np
 from .baseline import Baseline
 from .curves import Reals, power
 from .plausibility import excess_unevenness, raw_change
-from .quick_looks import as_look, on_shared_bins
+from .quick_looks import as_look, has_looks, refitted, shared_weights
 from .template import Reading
 from .track import MOST_BASELINE_SAMPLES, Occasion, Others, Sample, Track
 from .witnesses import (
@@ -61,8 +61,12 @@ def start_track(baseline: Baseline, occasions: Sequence[Occasion]) -> Track:
         reading, occasion = baseline.readings[rows[at]], occasions[rows[at]]
         others, sample = _sample(baseline, reading, occasion, int(at), centre, others)
         samples.append(replace(sample, noise=np.where(reading.is_measured, reading.noise, template.noise)))
-    track = Track(baseline, tuple(samples), len(samples), template.weights, centre, others, np.zeros(4))
-    return _with_baseline_warmth(on_shared_bins(track))
+    weights = template.weights
+    if has_looks(samples):
+        weights = shared_weights(samples, weights, baseline)
+        samples = refitted(samples, weights, template)
+    track = Track(baseline, tuple(samples), len(samples), weights, centre, others, np.zeros(4))
+    return _with_baseline_warmth(track)
 
 
 def _with_baseline_warmth(track: Track) -> Track:
@@ -100,6 +104,9 @@ def extend_track(track: Track, reading: Reading, occasion: Occasion) -> Track:
         sample, readings=sample.readings - track.witness_steps, warmth=last.warmth, damage=last.damage
     )
     weights, steps = baseline.template.weights_for(reading), np.zeros(4)
+    if has_looks((*track.samples, sample)):
+        weights = shared_weights((*track.samples, sample), weights, baseline)
+        sample = sample if reading.is_sparse else refitted([sample], weights, baseline.template)[0]
     is_whole = reading.is_measured[baseline.template.weights > 0].all()
     if baseline.template.has_resonances:
         if baseline.template.coverage(reading.is_measured) < 0.95:
@@ -109,9 +116,8 @@ def extend_track(track: Track, reading: Reading, occasion: Occasion) -> Track:
     if not is_whole:
         sample = _completed(track, sample, reading, sample.warmth)
     samples, steps = (*track.samples, sample), track.witness_steps + steps
-    return on_shared_bins(
-        replace(track, samples=samples, weights=weights, others=others, witness_steps=steps)
-    )
+    samples = refitted(samples, weights, baseline.template) if has_looks(samples) else samples
+    return replace(track, samples=samples, weights=weights, others=others, witness_steps=steps)
 
 
 def _completed(track: Track, sample: Sample, reading: Reading, warmth: float) -> Sample:

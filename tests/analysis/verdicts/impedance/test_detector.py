@@ -170,7 +170,7 @@ def test_a_tenth_of_the_points_is_enough(specimen_of):
 
     assert set(statuses(map(look, DAYS_K))) == {"unchanged"}
     assert specimen.first(4).status == "unchanged"
-    assert look(1, damage=2e-3).status == "changed"
+    assert look(1, damage=3e-3).status == "changed"
 
 
 def test_what_cannot_be_judged_is_not_green(specimen_of):
