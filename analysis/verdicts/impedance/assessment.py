@@ -43,12 +43,12 @@ def assess(
 ) -> tuple[Track, Assessment]:
     """`own` is of the track that is `before` with one more sweep. That is given back with what was found."""
     changes, track, limits = own.changes.proven(), own.changes.track, before.baseline.limits
-    drift = own.drift(others)
-    usual, weather = changes.limits_sq(own.chance, drift, limits.false_sign_rate)
+    rate, drift = limits.false_sign_rate, own.drift(others, is_lenient=True)
+    usual, weather = changes.limits_sq(own.chance, own.drift(others, is_lenient=False), rate)
     limits_sq = usual + weather
     sign = max(own.highest_score(limits_sq), _unproven_score(changes))
     patch_score = _patch_score(track, before, resonances_hold=sign < 1)
-    lone = own.lone_score(limits_sq)
+    lone = own.lone_score(np.add(*changes.limits_sq(own.chance, drift, rate)))
     strict_rate = limits.false_alarm_rate / max(sweep_count, _FEWEST_TEST_SWEEPS)
     pooled = own.pooled_score(np.add(*changes.limits_sq(own.chance, drift, strict_rate)))
     confirmed = max(lone / limits.lone_sweep_ratio, pooled, abs(patch_score))

@@ -36,6 +36,8 @@ class Comparisons:
     # For lone sweeps, that without the stretch of the spectrum which holds most.
     spread_energies: Reals
     chance: Chance
+    # The common shift that is left.
+    shifts: Reals
     # The variance of the recent sweeps about their mean; infinite while the track is short.
     recent_spread: float
     # The energy of the change from one baseline sweep to the next.
@@ -47,15 +49,23 @@ class Comparisons:
         least = self.changes.track.baseline.limits.drift_percent**2
         return np.maximum(self.energies - np.minimum(self.chance.scatter + self.chance.weather, least), 0)
 
-    def drift(self, others: Sequence["Comparisons"]) -> Reals:
+    def drift(self, others: Sequence["Comparisons"], is_lenient: bool) -> Reals:
         """The variance of healthy drift, with what other patches that have not changed show of it."""
         if len(others) < _FEWEST_OTHERS:
             return self.chance.drift
         limits = self.changes.track.baseline.limits
-        most = np.full(self.energies.size, limits.common_drift_percent**2)
+        widest = limits.common_drift_percent**2
+        # Damage may reach all patches too, so a sign of it is held to half as much common drift.
+        most = np.full(self.energies.size, widest if is_lenient else widest / 4)
         # Weather goes away again, so a lasting offset is weather only in a patch that also wanders.
-        most[: len(_POOLS)] = np.clip(2 * self.recent_spread, most[0] / 4, most[0])
-        common = np.minimum(np.sort([other.unexplained for other in others], axis=0)[len(others) // 2], most)
+        most[: len(_POOLS)] = np.clip(2 * self.recent_spread, widest / 4, most[0])
+        # Damage lowers resonances. Where that is most of what the patches have in common, it is no drift.
+        sizes = np.sqrt(np.maximum([part.energies for part in (self, *others)], 0))
+        falls = -np.array([part.shifts for part in (self, *others)])
+        most[np.sum(falls * sizes, axis=0) > np.sum(sizes**2, axis=0) / 2] = limits.drift_percent**2
+        common = np.minimum(
+            np.sort([other.unexplained for other in others], axis=0)[5 * len(others) // 8], most
+        )
         # Those that were quiet in the baseline keep only a small drift of their own.
         restless = min(self.baseline_wander / (limits.drift_percent / 2) ** 2, 1) * self.chance.drift
         return np.where(
@@ -106,7 +116,15 @@ def compare(track: Track, before: Track) -> Comparisons:
     chance.scatter[np.isnan(energies)] = np.nan
     is_long = len(track.samples) - track.baseline_count >= MOST_LATER_SAMPLES
     recent_spread = np.mean(np.diag(inner)) - np.mean(inner) if is_long else np.inf
-    return Comparisons(changes, energies, spread, chance, float(recent_spread), _baseline_wander(changes))
+    return Comparisons(
+        changes,
+        energies,
+        spread,
+        chance,
+        found.contrasts @ track.shifts,
+        float(recent_spread),
+        _baseline_wander(changes),
+    )
 
 
 def _baseline_wander(changes: Changes) -> float:

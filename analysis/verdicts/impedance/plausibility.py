@@ -58,5 +58,8 @@ def _change_per_capacitance(track: Track) -> float:
         max(1 - correlation**2, 0)
     ):
         return np.nan
+    if -(rises @ shifts) < (rises @ rises) * track.baseline.limits.shift_per_capacitance / 8:
+        # No warmth shifts resonances so little: this is the analyzer's gain.
+        return np.nan
     # Noise in the capacitance lowers the slope by the square of the correlation at most.
     return sqrt(rises @ track.gram @ rises) / (rises @ rises) / correlation**2

@@ -75,6 +75,15 @@ def test_slow_growth_is_called_growing(swing, specimen_of):
     assert later[-1].evidence.growth_percent_per_step.value == pytest.approx(0.0115, rel=0.35)
 
 
+def test_damage_at_all_patches_is_not_taken_for_their_common_drift(specimen_of):
+    specimen = specimen_of(patches(5))
+    specimen.weather()
+    for warming_k in (2, -1):
+        sweeps = [model.measure(specimen.rng, warming_k, damage=2e-3) for model in specimen.models]
+        verdicts = specimen.feed.step([sweeps])
+    assert set(statuses(verdicts)) == {"changed"}
+
+
 def test_a_change_that_has_gone_is_let_go(specimen_of):
     specimen = specimen_of(patches())
     assert statuses([specimen.first(damage=size) for size in (5e-3, 5e-3, 0, 0)]) == [
