@@ -1,6 +1,6 @@
 """Whether a change jumped since the step before, and how fast it grows. Sizes are in percent."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from math import hypot, sqrt
 
 import numpy as np
@@ -31,7 +31,8 @@ def find_progress(changes: Changes, score: float) -> Progress:
     ends = track.step_ends()[-RECENT_STEPS:]
     jumps = [at for at, row in enumerate(ends[:-1]) if track.samples[row].has_jumped]
     rows = ends[jumps[-1] if jumps else 0 :]
-    sizes = np.array([found.value for found, _ in changes.sizes(rows)]) * (rows >= track.baseline_count)
+    estimates = np.array([astuple(found) for found, _ in changes.sizes(rows)])
+    sizes, _, highs = estimates.T * (rows >= track.baseline_count)
     size = float(sizes[-1]) if ends[-2] < track.baseline_count else changes.size_since_row(ends[-2])
     steps = track.course.step_numbers[rows]
     rise, elapsed = float(sizes[-1] - sizes[-2]), float(steps[-1] - steps[-2])
@@ -48,18 +49,23 @@ def find_progress(changes: Changes, score: float) -> Progress:
         return Progress(
             score, size, jump_score, Estimate(rate, rate - abs(rate) / score, rate + abs(rate) / score)
         )
-    return Progress(score, size, jump_score, _growth(steps, sizes, limits.drift_percent))
+    error = hypot(limits.drift_percent, float(np.median(highs - sizes)))
+    # A step that holds most of the rise was a jump, which weather hid at the time.
+    rises = np.diff(sizes)
+    start = int(np.argmax(rises)) + 1 if 0 < rises.sum() < rises.max() * 3 / 2 else 0
+    start = min(start, sizes.size - 2)
+    return Progress(score, size, jump_score, _growth(steps[start:], sizes[start:], error))
 
 
-def _growth(steps: Reals, sizes: Reals, drift: float) -> Estimate:
+def _growth(steps: Reals, sizes: Reals, size_error: float) -> Estimate:
     """The slope of the sizes. Its interval also holds the slope that is left without any one step."""
     centred, span = steps - steps.mean(), np.ptp(steps)
-    slope, reach = centred @ sizes / (centred @ centred), drift / span
+    slope, reach = centred @ sizes / (centred @ centred), size_error / span
     if steps.size > 2:
         misses = sizes - sizes.mean() - slope * centred
         error = sqrt(misses @ misses / (steps.size - 2) / (centred @ centred))
         reach = hypot(reach, stdtrit(steps.size - 2, 0.975) * error)
     rises = np.diff(sizes)
-    least = (rises.sum() - max(rises.max(), 0) - drift / 2) / span
-    most = (rises.sum() - min(rises.min(), 0) + drift / 2) / span
+    least = (rises.sum() - max(rises.max(), 0) - size_error / 2) / span
+    most = (rises.sum() - min(rises.min(), 0) + size_error / 2) / span
     return Estimate(float(slope), float(min(slope - reach, least)), float(max(slope + reach, most)))
