@@ -171,10 +171,11 @@ class PatchMemory:
             if name == sensor
             or math.isclose(spot.capacitance_nf, self._sources[name]["capacitance_nf"], rel_tol=0.15)
         }
-        # Damage takes a sweep away from its own past, but not towards another patch's.
+        # Damage takes a sweep away from its own past, but not towards another patch's. By chance a
+        # look comes nearer to one than a whole sweep does.
         own = distances.pop(sensor, None)
         nearest = min(distances, key=distances.__getitem__, default=None)
-        if nearest is not None and distances[nearest] < (0.02 if own is None else own / 2):
+        if nearest is not None and distances[nearest] < (0.02 if own is None else own / (2 if seen.is_whole else 4)):
             return f"looks like sensor {nearest}. Are the leads swapped, or were they not moved?"
         return None
 
@@ -192,6 +193,10 @@ def _distance(seen: Appearance, known: Appearance) -> float:
         _shape(seen.frequency_hz[is_shared], loss_f[is_shared])
         for loss_f in (seen.loss_f, known.loss_f[above])
     )
+    if not seen.is_whole:
+        # Among a look's few resonances, one strong one would decide.
+        usual = np.median(np.abs(np.r_[first, second])) or 1.0
+        first, second = np.tanh(first / usual), np.tanh(second / usual)
     size = np.sum(first**2) + np.sum(second**2)
     return float(np.sum((first - second) ** 2) / size) if size else 1.0
 
