@@ -175,7 +175,9 @@ class PatchMemory:
         # look comes nearer to one than a whole sweep does.
         own = distances.pop(sensor, None)
         nearest = min(distances, key=distances.__getitem__, default=None)
-        if nearest is not None and distances[nearest] < (0.02 if own is None else own / (2 if seen.is_whole else 4)):
+        if nearest is not None and distances[nearest] < (
+            0.02 if own is None else own / (2 if seen.is_whole else 4)
+        ):
             return f"looks like sensor {nearest}. Are the leads swapped, or were they not moved?"
         return None
 

@@ -12,14 +12,14 @@ from .track import Sample
 
 # A bin that half of the sweeps lack counts a sixty-fourth.
 _SHARED_POWER = 6
-# About as many as it takes to learn the response to warmth.
-_ENOUGH_WHOLE_SWEEPS = 8
+# Looks share what they are filled in with, so its error does not average out over a baseline's or a pool's.
+_MOST_LOOKS_ALIKE = 8
 
 
 def as_look(sample: Sample, reading: Reading, template: Template) -> Sample:
     """The bins that it left out may have moved as far as those that it has, so they teach nothing."""
     energy = max(float(template.weights_for(reading) @ (power(reading.residual) - reading.noise)), 0)
-    unknown = ~reading.is_measured * template.sensitivity * energy
+    unknown = ~reading.is_measured * _MOST_LOOKS_ALIKE * (template.sensitivity * energy + template.noise)
     return replace(sample, looked_at=reading.is_measured, aliasing=sample.aliasing + unknown)
 
 
@@ -32,10 +32,6 @@ def shared_weights(samples: Sequence[Sample], weights: Reals, baseline: Baseline
     template, is_whole = baseline.template, np.ones(weights.size, bool)
     marks = [is_whole if sample.looked_at is None else sample.looked_at for sample in samples]
     shared = np.mean(marks, axis=0) ** _SHARED_POWER
-    if not has_looks(samples[-2:]):
-        # Whole sweeps learn the weather everywhere, and so come to count everywhere.
-        whole_count = sum(sample.looked_at is None for sample in samples)
-        shared = np.maximum(shared, min(whole_count / _ENOUGH_WHOLE_SWEEPS, 1) ** _SHARED_POWER)
     # A bin with one point of a look is noisier than the template's weights allow for.
     usual = template.noise + template.sensitivity * baseline.limits.drift_percent**2
     weights = weights * shared * usual / (usual + np.maximum(samples[-1].noise - template.noise, 0))
