@@ -1,7 +1,7 @@
 """Verdicts on quick looks beside those on whole sweeps of the very same tests, on grids of the paper's size.
 
 Every look has a short baseline. Half of the baselines are at one temperature, and half span the weather.
-LOADSTEP_BENCH_TESTS sets the number of tests on each specimen; one takes about half a CPU minute on both.
+LOADSTEP_BENCH_TESTS sets the number of tests on each specimen; each more takes about 25 CPU seconds.
 """
 
 import os

@@ -36,7 +36,7 @@ class _Narrator(Terminal):
 
 
 def run_demo(folder: Path, headless: bool, seed: int) -> None:
-    text = plan_template(vibration=True, seed=seed)
+    text = plan_template(vibration=True, seed=seed, mode="full")
     plan_path, path = folder / "plan.toml", folder / "run.h5"
     if not plan_path.exists():
         folder.mkdir(parents=True, exist_ok=True)

@@ -211,6 +211,9 @@ def sentence_of_durations(plan: Plan) -> str:
     if durations.of(stages[0]) > 12 * 3600 and stages[0].sweep_repeats > 4 and stages[0].mode == "full":
         fewer = spoken_duration(durations.of(replace(stages[0], sweeps=RepeatCounts(4, 4))))
         sentence += f" Consider baseline_repeats = 4 ({fewer}); verdicts need at least 3."
+        if durations.look_s:
+            short = spoken_duration(durations.of(replace(stages[0], mode="quick-first")))
+            sentence += f' With mode = "quick-first" the baseline takes {short}.'
     return sentence
 
 

@@ -6,6 +6,7 @@ from string import Template
 
 from ...instruments import analyzer_class
 from ..errors import InputError
+from .model import Mode
 from .reading import parse_plan
 from .schedule import sentence_of_durations
 
@@ -30,7 +31,12 @@ sensitivity_mv_per_g = 1000   # take it from the sensor's calibration sheet
 
 
 def plan_template(
-    example: str = "frp", analyzer: str = "4294A", *, vibration: bool = False, seed: int = 0
+    example: str = "frp",
+    analyzer: str = "4294A",
+    *,
+    vibration: bool = False,
+    seed: int = 0,
+    mode: Mode = "full",
 ) -> str:
     if example.lower() not in EXAMPLES:
         raise InputError(f"There is no example {example!r}. Choose {' or '.join(EXAMPLES)}.")
@@ -46,6 +52,7 @@ def plan_template(
         "model": analyzer,
         "resource": "GPIB0::17::INSTR",
         "seed": seed,
+        "mode": mode,
         "sensors": "\n".join(
             f'[[sensors]]\nname = "{n}"\nposition_m = {0.16 * n - 0.085:.3f}\nchannel = {100 + n}\n'
             for n in range(1, 10)

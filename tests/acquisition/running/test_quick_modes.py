@@ -117,8 +117,7 @@ def test_a_look_at_the_wrong_patch_is_set_aside(tmp_path):
 
 @pytest.mark.parametrize("mode", ["quick-first", "quick"])
 def test_the_papers_test_on_a_4192a_is_planned_within_its_hours(mode):
-    plan = parse_plan(plan_template(analyzer="4192A"))
-    plan = plan.model_copy(update={"sweep": plan.sweep.model_copy(update={"mode": mode})})
+    plan = parse_plan(plan_template(analyzer="4192A", mode=mode))
     durations = expected_durations(plan)
     assert 9 * durations.look_s < 20 * 60
     assert durations.of(stages_of(plan)[0]) < 6 * 3600

@@ -1,0 +1,22 @@
+import numpy as np
+
+from loadstep.acquisition import extend_run
+from loadstep.gui.views.spectra import Spectrum
+from loadstep.sim import FrpBeam
+
+from .conftest import FREQUENCY_HZ
+
+
+def test_a_quick_look_is_drawn_as_its_own_points(tmp_path, open_window, wait, save_step, no_fitting):
+    marks = np.arange(FREQUENCY_HZ.size) % 10 == 0
+    z = FrpBeam(seed=1).measure(2, FREQUENCY_HZ[marks], 0, 20, np.random.default_rng(0))
+    with extend_run(tmp_path / "run.h5") as writer:
+        save_step(writer, "baseline", 0, repeats=3, sensors="3")
+        writer.begin_step("look")
+        values = {"resistance_ohm": z.real, "reactance_ohm": z.imag}
+        writer.add_sweep("3", "look", 0, FREQUENCY_HZ, values, is_measured=marks)
+    panels = open_window(tmp_path / "run.h5").findChildren(Spectrum)
+    wait(lambda: any(panel.pairs and panel.pairs[0].sweep.step == "look" for panel in panels))
+    pair = next(panel.pairs[0] for panel in panels if panel.pairs)
+    assert (pair.curve.is_whole, pair.baseline.is_whole) == (False, True)
+    assert np.array_equal(np.isfinite(pair.curve.values), marks)
