@@ -17,7 +17,7 @@ from .figures import Figure
 from .quick_trials import chosen_marks, even_marks, looked
 from .verdict_rivals import RIVALS
 from .verdict_sensitivity import at_equal_false_alarms, random_damage_percent, smallest_caught_percent
-from .verdict_trials import FIRST_SEED, PATCHES, STEPS, SweepTrial, imposed_trial, percent
+from .verdict_trials import FIRST_SEED, PATCHES, STEPS, SWING_K, SweepTrial, imposed_trial, percent
 
 TESTS = int(os.environ.get("LOADSTEP_BENCH_TESTS", "4"))
 POINTS = 7201
@@ -37,16 +37,18 @@ LOOKS: dict[str, Callable[[SweepTrial], SweepTrial]] = {
 }
 
 
-def rmsd_scores(trial: SweepTrial) -> np.ndarray:
-    """[variant, step, patch]: shifted RMSD on an evenly spaced tenth."""
-    hz, baseline, later = (
-        each[..., ::10] for each in (trial.frequency_hz, trial.baseline_ohm, trial.later_ohm)
-    )
+def rmsd_scores(model: str, seed: int, trial: SweepTrial) -> np.ndarray:
+    """[variant, step, patch] on an even tenth, over each patch's healthy score, which no user has."""
+    rng, hz, scores = np.random.default_rng([seed, 3]), trial.frequency_hz[::10], []
     rivals = [rival for (name, _), rival in RIVALS.items() if name == "shifted RMSD"]
-    scores = np.array([[rival(hz, baseline[:, p], later[:, p]) for p in range(PATCHES)] for rival in rivals])
-    # Over the size of each patch's own pattern, so that one limit serves all.
-    sizes = [np.std((baseline[0] ** power).real, axis=1) for power in (1, -1)]
-    return (scores / np.array(sizes)[..., None]).swapaxes(1, 2)
+    for index in range(PATCHES):
+        patch = MODELS[model](seed, patch=index)
+        healthy = [patch.measure(rng, k, elapsed_h=48) for k in np.linspace(-SWING_K, SWING_K, 7)]
+        sweeps = np.vstack([trial.later_ohm[:, index], healthy])[:, ::10]
+        found = np.array([rival(hz, trial.baseline_ohm[:, index, ::10], sweeps) for rival in rivals])
+        # The largest but one, because any one of them may suffer interference.
+        scores.append(found[:, :STEPS] / np.sort(found[:, STEPS:], axis=1)[:, -2:-1])
+    return np.stack(scores, axis=-1)
 
 
 def beside_whole(damage: np.ndarray, whole: np.ndarray, status: np.ndarray) -> Iterator[Figure]:
@@ -63,7 +65,7 @@ def case(scratch: Path, model: str) -> Iterator[Figure]:
     for seed in range(FIRST_SEED + 900, FIRST_SEED + 900 + TESTS):
         trial = imposed_trial(MODELS[model], seed, damage := random_damage_percent(seed), bool(seed % 2))
         found = [each.judge(scratch).status for each in (trial, *(look(trial) for look in LOOKS.values()))]
-        rows.append((damage, rmsd_scores(trial), *found))
+        rows.append((damage, rmsd_scores(model, seed, trial), *found))
     damage, rmsd, whole, *statuses = map(np.array, zip(*rows, strict=True))
     healthy = whole[damage == 0]
     yield Figure(f"whole sweeps: false alarms in {healthy.size}", np.sum(healthy == "changed"), "")

@@ -16,7 +16,7 @@ from PyQt6.QtWidgets import (
 )
 
 from ...acquisition import ACTIONS, Choice, Prompt, Request, Status
-from ...acquisition.plans import spoken_duration
+from ...acquisition.plans import spoken_time_left
 from ...analysis.timeline import Timeline
 from ..following.follower import Follower
 from ..views.log import LogText
@@ -169,8 +169,10 @@ class Console(QWidget):
         say(self.place, f"{step}{count}\n{doing}".strip())
         self.bar.setRange(0, max(status.step_total, 1))
         self.bar.setValue(status.step_done)
+        if go_on := self.actions_by_key["go_on"]:
+            go_on.setEnabled(status.can_go_on)
         times = (("this step", status.step_left_s), ("in all", status.test_left_s))
-        left = ", ".join(f"{spoken_duration(seconds)} {what}" for what, seconds in times if seconds)
+        left = ", ".join(f"{spoken_time_left(seconds)} {what}" for what, seconds in times if seconds)
         self.left.setText(
             f"{status.steps_done} of {status.steps_total} steps done" + (left and f"\nLeft: {left}")
         )
