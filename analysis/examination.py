@@ -3,15 +3,15 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from ..acquisition import Run
 from .cache import store, stored
 from .verdicts import Estimate, Focus, Limits
+from .verdicts.impedance import WeatherModel
 from .verdicts.weighing import EvidenceTable, Measurement, Weigher
 
 # By `Sweep.series`: each patch's response to the weather.
-WeatherModels = Mapping[tuple[str, str], Any]
+WeatherModels = Mapping[tuple[str, str], WeatherModel]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -15,6 +14,7 @@ from .cache import cached
 from .examination import Examination, WeatherModels, content_digest, examine
 from .latent import JointMap, SeriesMap
 from .verdicts import Estimate, Focus, Judge, Limits, Verdicts
+from .verdicts.impedance import WeatherModel
 from .vibration import VibrationStudy, gather_vibration, with_latent_drift
 
 Progress = Callable[[str], object]
@@ -134,7 +134,7 @@ def sweeps_by_series(run: Run) -> dict[tuple[str, str], list[Sweep]]:
 
 
 # Naming the functions of `latent` loads torch, which a study from the cache does without.
-def _fit_map(run: Run, sweeps: list[Sweep], seed: int, weather: Any) -> SeriesMap | None:
+def _fit_map(run: Run, sweeps: list[Sweep], seed: int, weather: WeatherModel | None) -> SeriesMap | None:
     return latent.fit_map(run, sweeps, seed, weather)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from .focus import DroppedModes, RawLatent, SweepBand, VibrationBand, focus_of
 from .options import RunPath, Seed
 
 if TYPE_CHECKING:
@@ -143,6 +144,10 @@ def export(
     ] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an earlier export.")] = False,
     seed: Seed = 0,
+    band_hz: SweepBand = None,
+    vibration_band_hz: VibrationBand = None,
+    drop_mode_hz: DroppedModes = None,
+    raw_latent: RawLatent = False,
 ) -> None:
     """Write a run's data and results as CSV, Excel, MATLAB or universal files."""
     from ..acquisition import InputError, open_run
@@ -160,7 +165,8 @@ def export(
             return {"frequency_responses": response_rows(frequency_responses(opened))}
         from ..analysis import result_tables, study_run
 
-        return result_tables(opened, study_run(opened, seed=seed))
+        focus = focus_of(band_hz, vibration_band_hz, drop_mode_hz)
+        return result_tables(opened, study_run(opened, seed, focus=focus, raw_latent=raw_latent))
 
     paths = export_run(
         opened,

@@ -197,11 +197,15 @@ def _headline_of_change(step: StepVerdict) -> str:
         words = f"Change at {place.position_m:.2f} m, near sensor {place.sensor}"
     else:
         words = f"Change near sensor {leader.sensor}"
-    return (
-        f"{words}: {step.trend}"
-        if step.trend and not (step.is_under_way and step.trend == "stable")
-        else words
-    )
+    if step.trend is None or (step.is_under_way and step.trend == "stable"):
+        return words
+    # The trend is the step's gravest, and need not be that of the largest change.
+    named = place.sensor if place else leader.sensor
+    movers = [s for kind in step.kinds.values() for s in kind.sensors if s.trend == step.trend]
+    if step.trend == "stable" or any(s.sensor in (named, leader.sensor) for s in movers):
+        return f"{words}: {step.trend}"
+    mover = f"at sensor {movers[0].sensor}" if movers[0].kind == "impedance" else "in vibration"
+    return f"{words}: {step.trend} {mover}"
 
 
 def _scope(step: StepVerdict, gaps: Sequence[Gap], status: Status) -> str | None:

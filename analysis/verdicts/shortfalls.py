@@ -37,15 +37,12 @@ def shortfalls_of(run: Run) -> list[Shortfall]:
 
 def _reported_by_operator(run: Run) -> list[Shortfall]:
     """A failure always, and another change of state while no step has followed it."""
-    found: dict[type, Shortfall] = {}
-    for entry in run.log:
-        match entry.event:
-            case events.EndedEarly(failure_load_kn=load_kn):
-                load = "" if load_kn is None else f" at {load_kn:g} kN"
-                found[events.EndedEarly] = Shortfall(
-                    f"The operator reported that the specimen failed{load}.", f"failed{load}"
-                )
-            case events.StateChanged(closes=step) if step == run.steps[-1].name:
-                sentence = f"The operator reported that the specimen has changed since step {step}."
-                found[events.StateChanged] = Shortfall(sentence, "changed since")
-    return list(found.values())
+    found = []
+    if run.has_failed:
+        load = "" if run.failure_load_kn is None else f" at {run.failure_load_kn:g} kN"
+        found.append(Shortfall(f"The operator reported that the specimen failed{load}.", f"failed{load}"))
+    closed = {entry.event.closes for entry in run.log if isinstance(entry.event, events.StateChanged)}
+    if run.steps and run.steps[-1].name in closed:
+        sentence = f"The operator reported that the specimen has changed since step {run.steps[-1].name}."
+        found.append(Shortfall(sentence, "changed since"))
+    return found

@@ -36,7 +36,7 @@ class StepFold:
     def __init__(self, records: StepRecords, layout: Layout, history: History) -> None:
         self._records, self._layout, self._history = records, layout, history
         self._step, self._index = records.step, layout.step_index[records.step.name]
-        self._had_changed = {key for key, past in history.sensors.items() if _any_changed(past.signs)}
+        self._had_changed = any(sign.confirmed for past in history.sensors.values() for sign in past.signs)
         self._statuses: dict[SensorKey, list[Status]] = {}
         self._gaps: list[Gap] = []
         self._notes: list[str] = []
@@ -203,15 +203,14 @@ class StepFold:
 
     def _worth_confirming(self, kinds: Mapping[Kind, KindVerdict]) -> tuple[str, ...]:
         patches = kinds["impedance"].sensors if "impedance" in kinds else ()
-        # Patches that change together have confirmed one another.
-        if sum(patch.status == "changed" for patch in patches) > 1:
+        # Patches that change together have confirmed one another, and a known change needs no confirming.
+        if self._had_changed or sum(patch.status == "changed" for patch in patches) > 1:
             return ()
         return tuple(
             patch.sensor
             for patch in patches
             if patch.status in SIGNS
             and patch.score is not None
-            and (patch.kind, patch.sensor) not in self._had_changed
             and sum(status in SIGNS for status in self._statuses[patch.kind, patch.sensor]) == 1
         )
 
@@ -229,10 +228,6 @@ def _gaps_in(evidence: Evidence[Any]) -> list[Gap]:
 
 def _keys(sensor: str | None) -> list[SensorKey]:
     return [(kind, sensor) for kind in MEASUREMENTS if sensor is not None]
-
-
-def _any_changed(standings: Iterable[Standing]) -> bool:
-    return any(standing.status == "changed" for standing in standings)
 
 
 def _size(sensor: SensorVerdict) -> float:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...acquisition import Recording, Run, Sweep
 from .evidence import Detector, Estimate, Evidence, Kind
-from .impedance import SweepDetector
+from .impedance import SweepDetector, WeatherModel
 from .vibration import RecordingDetector
 
 Measurement = Sweep | Recording
@@ -117,7 +117,7 @@ class Weigher:
         """Each measurement's change as now known, by sequence."""
         return {n: size for feed in self._feeds.values() for n, size in feed.detector.hindsight().items()}
 
-    def weather(self, run: Run) -> Mapping[tuple[str, str], Any]:
+    def weather(self, run: Run) -> Mapping[tuple[str, str], WeatherModel]:
         """By `Sweep.series`: what has been learnt of each patch's response to the weather."""
         models = {series: self._sweeps.weather(series) for series in {sweep.series for sweep in run.sweeps}}
         return {series: model for series, model in models.items() if model is not None}

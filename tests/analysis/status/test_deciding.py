@@ -145,3 +145,20 @@ def test_the_headline_names_the_sensor_that_stands_at_the_place(judge):
     assert verdicts.steps["1"].ranking[0].sensor == "6"
     assert verdicts.latest.headline.startswith("Change at 0.50 m, near sensor 5")
     assert verdicts.steps["1"].place.range_m == pytest.approx((0, 0.75))
+
+
+def test_the_headline_says_whose_trend_it_gives(judge):
+    growing = cracked(0.2, growth_percent_per_step=Estimate(0.02, 0.01, 0.03))
+    verdicts = judge({"1": cracked(1.0), "9": growing})
+    assert verdicts.latest.headline == "Change at 0.10 m, near sensor 1: growing at sensor 9"
+
+
+def test_only_a_first_lone_alarm_asks_for_another_sweep(judge):
+    verdicts = judge({"1": cracked(), "2": QUIET}, {"1": cracked(), "2": SIGN})
+    assert [step.confirm for step in verdicts.steps.values()] == [(), ("1",), ()]
+
+
+def test_the_finding_tells_a_change_that_passed_from_one_that_stayed(judge):
+    verdicts = judge({"1": cracked()}, {"1": QUIET}, {"1": cracked()}, {"1": cracked()})
+    assert "first found at step 1" in verdicts.finding
+    assert "has stayed since step 3" in verdicts.finding
