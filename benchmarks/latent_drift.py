@@ -62,7 +62,7 @@ def sound_trails(scratch: Path, name: str, trials: list[SweepTrial]) -> Iterator
 
 def step_by_step(scratch: Path) -> Iterator[Figure]:
     """The demo's test as the window sees it: each sweep is placed on the last map, which is then refitted."""
-    trial, old, moves, errors = loaded_trial(FrpBeam(seeds(1, 5)[0])), None, [], []
+    trial, old, moves, errors = loaded_trial(FrpBeam(seeds(1, 5)[0])), None, {"outside": [], "inside": []}, []
     patches = slice(0, PATCHES, 3)
     for count in range(STEPS + 1):
         so_far = SweepTrial(
@@ -73,14 +73,15 @@ def step_by_step(scratch: Path) -> Iterator[Figure]:
         for before, after, sweep in zip(old or (), new, run.sweeps[-PATCHES:][patches], strict=False):
             size = max(after.drift.max(), after.sound_drift)
             shift = after.step_means(after.latent)[: len(before.steps)] - before.step_means(before.latent)
-            moves.append(np.linalg.norm(shift[:, :2], axis=1).max() / size)
+            distances = np.linalg.norm(shift[:, :2], axis=1) / size
+            is_outside = before.step_means(before.drift) > before.sound_drift
+            moves["outside"] += distances[is_outside].tolist()
+            moves["inside"] += distances[~is_outside].tolist()
             if placed := before.place(run.spectra([sweep]))[0]:
                 errors.append(abs(np.linalg.norm(placed.latent[:2]) - after.drift[-1]) / size)
         old = new
-    for name, values in (
-        ("a new sweep's drawn distance errs", errors),
-        ("a refit moves an earlier step", moves),
-    ):
+    named = {f"a refit moves a step {where} the ellipse": values for where, values in moves.items()}
+    for name, values in {"a new sweep's drawn distance errs": errors, **named}.items():
         for rank in (50, 95):
             yield Figure(
                 f"{name}, percentile {rank}", 100 * np.percentile(values, rank), "% of the map's radius"

@@ -16,7 +16,8 @@ from .verdict_trials import MODELS, PATCHES, STEPS, SWING_K, SweepTrial, imposed
 OCTAVES_PERCENT = 0.03 * 2.0 ** np.arange(5)
 RANGES_PERCENT = {(0.03, 0.06): "", (0.06, 0.12): ">= 50 %", (0.12, 0.24): ">= 95 %", (0.12, 0.96): ">= 95 %"}
 LAST_ONSET = 10
-FALSE_ALARMS = 0.01
+# The higher rate lets a rival ignore the sweeps with interference.
+FALSE_ALARMS = (0.01, 0.05)
 
 
 def random_damage_percent(seed: int) -> np.ndarray:
@@ -50,8 +51,8 @@ def smallest_caught_percent(damage_percent: np.ndarray, is_caught: np.ndarray) -
     return float(np.exp((np.log(0.95 / 0.05) - curve.intercept_[0]) / curve.coef_[0, 0]))
 
 
-def at_equal_false_alarms(damage_percent: np.ndarray, score: np.ndarray) -> float:
-    limit = np.quantile(score[damage_percent == 0], 1 - FALSE_ALARMS)
+def at_equal_false_alarms(damage_percent: np.ndarray, score: np.ndarray, rate: float) -> float:
+    limit = np.quantile(score[damage_percent == 0], 1 - rate)
     return smallest_caught_percent(damage_percent, score > limit)
 
 
@@ -73,10 +74,12 @@ def as_shipped(damage: np.ndarray, status: np.ndarray, trend: np.ndarray) -> Ite
     yield Figure("constant damage called growing", percent(trend[:, 1:][was_caught] == "growing"), "%")
 
 
-def beside_rivals(damage: np.ndarray, score: np.ndarray, rivals: np.ndarray) -> Iterator[Figure]:
-    ours = at_equal_false_alarms(damage, score)
-    yield Figure("at 1 % false alarms, smallest damage caught in 95 %", ours, "%")
-    smallest = {key: at_equal_false_alarms(damage, rivals[:, index]) for index, key in enumerate(RIVALS)}
+def beside_rivals(damage: np.ndarray, score: np.ndarray, rivals: np.ndarray, rate: float) -> Iterator[Figure]:
+    ours = at_equal_false_alarms(damage, score, rate)
+    yield Figure(f"at {100 * rate:g} % false alarms, smallest damage caught in 95 %", ours, "%")
+    smallest = {
+        key: at_equal_false_alarms(damage, rivals[:, index], rate) for index, key in enumerate(RIVALS)
+    }
     for name in dict.fromkeys(name for name, _ in RIVALS):
         size, variant = min((size, key[1]) for key, size in smallest.items() if key[0] == name)
         yield Figure(f"the same for {name} ({variant})", size, "%")
@@ -91,7 +94,8 @@ def case(scratch: Path, model: str, is_spanning: bool) -> Iterator[Figure]:
         rows.append((damage, judged.status, judged.trend, judged.score, rival_scores(model, seed, trial)))
     damage, status, trend, score, rivals = map(np.array, zip(*rows, strict=True))
     yield from as_shipped(damage, status, trend)
-    yield from beside_rivals(damage, score, rivals)
+    for rate in FALSE_ALARMS:
+        yield from beside_rivals(damage, score, rivals, rate)
 
 
 def measure(scratch: Path) -> Iterator[Figure]:

@@ -58,7 +58,7 @@ def live(path: Path, trial: SweepTrial, is_sound: bool = False) -> Iterator[Figu
             flags = [found.status == status for found in verdicts.steps.values()]
             yield Figure(f"{name}: sound steps that are {status}", percent(flags), "%")
     maps, times_s = study_run(run).maps, []
-    with open_writer(path) as writer:
+    with open_writer(path, simulated=True) as writer:
         run = open_run(path)
         writer.begin_step(str(step))
         judge.update(run)
