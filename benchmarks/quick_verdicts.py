@@ -1,7 +1,7 @@
 """Verdicts on quick looks beside those on whole sweeps of the very same tests, on grids of the paper's size.
 
 Every look has a short baseline. Half of the baselines are at one temperature, and half span the weather.
-LOADSTEP_BENCH_TESTS sets the number of tests on each specimen; each more takes about 25 CPU seconds.
+LOADSTEP_BENCH_TESTS sets the number of tests on each specimen; each more takes about 20 CPU seconds.
 """
 
 import os
@@ -19,7 +19,7 @@ from .verdict_rivals import RIVALS
 from .verdict_sensitivity import at_equal_false_alarms, random_damage_percent, smallest_caught_percent
 from .verdict_trials import FIRST_SEED, PATCHES, STEPS, SWING_K, SweepTrial, imposed_trial, percent
 
-TESTS = int(os.environ.get("LOADSTEP_BENCH_TESTS", "4"))
+TESTS = int(os.environ.get("LOADSTEP_BENCH_TESTS", "6"))
 POINTS = 7201
 MODELS = {
     "beam": partial(BeamPatch, frequency_hz=np.linspace(10e3, 100e3, POINTS)),
