@@ -11,7 +11,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..acquisition import Activity, Entry, Recording, Run, Sensor, Step, Sweep, events, newtons_in
+from ..acquisition import (
+    Activity,
+    Entry,
+    ReadingChannel,
+    Recording,
+    Run,
+    Sensor,
+    Step,
+    Sweep,
+    events,
+    newtons_in,
+)
+from .drawing.loading import StepPoints, step_points
 from .drawing.marks import Mark
 from .drawing.scale import ChangeScale
 from .drawing.trails import SweepTrails, Trail, trail_through
@@ -70,6 +82,8 @@ class Timeline:
     steps: list[Step]
     step_index: dict[str, int]
     log: list[Entry]
+    reading_channels: list[ReadingChannel]
+    failure_load_kn: float | None
     newest: Sweep | None
     # By the step's name, in the order of saving.
     sweeps: Mapping[str, Sequence[Sweep]]
@@ -108,6 +122,16 @@ class Timeline:
         known = np.array([loads[0] or 0.0, *loads[1:]], float)
         # A monitoring run stays at one load, and only time tells its steps apart.
         return known if len(np.unique(known)) > max(1, len(known) // 10) else None
+
+    @cached_property
+    def step_points(self) -> StepPoints:
+        return step_points(self.steps, self.reading_channels)
+
+    @cached_property
+    def first_change(self) -> int | None:
+        """The step at which a change was first confirmed."""
+        name = self.verdicts.first_alarm_step if self.verdicts else None
+        return None if name is None else self.step_index[name]
 
     @cached_property
     def has_force(self) -> bool:
@@ -204,6 +228,8 @@ class TimelineBuilder:
             steps=run.steps,
             step_index=step_index,
             log=run.log,
+            reading_channels=run.reading_channels,
+            failure_load_kn=run.failure_load_kn,
             newest=run.sweeps[-1] if run.sweeps else None,
             sweeps=sweeps,
             recordings=recordings,

@@ -64,8 +64,16 @@ def log_rows(run: Run) -> list[Row[Entry]]:
     return abridge(run.log, MOST_ENTRIES, importance)
 
 
-def early_endings(run: Run) -> list[Entry]:
-    return [entry for entry in run.log if isinstance(entry.event, events.EndedEarly)]
+def highest_load_kn(run: Run) -> float | None:
+    """Of those that were typed or measured, the failure load among them."""
+    loads_kn = (run.failure_load_kn, *(step.applied_load_kn for step in run.steps))
+    return max((load_kn for load_kn in loads_kn if load_kn is not None), default=None)
+
+
+def detail_rows(run: Run) -> list[tuple[str, str]]:
+    details = run.details
+    named = ("Project", details.project), ("Specimen", details.specimen), ("Operator", details.operator)
+    return [(name, text) for name, text in (*named, *details.fields.items()) if text]
 
 
 def verdict_rows(verdicts: Sequence[StepVerdict]) -> list[Row[StepVerdict]]:

@@ -64,7 +64,12 @@ def read_back(measurements: Sequence[Sweep | Recording]) -> Facts:
 def identities(run: Run) -> list[tuple[str, str]]:
     """The role and identity of every instrument that was connected."""
     connected = (entry.event for entry in run.log if isinstance(entry.event, events.Connected))
-    return list(dict.fromkeys((_TITLES[event.role], event.identity) for event in connected))
+    return list(dict.fromkeys((_title(event.role), event.identity) for event in connected))
+
+
+def _title(role: str) -> str:
+    """A meter's role holds its name."""
+    return _TITLES.get(role, role[:1].upper() + role[1:])
 
 
 def versions(run: Run) -> list[str]:

@@ -19,7 +19,7 @@ from ..drawing.sketch import sketch_at
 from ..study import Study, study_run
 from ..timeline import timeline_of
 from ..verdicts import Focus
-from . import figures, rows, setup
+from . import figures, photos, rows, setup
 
 
 def write_report(
@@ -69,7 +69,7 @@ def _render(run: Run, study: Study, choices: list[str]) -> str:
         run=run, study=study, timeline=timeline_of(run, study), plan=run.plan, choices=choices
     )
     environment.globals.update(
-        draw=figures, rows=rows, setup=setup, listings=listings, looks=LOOKS, Mark=Mark
+        draw=figures, photos=photos, rows=rows, setup=setup, listings=listings, looks=LOOKS, Mark=Mark
     )
     environment.globals.update(mode_courses=mode_courses, sketch_at=sketch_at)
     environment.globals.update(response_pair=response_pair, struck_recordings=struck_recordings)

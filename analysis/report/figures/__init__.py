@@ -3,6 +3,7 @@
 from .canvas import MOST_PANELS, figure_svg, save_figure
 from .indicators import indicator_figure, overlap_figure
 from .latent import drift_figure, joint_figure, trail_figure
+from .loading import load_deflection_figure, stiffness_figure
 from .modes import MOST_MODES, mode_figure, shape_figure
 from .paper import save_paper_figures
 from .responses import response_figure
@@ -26,6 +27,7 @@ __all__ = [
     "index_figure",
     "indicator_figure",
     "joint_figure",
+    "load_deflection_figure",
     "mode_figure",
     "novelty_figure",
     "overlap_figure",
@@ -36,5 +38,6 @@ __all__ = [
     "shape_figure",
     "specimen_figure",
     "spectra_figure",
+    "stiffness_figure",
     "trail_figure",
 ]

@@ -26,7 +26,7 @@ def mode_figure(timeline: Timeline, series: str) -> Figure | None:
     """Each mode's frequency and damping. A line is broken where its mode is lost."""
     courses, progress = (
         most_moved(mode_courses(timeline, series), timeline.last_step, MOST_MODES),
-        Progress(timeline),
+        Progress(timeline.step_names, timeline),
     )
     if not courses or len(courses[0].steps) < 2:
         return None

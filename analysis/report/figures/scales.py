@@ -67,13 +67,14 @@ class StepScale:
 class Progress:
     """An x axis for the course of the test: the load where that only rises, and otherwise the steps."""
 
-    def __init__(self, timeline: Timeline) -> None:
-        self._steps, loads_kn = StepScale(timeline.step_names), timeline.loads_kn
+    def __init__(self, step_names: Iterable[str], timeline: Timeline | None) -> None:
+        """The loads come from `timeline`."""
+        self._steps, loads_kn = StepScale(step_names), timeline.loads_kn if timeline else None
         self._is_load = loads_kn is not None and bool((np.diff(loads_kn) > 0).all())
         self.places = (
             loads_kn if loads_kn is not None and self._is_load else np.arange(len(self._steps), dtype=float)
         )
-        reached = {step.reached_load_kn is not None for step in timeline.steps[1:]}
+        reached = {step.applied_load_kn is not None for step in timeline.steps[1:]} if timeline else set()
         load = (
             "Load, reached or planned"
             if len(reached) > 1
@@ -83,6 +84,9 @@ class Progress:
         )
         self.label = f"{load} (kN)" if self._is_load else "Step"
         self.bottom_in = 0.5 if self._is_load else self._steps.bottom_in
+
+    def places_of(self, names: Iterable[str]) -> NDArray[np.floating]:
+        return self.places[self._steps.places(names)]
 
     def mark(self, axes: Axes, labelled: bool = True) -> None:
         if not self._is_load:

@@ -80,7 +80,7 @@ def change_figure(timeline: Timeline) -> Figure | None:
 @styled()
 def history_figure(timeline: Timeline) -> Figure | None:
     """Each sensor's change with its interval. Of more than fit a page, the most changed."""
-    grid, progress = timeline.grid, Progress(timeline)
+    grid, progress = timeline.grid, Progress(timeline.step_names, timeline)
     largest = np.fmax.reduce(grid.change_percent, axis=1, initial=np.nan)
     rows = sorted(np.argsort(-largest)[: min(np.isfinite(largest).sum(), MOST_PANELS)])
     if not rows:
@@ -135,22 +135,22 @@ def _draw_history(axes: Axes, grid: Grid, row: int, places: Floats, floor: float
 
 
 @styled()
-def index_figure(study: Study) -> Figure | None:
-    """RMSD and CCD of each sensor."""
-    maps, steps = shown_maps(study), StepScale(study.verdicts.steps)
+def index_figure(study: Study, timeline: Timeline | None = None) -> Figure | None:
+    """RMSD and CCD of each sensor. With a timeline, against the load where that only rises."""
+    maps, progress = shown_maps(study), Progress(study.verdicts.steps, timeline)
     if not maps:
         return None
     names = [short(map_title(found), 1.6) for found in maps]
-    figure, axes = panels(2, 1.6, top_in=legend_in(names), bottom_in=steps.bottom_in, gap_in=(0.7, 0))
+    figure, axes = panels(2, 1.6, top_in=legend_in(names), bottom_in=progress.bottom_in, gap_in=(0.7, 0))
     styles = [series_style(index) | {"markersize": 3, "linewidth": 0.8} for index in range(len(maps))]
     for found, style in zip(maps, styles, strict=True):
         sweeps = [study.verdicts.sweeps[sequence].details for sequence in found.sequences]
         means = found.step_means(np.array([(sweep.rmsd_percent, sweep.ccd) for sweep in sweeps], float))
         for panel, values in zip(axes, means.T, strict=True):
-            draw_trend(panel, steps.places(found.steps), values, **style)
+            draw_trend(panel, progress.places_of(found.steps), values, **style)
     for panel, label in zip(axes, ("RMSD (%)", "CCD"), strict=True):
         panel.set(ylabel=label, ylim=(0, 1.05 * panel.get_ylim()[1]))
         panel.grid(axis="y")
-        steps.mark(panel, 9)
+        progress.mark(panel)
     legend(figure, [(name, key(**style)) for name, style in zip(names, styles, strict=True)])
     return figure

@@ -11,7 +11,7 @@ from ...vibration.findings import RecordingResult
 from .canvas import INK, MUTED, key, legend, panels, styled
 from .labels import short
 from .marks import draw_marks, mark_keys
-from .scales import MOST_MARKS, StepScale, draw_trend, envelope, log_ticks
+from .scales import MOST_MARKS, Progress, StepScale, draw_trend, envelope, log_ticks
 from .spectra import BASELINE_LINE, LATEST_LINE
 
 MOST_CHANNELS = 8
@@ -28,23 +28,25 @@ def novelty_figure(timeline: Timeline, recordings: Sequence[RecordingResult]) ->
     has_map = len({found.step for found in placed}) > 1
     if not (len(places) or has_map):
         return None
+    progress = Progress(timeline.step_names, timeline)
     figure, axes = panels(
         bool(len(places)) + has_map,
         1.5,
         right_in=steps.label_in + 0.5 if has_map else 0.15,
-        bottom_in=steps.bottom_in,
+        bottom_in=progress.bottom_in,
         gap_in=(0.7, 0),
     )
     if len(places):
+        across = progress.places[places]
         panel, scores, size = axes[0], scores[places], 5 if len(places) <= MOST_MARKS else 2
-        draw_trend(panel, places, scores, color=MUTED, linewidth=0.6)
+        draw_trend(panel, across, scores, color=MUTED, linewidth=0.6)
         panel.axhline(1, **_LIMIT)
-        marks = draw_marks(panel, places, scores, timeline.grid.marks[-1, places], size)
+        marks = draw_marks(panel, across, scores, timeline.grid.marks[-1, places], size)
         panel.set(
             yscale="log", ylim=(scores.min(initial=0.15) / 1.5, scores.max(initial=5) * 2), ylabel="Score"
         )
         log_ticks(panel.yaxis)
-        steps.mark(panel, 9)
+        progress.mark(panel)
         legend(figure, mark_keys(marks) | {"limit": key(**_LIMIT)})
     if has_map:
         x, y, _ = np.array([found.latent for found in placed]).T

@@ -20,6 +20,7 @@ class Page(HTMLParser):
         super().__init__()
         self.source, self.tags, self.links, self.figures = path.read_text("utf-8"), set(), [], {}
         self._words, self._rows, self._section, self._cell = {}, {}, "head", None
+        self.photos = {}
         self.feed(self.source)
 
     def handle_starttag(self, tag, attributes):
@@ -33,6 +34,8 @@ class Page(HTMLParser):
         elif tag in ("td", "th"):
             self._cell = []
             self._rows[self._section][-1].append(self._cell)
+        elif tag == "img" and attributes["src"].startswith("data:image/jpeg"):
+            self.photos[attributes["alt"]] = base64.b64decode(attributes["src"].partition(",")[2])
         elif tag == "img":
             svg = ElementTree.fromstring(base64.b64decode(attributes["src"].partition(",")[2]))
             self.figures[attributes["alt"]] = [text.text for text in svg.findall(".//{*}text")]
@@ -87,6 +90,11 @@ class Specimen:
 @pytest.fixture(scope="session")
 def specimen():
     return Specimen
+
+
+@pytest.fixture(scope="session")
+def page_of():
+    return Page
 
 
 @pytest.fixture(scope="session")
