@@ -15,7 +15,7 @@ _LEAST_SHARE_OF_BASELINE = 0.2
 
 
 @dataclass(frozen=True)
-class Grid:
+class FrequencyGrid:
     frequency_hz: NDArray[np.float64]
     quantities: tuple[str, ...]
 
@@ -23,7 +23,7 @@ class Grid:
         alone = f" of {QUANTITIES[self.quantities[0]].symbol} alone" if len(self.quantities) == 1 else ""
         return span(self.frequency_hz) + alone
 
-    def count_within(self, other: "Grid") -> int:
+    def count_within(self, other: "FrequencyGrid") -> int:
         low_hz, high_hz = other.frequency_hz[[0, -1]]
         return int(np.count_nonzero((self.frequency_hz >= low_hz) & (self.frequency_hz <= high_hz)))
 
@@ -34,19 +34,19 @@ class MisfitError(Exception):
 
 class SensorGrids:
     def __init__(self, run: Run) -> None:
-        self._known: dict[str, list[Grid]] = {}
+        self._known: dict[str, list[FrequencyGrid]] = {}
         # That of the first sweep of each sensor's newest baseline.
-        self._baselines: dict[str, Grid] = {}
+        self._baselines: dict[str, FrequencyGrid] = {}
         grids = {}
         for sweep in {(sweep.sensor, sweep.grid): sweep for sweep in run.sweeps}.values():
-            grids[sweep.grid] = Grid(run.spectra([sweep]).frequency_hz, sweep.quantities)
+            grids[sweep.grid] = FrequencyGrid(run.spectra([sweep]).frequency_hz, sweep.quantities)
             self._known.setdefault(sweep.sensor, []).append(grids[sweep.grid])
         for sweep in {sweep.series: sweep for sweep in reversed(run.sweeps) if sweep.is_baseline}.values():
             self._baselines.setdefault(sweep.sensor, grids[sweep.grid])
 
     def fit(self, sweep: FileSweep) -> tuple[NDArray[np.float64], str | None]:
         """The frequencies to store, which are a known grid's if only rounded otherwise, and a note."""
-        sensor, own = sweep.labels.sensor or "", Grid(sweep.frequency_hz, tuple(sweep.quantities))
+        sensor, own = sweep.labels.sensor or "", FrequencyGrid(sweep.frequency_hz, tuple(sweep.quantities))
         known = self._known.setdefault(sensor, [own])
         grid = next((each for each in known if same_grid(each.frequency_hz, own.frequency_hz)), own)
         baseline = self._baselines.setdefault(sensor, grid)
@@ -60,7 +60,7 @@ class SensorGrids:
         return grid.frequency_hz, note
 
 
-def _shared_band(sensor: str, grid: Grid, baseline: Grid) -> str | None:
+def _shared_band(sensor: str, grid: FrequencyGrid, baseline: FrequencyGrid) -> str | None:
     if same_grid(grid.frequency_hz, baseline.frequency_hz):
         return None
     needed = max(_FEWEST_SHARED_POINTS, _LEAST_SHARE_OF_BASELINE * len(baseline.frequency_hz))

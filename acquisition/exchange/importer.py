@@ -27,7 +27,7 @@ from .recordings import conversion, identifying_stretches, sampled_together, wri
 from .spellings import Spellings, check_near_names
 from .step_readings import ReadingHeading, StepReadings
 from .steps import ImportedSteps
-from .vibration import Trace
+from .vibration import FileChannel
 
 
 class Importer:
@@ -133,7 +133,7 @@ class Importer:
                 result.warnings.append(f"{question} It was imported as it is.")
         for warning in result.warnings:
             self._writer.log(events.ImportWarned(), warning)
-        self._writer.log(events.Imported(), f"Imported {result.summary}.")
+        self._writer.log(events.ImportFinished(), f"Imported {result.summary}.")
 
     def _check_origin(self, are_simulated: Iterable[bool]) -> None:
         if any(is_simulated != self._writer.run.simulated for is_simulated in are_simulated):
@@ -247,7 +247,9 @@ class Importer:
             self._result.sweep_count += 1
         return reading
 
-    def _add_recording(self, file: str, traces: list[Trace], options: ReadOptions, stay_open: bool) -> str:
+    def _add_recording(
+        self, file: str, traces: list[FileChannel], options: ReadOptions, stay_open: bool
+    ) -> str:
         # Files may hold the same channels in another order.
         by_name = {trace.name: trace for trace in traces}
         if len(by_name) < len(traces):

@@ -14,7 +14,7 @@ from .files import naming
 from .imported import Imported
 from .importer import Importer
 from .labels import Labels, overlaid
-from .manifests import Listing, ReadOptions, read_manifest
+from .manifests import ManifestRow, ReadOptions, read_manifest
 from .measurements import open_measurements
 from .ordering import are_numbered
 from .patterns import match_folder
@@ -33,7 +33,7 @@ def import_files(
     labels: Labels | None = None,
     options: ReadOptions | None = None,
     skip_other_grids: bool = False,
-    track: Callable[[list[Listing]], Iterable[Listing]] = iter,
+    track: Callable[[list[ManifestRow]], Iterable[ManifestRow]] = iter,
     confirm: Callable[[str], bool] = lambda _question: True,
 ) -> Imported:
     """Adds manifests, data files, or folders named by `pattern`, to a new or existing run.
@@ -85,7 +85,7 @@ def import_files(
 
 def _add_file(
     path: Path,
-    listing: Listing,
+    listing: ManifestRow,
     importer_for: Callable[[bool | None], Importer],
     open_files: ExitStack,
     warn: Callable[[str], None],
@@ -107,9 +107,9 @@ def _keep_freed_memory() -> None:
 
 def _listings(
     path: Path, pattern: str | None, steps: Sequence[str], warn: Callable[[str], None]
-) -> list[Listing]:
+) -> list[ManifestRow]:
     if not path.is_dir():
-        return read_manifest(path, warn) or [Listing(path, Labels(), ReadOptions())]
+        return read_manifest(path, warn) or [ManifestRow(path, Labels(), ReadOptions())]
     if not pattern:
         raise InputError(
             f"{path} is a folder. "

@@ -13,7 +13,7 @@ from ..storage.staging import StagedArray, stage
 from . import impedance, vibration
 from .impedance import FileSweep
 from .tables import Table
-from .vibration import Trace
+from .vibration import FileChannel
 from .vibration.rates import GIVE_RATE
 
 # A recording that goes on in the next piece is read again for this many rows, so that the joint is checked.
@@ -45,7 +45,9 @@ def sweeps_in_pieces(
     return sweeps
 
 
-def traces_in_pieces(pieces: Iterable[Table], hints: vibration.Hints, scratch: IO[bytes]) -> list[Trace]:
+def traces_in_pieces(
+    pieces: Iterable[Table], hints: vibration.VibrationHints, scratch: IO[bytes]
+) -> list[FileChannel]:
     """The samples wait in the file `scratch`."""
     records: list[dict[tuple[str, int], _Joined]] = []
     row_count = record_row = 0
@@ -68,7 +70,7 @@ def traces_in_pieces(pieces: Iterable[Table], hints: vibration.Hints, scratch: I
     return vibration.traces_of_records(joined_records, first, row_count, hints)
 
 
-def _overlapping(pieces: Iterable[Table], hints: vibration.Hints) -> Iterator[tuple[Table, int]]:
+def _overlapping(pieces: Iterable[Table], hints: vibration.VibrationHints) -> Iterator[tuple[Table, int]]:
     """Each table with the count of its first rows that ended the table before, in an unfinished record."""
     rest: list[Table] = []
     overlap = 0
@@ -89,7 +91,7 @@ def _overlapping(pieces: Iterable[Table], hints: vibration.Hints) -> Iterator[tu
 class _Joined:
     """The parts of one channel, as the samples of a trace. What no part holds is NaN."""
 
-    first: Trace
+    first: FileChannel
     parts: list[tuple[int, StagedArray]] = field(default_factory=list)
     rates_hz: list[float] = field(default_factory=list)
 
@@ -98,7 +100,7 @@ class _Joined:
             self.parts.append((start, samples))
             self.rates_hz.append(rate_hz)
 
-    def trace(self) -> Trace:
+    def trace(self) -> FileChannel:
         rates_hz = np.array(self.rates_hz or [0])
         if np.ptp(rates_hz) > _SAME_RATE_TOLERANCE * rates_hz.max():
             raise InputError(

@@ -51,7 +51,7 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
-class Listing:
+class ManifestRow:
     """One row of a manifest. A row with no file places a sensor, or gives a step's readings."""
 
     path: Path | None
@@ -65,7 +65,7 @@ _OPTION_KEYS = [each.name for each in fields(ReadOptions)]
 _KEYS = ["file", *_LABEL_KEYS, *_OPTION_KEYS]
 
 
-def read_manifest(path: Path, warn: Callable[[str], None]) -> list[Listing] | None:
+def read_manifest(path: Path, warn: Callable[[str], None]) -> list[ManifestRow] | None:
     """None if the file is not a manifest."""
     with naming(path):
         is_table = path.suffix.lower() in (".csv", ".txt", ".tsv", *WORKBOOK_SUFFIXES)
@@ -183,7 +183,7 @@ def _records(
 
 def _listing(
     line: int, record: dict[str, str], readings: dict[str, ReadingHeading], folder: Path, dialect: Dialect
-) -> Listing:
+) -> ManifestRow:
     try:
         values = typed_values(record, dialect)
         read = reading_values({readings[key]: record[key] for key in readings if key in record}, dialect)
@@ -194,7 +194,7 @@ def _listing(
     except InputError as error:
         raise InputError(f"line {line}: {error}") from error
     labels = Labels(**{key: values[key] for key in _LABEL_KEYS if key in values})
-    return Listing(
+    return ManifestRow(
         path, labels, ReadOptions(**{key: values[key] for key in _OPTION_KEYS if key in values}), read
     )
 

@@ -21,7 +21,7 @@ from .large import sweeps_in_pieces, traces_in_pieces
 from .manifests import ReadOptions
 from .tables import WORKBOOK_SUFFIXES, IrregularTableError, Table, read_pieces, read_tables
 from .variables import ARRAY_SUFFIXES, Variables, read_variables
-from .vibration import Trace
+from .vibration import FileChannel
 from .vibration.slow_logs import is_excitation, slow_traces
 
 _LARGE_BYTES = 50_000_000
@@ -37,7 +37,7 @@ class Measurements:
     """A file holds one of the three."""
 
     sweeps: list[FileSweep] = field(default_factory=list)
-    traces: list[Trace] = field(default_factory=list)
+    traces: list[FileChannel] = field(default_factory=list)
     log: logs.FileLog | None = None
 
     @property
@@ -52,7 +52,7 @@ def open_measurements(
     """Its headings, or the names of its arrays, say what a file holds."""
     if options.read_as not in (None, "readings", "vibration"):
         raise InputError(f"a file is read as readings or as vibration, not as {options.read_as!r}.")
-    hints = vibration.Hints(
+    hints = vibration.VibrationHints(
         options.sample_rate_hz,
         options.unit,
         options.channels,
@@ -88,7 +88,7 @@ def _is_log(options: ReadOptions, looks_so: Callable[[], bool]) -> bool:
 
 
 def _read_in_pieces(
-    path: Path, options: ReadOptions, hints: vibration.Hints, stack: ExitStack
+    path: Path, options: ReadOptions, hints: vibration.VibrationHints, stack: ExitStack
 ) -> Measurements | None:
     """None unless the file is a large and regular table."""
     if path.suffix.lower() in (*ARRAY_SUFFIXES, *WORKBOOK_SUFFIXES) or path.stat().st_size < _LARGE_BYTES:
@@ -107,7 +107,7 @@ def _read_in_pieces(
     return None
 
 
-def _read_whole(path: Path, options: ReadOptions, hints: vibration.Hints) -> Measurements:
+def _read_whole(path: Path, options: ReadOptions, hints: vibration.VibrationHints) -> Measurements:
     sweep_hints = impedance.Hints(options.columns, options.quantity, options.frequency_unit)
     if sweeps := impedance.touchstone_sweeps(path, sweep_hints):
         return Measurements(sweeps)
@@ -125,7 +125,7 @@ def _read_whole(path: Path, options: ReadOptions, hints: vibration.Hints) -> Mea
 
 
 def _is_time_history(
-    tables: list[Table], options: ReadOptions, sweep_hints: impedance.Hints, hints: vibration.Hints
+    tables: list[Table], options: ReadOptions, sweep_hints: impedance.Hints, hints: vibration.VibrationHints
 ) -> bool:
     if options.read_as:
         return True
@@ -140,7 +140,9 @@ def _sweeps_in(path: Path, tables: list[Table], sweep_hints: impedance.Hints) ->
     return sweeps
 
 
-def _holds_sweeps(variables: Variables, sweep_hints: impedance.Hints, hints: vibration.Hints) -> bool:
+def _holds_sweeps(
+    variables: Variables, sweep_hints: impedance.Hints, hints: vibration.VibrationHints
+) -> bool:
     has_clock = vibration.has_clock(variables) or bool(hints.sample_rate_hz)
     if frequencies := impedance.named_frequencies(variables, sweep_hints):
         return not (has_clock and vibration.has_records_beside(variables, frequencies))
@@ -221,7 +223,7 @@ def _settled(own: Labels, given: Labels, label: str) -> Labels:
     return replace(labels, step=step)
 
 
-def _labelled_traces(traces: list[Trace], labels: Labels, options: ReadOptions) -> list[Trace]:
+def _labelled_traces(traces: list[FileChannel], labels: Labels, options: ReadOptions) -> list[FileChannel]:
     names = list(dict.fromkeys(trace.name for trace in traces))
     sensors = parse_names(labels.sensor) if labels.sensor else []
     if picked := [trace for trace in traces if name_key(trace.name) == name_key(labels.sensor or "")]:
@@ -239,7 +241,7 @@ def _labelled_traces(traces: list[Trace], labels: Labels, options: ReadOptions) 
     ]
 
 
-def _accelerations(traces: list[Trace]) -> list[Trace]:
+def _accelerations(traces: list[FileChannel]) -> list[FileChannel]:
     """Beside them only the force that excited them is kept, and no drive voltage, frame's load or weather."""
     kept = {trace.name for trace in traces if vibration.to_stored_unit(trace.unit)[0] == "g"}
     if not kept or any(trace.labels.repeat is not None for trace in traces):

@@ -8,7 +8,7 @@ from ..errors import InputError
 from ..names import name_key
 from .files import listed, naming
 from .labels import Labels
-from .manifests import Listing, ReadOptions, typed_values
+from .manifests import ManifestRow, ReadOptions, typed_values
 from .ordering import natural_key, ordered_steps
 from .tables import Dialect
 
@@ -19,7 +19,7 @@ _FIELDS |= {"load_kn": _NUMBER, "temperature_c": _NUMBER, "position_m": _NUMBER}
 
 def match_folder(
     folder: Path, pattern: str, steps: Sequence[str], warn: Callable[[str], None]
-) -> list[Listing]:
+) -> list[ManifestRow]:
     """The matching files by step, sensor and repeat, each in natural order."""
     pattern = pattern.replace("\\", "/")
     shortest, longest = (_expression(pattern, text) for text in ("[^/]+?", "[^/]+"))
@@ -76,7 +76,7 @@ def _step_order(names: set[str], first: Sequence[str]) -> dict[str, int]:
     return keys | {name_key(name): index for index, name in enumerate(ordered, len(first))}
 
 
-def _listing(path: Path, parts: dict[str, str]) -> Listing:
+def _listing(path: Path, parts: dict[str, str]) -> ManifestRow:
     # The repeat in a name only orders the files: it may start at 1, or be a time.
     texts = {
         key: text.replace(",", ".") if _FIELDS[key] else text
@@ -84,4 +84,4 @@ def _listing(path: Path, parts: dict[str, str]) -> Listing:
         if key != "repeat"
     }
     with naming(path):
-        return Listing(path, Labels(**typed_values(texts, Dialect())), ReadOptions())
+        return ManifestRow(path, Labels(**typed_values(texts, Dialect())), ReadOptions())

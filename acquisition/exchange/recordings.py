@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..storage.writer import RecordingWriter
-from .vibration import Trace, to_stored_unit
+from .vibration import FileChannel, to_stored_unit
 
 # Blocks this small stay in the processor's cache, and their memory is used again.
 _BLOCK_VALUES = 2**19
@@ -18,8 +18,8 @@ _STRETCH_SAMPLES = 2**18
 _MOST_GAPS = 50
 
 
-def sampled_together(traces: list[Trace]) -> Iterable[list[Trace]]:
-    groups: dict[tuple[int, float, int], list[Trace]] = {}
+def sampled_together(traces: list[FileChannel]) -> Iterable[list[FileChannel]]:
+    groups: dict[tuple[int, float, int], list[FileChannel]] = {}
     for trace in traces:
         groups.setdefault((trace.record, trace.sample_rate_hz, len(trace.samples)), []).append(trace)
     return groups.values()
@@ -37,7 +37,7 @@ def conversion(unit: str, sensitivity_mv_per_g: float | None) -> tuple[str, floa
     return "g", factor * 1000 / sensitivity_mv_per_g
 
 
-def identifying_stretches(traces: list[Trace]) -> Iterator[NDArray[np.generic]]:
+def identifying_stretches(traces: list[FileChannel]) -> Iterator[NDArray[np.generic]]:
     """The start, middle and end tell long recordings apart, and spare a second pass over a large file."""
     last = max(len(traces[0].samples) - _STRETCH_SAMPLES, 0)
     starts = sorted({0, last // 2, last})
@@ -45,7 +45,7 @@ def identifying_stretches(traces: list[Trace]) -> Iterator[NDArray[np.generic]]:
 
 
 def write_samples(
-    record: RecordingWriter, traces: list[Trace], factors: Sequence[float], stay_open: bool
+    record: RecordingWriter, traces: list[FileChannel], factors: Sequence[float], stay_open: bool
 ) -> None:
     """Traces that stay open are read again when the run is written, which spares a scratch copy of them."""
     width, count = max(1, _BLOCK_VALUES // len(traces)), len(traces[0].samples)
@@ -59,7 +59,9 @@ def write_samples(
                 record.add(block[:, start:stop], again)
 
 
-def _block(traces: list[Trace], factors: Sequence[float], start: int, stop: int) -> NDArray[np.floating]:
+def _block(
+    traces: list[FileChannel], factors: Sequence[float], start: int, stop: int
+) -> NDArray[np.floating]:
     rows = [list(trace.parts(start, stop)) for trace in traces]
     block = np.empty((len(rows), stop - start), np.result_type(np.float32, *(row[0] for row in rows)))
     for out, row, factor in zip(block, rows, factors, strict=True):

@@ -24,7 +24,7 @@ from ..storage import (
 )
 from .dialogue import ACTIONS, RENAME, WITHDRAW, Request, Status
 from .link import RunnerLink
-from .progress import Progress
+from .progress import PlanProgress
 from .sources import active_sensors
 
 _ANSWER_WITHIN_S = 20
@@ -33,7 +33,7 @@ _ANSWER_WITHIN_S = 20
 class Amendments:
     """One method for each of ACTIONS, taking that action's fields."""
 
-    def __init__(self, writer: RunWriter, progress: Progress | None) -> None:
+    def __init__(self, writer: RunWriter, progress: PlanProgress | None) -> None:
         self._writer = writer
         self._ledger = writer.ledger
         self._plan_progress = progress
@@ -47,7 +47,7 @@ class Amendments:
         return self._ledger.log[-1].text
 
     @property
-    def _progress(self) -> Progress:
+    def _progress(self) -> PlanProgress:
         if self._plan_progress is None:
             raise InputError("This run was imported, so nothing more will be measured in it.")
         return self._plan_progress
@@ -252,7 +252,9 @@ def amend_run(path: Path, request: Request | None) -> str:
     with open_writer(path, simulated=None) as writer:
         plan = writer.run.plan
         recovered = [e.text for e in writer.run.log[known:] if isinstance(e.event, events.PartsRecovered)]
-        lines = [Amendments(writer, plan and Progress(writer.ledger, plan)).apply(request)] if request else []
+        lines = (
+            [Amendments(writer, plan and PlanProgress(writer.ledger, plan)).apply(request)] if request else []
+        )
         try:
             writer.merge(drop_damaged=request is None)
             if plan and plan.mirror:

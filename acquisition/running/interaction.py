@@ -13,7 +13,7 @@ from ..storage import RunWriter
 from .amendments import Amendments
 from .dialogue import ACTIONS, Prompt, Request, Status
 from .link import LinkHost
-from .progress import Progress
+from .progress import PlanProgress
 from .sources import Task
 
 _POLL_S = 0.05
@@ -76,7 +76,9 @@ class Attendant:
 
 
 class Interaction:
-    def __init__(self, writer: RunWriter, progress: Progress, attendant: Attendant, assume_yes: bool) -> None:
+    def __init__(
+        self, writer: RunWriter, progress: PlanProgress, attendant: Attendant, assume_yes: bool
+    ) -> None:
         self._writer = writer
         self._progress = progress
         self._amendments = Amendments(writer, progress)

@@ -9,7 +9,7 @@ from ..names import name_key
 from ..plans import Plan, check_against_instruments, compare_plans, parse_plan, stored_keys
 from ..storage import RunWriter, open_run, plan_version
 from .amendments import Amendments
-from .progress import Progress
+from .progress import PlanProgress
 
 
 def plan_for(run_path: Path, plan_text: str, origin: str) -> Plan:
@@ -27,7 +27,7 @@ def plan_for(run_path: Path, plan_text: str, origin: str) -> Plan:
     return plan
 
 
-def adopt_plan(writer: RunWriter, plan: Plan, plan_text: str) -> Progress:
+def adopt_plan(writer: RunWriter, plan: Plan, plan_text: str) -> PlanProgress:
     """Logs the plan, or its changes. Raises InputError, naming them, if any would spoil the run."""
     stored, ledger = writer.run.plan, writer.ledger
     was_started = any(isinstance(entry.event, events.Started) for entry in ledger.log)
@@ -36,7 +36,7 @@ def adopt_plan(writer: RunWriter, plan: Plan, plan_text: str) -> Progress:
             f"{writer.run.path} holds imported data, so a plan cannot be run into it. Use another file."
         )
     if stored == plan:
-        return Progress(ledger, plan)
+        return PlanProgress(ledger, plan)
     text, newcomers = "The plan was stored.", []
     if stored is not None:
         changes = _accepted_changes(writer, stored, plan)
@@ -46,7 +46,7 @@ def adopt_plan(writer: RunWriter, plan: Plan, plan_text: str) -> Progress:
             newcomers = [s.name for s in (*plan.sensors, *plan.accelerometers) if s.name not in known]
     _store_details(writer, stored, plan)
     writer.log(events.PlanStored(plan.title, plan_text, stored_keys(plan), plan_version()), text)
-    progress = Progress(ledger, plan)
+    progress = PlanProgress(ledger, plan)
     if newcomers:
         Amendments(writer, progress).request_baseline(newcomers)
     return progress
@@ -68,7 +68,7 @@ def _details_of(plan: Plan) -> tuple[dict[str, str], dict[str, str]]:
 
 
 def _accepted_changes(writer: RunWriter, stored: Plan, plan: Plan) -> list[str]:
-    progress, intent = Progress(writer.ledger, stored), writer.ledger.intent
+    progress, intent = PlanProgress(writer.ledger, stored), writer.ledger.intent
     measurements = [(sweep.step, sweep.sensor) for sweep in writer.run.sweeps]
     measurements += [(record.step, name) for record in writer.run.recordings for name in record.channels]
     measured, renewing = {name for _, name in measurements}, set()

@@ -8,7 +8,7 @@ from ..storage import Ledger
 from .sources import Task, sources_of
 
 
-class Progress:
+class PlanProgress:
     """Only the newest step can be measured: the specimen has left the state of all earlier ones."""
 
     def __init__(self, ledger: Ledger, plan: Plan) -> None:

@@ -20,7 +20,7 @@ from .instructions import step_prompt
 from .interaction import Attendant, Interaction, Redirected, StopRequested
 from .measuring import Measurer
 from .opening import adopt_plan, plan_for
-from .progress import Progress
+from .progress import PlanProgress
 from .quick_passes import choose_full_sweeps, review_so_far
 from .readings import ReadingRecorder
 from .sources import Task
@@ -53,7 +53,7 @@ class _Runner:
     def __init__(
         self,
         writer: RunWriter,
-        progress: Progress,
+        progress: PlanProgress,
         interaction: Interaction,
         site: Site,
         transcript: Path | None,

@@ -10,7 +10,7 @@ from ..errors import InputError, StorageError
 from ..storage import Mirror, RunWriter, original_of
 from .dialogue import ACTIONS, Choice, Prompt
 from .interaction import Interaction, StopRequested
-from .progress import Progress
+from .progress import PlanProgress
 
 # Each merge rewrites the whole file, so merging after every step would be quadratic.
 _MERGE_SHARE = 0.02
@@ -21,7 +21,7 @@ _RETRY_EVERY_S = 10
 
 
 class DiskUpkeep:
-    def __init__(self, writer: RunWriter, progress: Progress, interaction: Interaction) -> None:
+    def __init__(self, writer: RunWriter, progress: PlanProgress, interaction: Interaction) -> None:
         self._writer, self._progress, self._interaction = writer, progress, interaction
         self._started_s = time.monotonic()
         self._merging_s = 0.0

@@ -8,7 +8,7 @@ from .. import events
 from ..records import Entry
 
 
-class Course:
+class OperatorDecisions:
     """Sensors go by their present names."""
 
     def __init__(self) -> None:

@@ -14,7 +14,7 @@ _ABOUT_THE_RUN = ("created", "origin", "finished")
 
 def imports_of(ledger: Ledger) -> list[Entry]:
     """The last entry of each import, withdrawn or not, oldest first."""
-    return [entry for entry in ledger.log if isinstance(entry.event, events.Imported)]
+    return [entry for entry in ledger.log if isinstance(entry.event, events.ImportFinished)]
 
 
 def records_to_withdraw(ledger: Ledger, last: Entry) -> tuple[tuple[int, int], ...]:

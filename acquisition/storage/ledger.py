@@ -6,7 +6,7 @@ from zlib import crc32
 
 from .. import events
 from ..records import Entry, Recording, Sensor, Step, Sweep
-from .course import Course
+from .course import OperatorDecisions
 from .observations import Observations
 from .parts import Header
 from .plan_versions import migrated_plan
@@ -35,7 +35,7 @@ class Ledger(Observations):
         self.headers: dict[int, Header] = {}
         self.log: list[Entry] = []
         self.about: dict[str, Any] = {}
-        self.course = Course()
+        self.course = OperatorDecisions()
         self.finished = False
         self.steps: dict[str, Step] = {}
         self.sensors: dict[str, Sensor] = {}

@@ -86,7 +86,7 @@ class CrackingBeam(Structure):
 
 
 @dataclass(frozen=True)
-class Span(Structure):
+class ViaductSpan(Structure):
     """A uniform beam with the viaduct's length, and its first frequency before and after strengthening."""
 
     positions_m: Sequence[float] = (17.85, 5.95)
@@ -161,7 +161,11 @@ def _uneven(seed: int, count: int) -> NDArray[np.float64]:
     return np.random.default_rng([seed, count, 0]).lognormal(0, 0.1, (2, count))
 
 
-STRUCTURES: dict[str, type[Structure]] = {"frp-beam": CrackingBeam, "span": Span, "numerical-beam": SteelBeam}
+STRUCTURES: dict[str, type[Structure]] = {
+    "frp-beam": CrackingBeam,
+    "span": ViaductSpan,
+    "numerical-beam": SteelBeam,
+}
 
 
 def structure(

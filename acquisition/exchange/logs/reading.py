@@ -11,8 +11,8 @@ from ..files import listed
 from ..headings import given_names, heading_rows, name_and_unit, refuse_surplus_columns
 from ..labels import Labels, clean_name, column_key
 from ..tables import Table
-from ..vibration import Hints, Trace
-from ..vibration.columns import Column, find_columns
+from ..vibration import FileChannel, VibrationHints
+from ..vibration.columns import ChannelColumn, find_columns
 from ..vibration.rates import header_rate
 from ..vibration.reading import chosen_traces
 from ..vibration.records import evident_scale, segments_of
@@ -47,7 +47,7 @@ class FileLog:
     is_exported: bool = False
 
 
-def holds_log(tables: list[Table], hints: Hints) -> bool:
+def holds_log(tables: list[Table], hints: VibrationHints) -> bool:
     table = max(tables, key=lambda table: len(table.lines))
     keys = _keys(table)
     if EXPORTED_TIME in keys or "repeat" in keys:
@@ -59,11 +59,11 @@ def holds_log(tables: list[Table], hints: Hints) -> bool:
     except InputError:
         span_s, assumption = 0, "unknown"
     rate_hz = 0 if assumption or not span_s > 0 else (len(start.lines) - 1) / span_s
-    traces = [Trace(c.name, rate_hz, c.unit, table.values[c.index], "") for c in _signals(table, hints)]
+    traces = [FileChannel(c.name, rate_hz, c.unit, table.values[c.index], "") for c in _signals(table, hints)]
     return bool(traces and slow_traces(chosen_traces(traces, hints.channels), hints))
 
 
-def log_in(tables: list[Table], hints: Hints, start: str | None) -> FileLog:
+def log_in(tables: list[Table], hints: VibrationHints, start: str | None) -> FileLog:
     first, *others = segments_of(tables)
     if others or len({table.sheet for table in first}) > 1:
         raise InputError("it holds several tables of readings. Put each in a file, or choose with --sheet.")
@@ -78,7 +78,7 @@ def log_in(tables: list[Table], hints: Hints, start: str | None) -> FileLog:
             "Correct that line, or split the file there."
         )
     columns = [column for column in _signals(table, hints) if keys[column.index] not in ("step", "simulated")]
-    traces = [Trace(c.name, 0, c.unit, np.array([c.index]), "") for c in columns]
+    traces = [FileChannel(c.name, 0, c.unit, np.array([c.index]), "") for c in columns]
     wanted = {int(trace.samples[:][0]) for trace in chosen_traces(traces, hints.channels)}
     is_exported = EXPORTED_TIME in keys
     values, units, note = _channels(
@@ -94,7 +94,7 @@ def log_in(tables: list[Table], hints: Hints, start: str | None) -> FileLog:
     )
 
 
-def log_of_traces(traces: list[Trace], start: str | None) -> FileLog:
+def log_of_traces(traces: list[FileChannel], start: str | None) -> FileLog:
     first = traces[0]
     if any((t.sample_rate_hz, len(t.samples)) != (first.sample_rate_hz, len(first.samples)) for t in traces):
         raise InputError("its readings differ in rate or length. Import each set apart, with --channels.")
@@ -134,12 +134,12 @@ def _keys(table: Table) -> list[str]:
     return [column_key(cell) for cell in [[""] * len(table.values), *heading_rows(table, 1)][-1]]
 
 
-def _time_column(table: Table, hints: Hints) -> Column | None:
+def _time_column(table: Table, hints: VibrationHints) -> ChannelColumn | None:
     # Some loggers write microstrain as uS.
     return next((c for c in find_columns(table, hints) if c.is_time and c.unit not in ("uS", "µS")), None)
 
 
-def _signals(table: Table, hints: Hints) -> list[Column]:
+def _signals(table: Table, hints: VibrationHints) -> list[ChannelColumn]:
     """A reading may have any unit in brackets, and not only one that vibration has."""
     headings = given_names(table, hints.columns) if hints.columns else [[], *heading_rows(table, 1)][-1]
     is_exported = EXPORTED_TIME in _keys(table)
@@ -152,7 +152,7 @@ def _signals(table: Table, hints: Hints) -> list[Column]:
     return signals
 
 
-def _times(table: Table, hints: Hints, start_s: float | None) -> tuple[Floats, bool, str]:
+def _times(table: Table, hints: VibrationHints, start_s: float | None) -> tuple[Floats, bool, str]:
     """Also whether they are the clock's, and what had to be assumed."""
     rows, time = len(table.lines), _time_column(table, hints)
     if hints.sample_rate_hz:

@@ -90,7 +90,7 @@ class Table:
         return self.values[column]
 
 
-class Block:
+class TableBuilder:
     """A table that is still being filled. Its first row settles which columns hold words."""
 
     def __init__(self, sheet: str, header: list[list[str]], first: Sequence[Cell], dialect: Dialect) -> None:
@@ -189,7 +189,7 @@ def opens_block(cells: Sequence[Cell], numbers: Sequence[float | None], header: 
 def find_tables(rows: Iterable[Row], dialect: Dialect, sheet: str = "") -> list[Table]:
     tables: list[Table] = []
     header: list[list[str]] = []
-    block: Block | None = None
+    block: TableBuilder | None = None
     for line, cells in rows:
         if not any(cell != "" for cell in cells):
             continue
@@ -197,7 +197,7 @@ def find_tables(rows: Iterable[Row], dialect: Dialect, sheet: str = "") -> list[
         if block and (block.takes(cells, numbers) or _is_garbled(cells, numbers)):
             block.add(line, cells, numbers)
         elif not block and opens_block(cells, numbers, header):
-            block = Block(sheet, header, cells, dialect)
+            block = TableBuilder(sheet, header, cells, dialect)
             block.add(line, cells, numbers)
         else:
             if block:

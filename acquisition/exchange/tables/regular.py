@@ -11,7 +11,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from ...errors import InputError
-from .blocks import MAX_TEXT_ROWS, Block, Table, opens_block, value_of
+from .blocks import MAX_TEXT_ROWS, Table, TableBuilder, opens_block, value_of
 from .dialect import Dialect, split_line
 
 MAX_LINE_LENGTH = 1_000_000
@@ -55,14 +55,14 @@ def single_table(text: str, dialect: Dialect) -> list[Table]:
     return [replace(table, footer=footer)] if len(table.lines) else []
 
 
-def first_block(text: str, dialect: Dialect) -> tuple[Block, int, int] | None:
+def first_block(text: str, dialect: Dialect) -> tuple[TableBuilder, int, int] | None:
     """The block that the first row of numbers opens, with that row's place in the text and its line."""
     header: list[list[str]] = []
     start = 0
     for number, line in enumerate(itertools.islice(lines_of(text), MAX_TEXT_ROWS), 1):
         cells = cells_of(line, dialect)
         if opens_block(cells, [value_of(cell, dialect) for cell in cells], header):
-            return Block("", header, cells, dialect), start, number
+            return TableBuilder("", header, cells, dialect), start, number
         header += [cells] if any(cells) else []
         start += len(line) + 1
     return None
@@ -81,7 +81,7 @@ def footer_of(text: str, start: int, dialect: Dialect) -> tuple[int, list[list[s
     return end, footer[::-1]
 
 
-def parse_rows(text: str, block: Block, first_line: int) -> tuple[Table, int] | None:
+def parse_rows(text: str, block: TableBuilder, first_line: int) -> tuple[Table, int] | None:
     """The rows as a table and the number of the line after them, or None if one does not fit the block."""
     if (parsed := _parsed(text.encode(), block)) is None:
         return None
@@ -113,7 +113,7 @@ def parse_rows(text: str, block: Block, first_line: int) -> tuple[Table, int] | 
     return table.rows(~is_blank) if is_blank.any() else table, next_line
 
 
-def _parsed(data: bytes, block: Block) -> pa.Table | None:
+def _parsed(data: bytes, block: TableBuilder) -> pa.Table | None:
     dialect = block.dialect
     if dialect.grouping:
         return None

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..labels import Labels
 from ..variables import Variables, named, stated_unit
-from .channels import Trace, is_ramp
+from .channels import FileChannel, is_ramp
 from .rates import INTERVAL_NAME, RATE_NAME, rate_from_interval, time_rate
 from .units import seconds_in
 
@@ -43,7 +43,7 @@ def _time_axes(arrays: Variables) -> Variables:
     return {name: axis for name, axis in axes.items() if len(axis) >= _MIN_SAMPLES}
 
 
-def array_traces(variables: Variables, wants_all: bool) -> list[Trace]:
+def array_traces(variables: Variables, wants_all: bool) -> list[FileChannel]:
     arrays = _real_arrays(variables)
     long = {name: array for name, array in arrays.items() if max(array.shape, default=0) >= _MIN_SAMPLES}
     time_name = next(iter(_time_axes(arrays)), None)
@@ -80,7 +80,7 @@ def _rate(arrays: Variables, time_name: str | None, time_unit: str) -> tuple[flo
     )
 
 
-def _traces(name: str, variables: Variables, rate_hz: float, reading: str) -> Iterator[Trace]:
+def _traces(name: str, variables: Variables, rate_hz: float, reading: str) -> Iterator[FileChannel]:
     """The longest axis is time. Three axes are [record, channel, sample]."""
     array = variables[name]
     if array.ndim > 3:
@@ -99,7 +99,7 @@ def _traces(name: str, variables: Variables, rate_hz: float, reading: str) -> It
         labels = Labels(state=states[record] if states else None)
         for channel, unit, samples in zip(names, units, channels, strict=True):
             if not is_ramp(samples):
-                yield Trace(channel, rate_hz, unit, samples, reading, record, labels=labels)
+                yield FileChannel(channel, rate_hz, unit, samples, reading, record, labels=labels)
 
 
 def _texts(variables: Variables, pattern: str, count: int) -> list[str]:

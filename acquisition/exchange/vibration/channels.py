@@ -20,7 +20,7 @@ class Samples(Protocol):
 
 
 @dataclass(frozen=True)
-class Hints:
+class VibrationHints:
     """What the user says about a file that does not say it itself."""
 
     sample_rate_hz: float | None = None
@@ -34,7 +34,7 @@ class Hints:
 
 
 @dataclass(frozen=True)
-class Trace:
+class FileChannel:
     """A channel as found in a file. Its rate is 0 while unknown."""
 
     name: str

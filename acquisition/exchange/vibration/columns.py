@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..headings import bracketed, given_names, heading_rows, setting, unit_candidates
 from ..tables import Table
 from ..text import restored
-from .channels import Hints
+from .channels import VibrationHints
 from .rates import header_rate, seconds_with_unit, stated_rate
 from .slow_logs import is_reading
 from .units import is_acceleration, is_unit, seconds_in
@@ -26,7 +26,7 @@ _FREQUENCY = re.compile(r"f|freq.*|.*[(\[/][km]?hz[)\]]?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Column:
+class ChannelColumn:
     index: int
     name: str
     unit: str
@@ -50,7 +50,7 @@ class Column:
         return not self.unit and bool(_FREQUENCY.fullmatch(self.name))
 
 
-def looks_like_time_history(tables: list[Table], hints: Hints) -> bool:
+def looks_like_time_history(tables: list[Table], hints: VibrationHints) -> bool:
     table = max(tables, key=lambda table: len(table.lines))
     columns = find_columns(table, hints)
     if hints.sample_rate_hz or any(column.name and is_acceleration(column.unit) for column in columns):
@@ -74,7 +74,7 @@ def _could_be_frequency(values: NDArray[np.float64]) -> bool:
     return bool(is_steady and not is_counter and not (values < 0).any())
 
 
-def find_columns(table: Table, hints: Hints) -> list[Column]:
+def find_columns(table: Table, hints: VibrationHints) -> list[ChannelColumn]:
     """The columns that hold numbers, or should."""
     names, units = (given_names(table, hints.columns), []) if hints.columns else _names_and_units(table)
     units = [*(units or ["", *setting(table, "y_unit_label")]), *[""] * len(names)]
@@ -83,7 +83,7 @@ def find_columns(table: Table, hints: Hints) -> list[Column]:
     for index, (heading, unit) in enumerate(zip(names, units, strict=False)):
         readings = (pair for pair in unit_candidates(heading) if pair[0] and _is_unit_of(heading, pair[1]))
         name, own_unit = next(readings, (heading, ""))
-        column = Column(index, restored(name), own_unit or unit, _is_erratic(table.values[index]))
+        column = ChannelColumn(index, restored(name), own_unit or unit, _is_erratic(table.values[index]))
         if column.is_signal and not column.unit:
             column = replace(column, unit=common_unit)
         is_damaged = bool(column.unit and re.search(r"\d", table.flaws.get(index, (0, ""))[1]))

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...errors import InputError
 from ..files import check_size, library_errors, listed
-from .channels import Trace
+from .channels import FileChannel
 from .on_disk import OnDisk, has_short_segments
 from .rates import rate_from_interval, time_rate
 from .units import seconds_in
@@ -25,7 +25,7 @@ _UFF_FUNCTIONS = {2: "an auto spectrum", 3: "a cross spectrum", 4: "a frequency 
 
 
 @contextmanager
-def open_tdms(path: Path) -> Iterator[list[Trace]]:
+def open_tdms(path: Path) -> Iterator[list[FileChannel]]:
     from nptdms import TdmsFile
     from nptdms.log import log_manager
 
@@ -43,7 +43,7 @@ def open_tdms(path: Path) -> Iterator[list[Trace]]:
         yield traces
 
 
-def _group_traces(group: Any, can_stream: bool) -> Iterator[Trace]:
+def _group_traces(group: Any, can_stream: bool) -> Iterator[FileChannel]:
     channels = [channel for channel in group.channels() if len(channel) > 1]
     clock = next(
         (c for c in channels if c.dtype.kind == "M" or c.name.lower() in ("time", "t", "time (s)")), None
@@ -72,7 +72,7 @@ def _group_traces(group: Any, can_stream: bool) -> Iterator[Trace]:
             reading = f"TDMS, rate from channel {clock.name!r}"
         unit = str(about.get("unit_string") or about.get("NI_UnitDescription") or "")
         samples = OnDisk(channel, len(channel), can_stream)
-        yield Trace(channel.name, rate_hz, unit, samples, reading, start=_start(about))
+        yield FileChannel(channel.name, rate_hz, unit, samples, reading, start=_start(about))
 
 
 def _start(properties: dict[str, Any]) -> datetime | None:
@@ -84,7 +84,7 @@ def _start(properties: dict[str, Any]) -> datetime | None:
     return start.astype("datetime64[us]").item().replace(tzinfo=UTC) + offset
 
 
-def _recovered(traces: list[Trace], empty_names: list[str]) -> list[Trace]:
+def _recovered(traces: list[FileChannel], empty_names: list[str]) -> list[FileChannel]:
     """A cut leaves channels with different lengths. They end together, unless that loses half."""
     recovered = []
     for trace in traces:
@@ -98,7 +98,7 @@ def _recovered(traces: list[Trace], empty_names: list[str]) -> list[Trace]:
     return recovered
 
 
-def read_uff(path: Path) -> list[Trace]:
+def read_uff(path: Path) -> list[FileChannel]:
     import pyuff
 
     check_size(path, MAX_UFF_MB)
@@ -132,7 +132,7 @@ def _is_time_history(data: dict[str, Any]) -> bool:
     return is_history and not np.iscomplexobj(data["data"])
 
 
-def _uff_trace(data: dict[str, Any]) -> Trace:
+def _uff_trace(data: dict[str, Any]) -> FileChannel:
     count, values = data["num_pts"], data["data"]
     # Some writers fill the last line with zeros.
     if not 0 <= len(values) - count < _UFF_VALUES_A_LINE or values[count:].any():
@@ -151,4 +151,6 @@ def _uff_trace(data: dict[str, Any]) -> Trace:
     names = [data["rsp_ent_name"], point, data["ordinate_axis_lab"], data["id1"]]
     name = next((name for name in names if name not in ("", "NONE")), "channel")
     unit = data["ordinate_axis_units_lab"].removeprefix("NONE")
-    return Trace(name, float(rate_hz), unit, values[:count], "UFF58 time response, rate from the header")
+    return FileChannel(
+        name, float(rate_hz), unit, values[:count], "UFF58 time response, rate from the header"
+    )

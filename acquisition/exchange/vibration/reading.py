@@ -16,7 +16,7 @@ from ..headings import parse_names
 from ..tables import Table, read_tables
 from ..variables import ARRAY_SUFFIXES, Variables, read_variables
 from .arrays import array_traces
-from .channels import Channel, Hints, Trace
+from .channels import Channel, FileChannel, VibrationHints
 from .loggers import open_tdms, read_uff
 from .rates import GIVE_RATE
 from .records import numbered, table_traces, with_count_checked
@@ -43,15 +43,15 @@ def read_vibration(
     columns of a table in order, as in "time (ms), deck (g)", with "-" for one to skip.
     """
     path = Path(path)
-    hints = Hints(sample_rate_hz, unit, channels, columns)
+    hints = VibrationHints(sample_rate_hz, unit, channels, columns)
     with naming(path), open_traces(path, hints, sheet, decimal) as traces:
         return [_loaded(trace) for trace in traces]
 
 
 @contextmanager
 def open_traces(
-    path: Path, hints: Hints, sheet: str | None = None, decimal: str | None = None
-) -> Iterator[list[Trace]]:
+    path: Path, hints: VibrationHints, sheet: str | None = None, decimal: str | None = None
+) -> Iterator[list[FileChannel]]:
     suffix = path.suffix.lower()
     if suffix == ".tdms":
         with open_tdms(path) as traces:
@@ -64,22 +64,24 @@ def open_traces(
         yield traces_in(read_tables(path, sheet, decimal), hints)
 
 
-def traces_in(tables: list[Table], hints: Hints) -> list[Trace]:
+def traces_in(tables: list[Table], hints: VibrationHints) -> list[FileChannel]:
     return _settled(table_traces(tables, hints), hints)
 
 
-def traces_of_records(records: list[list[Trace]], table: Table, row_count: int, hints: Hints) -> list[Trace]:
+def traces_of_records(
+    records: list[list[FileChannel]], table: Table, row_count: int, hints: VibrationHints
+) -> list[FileChannel]:
     """For the records of one table that was read in pieces."""
     return _settled(
         numbered([with_count_checked(each, table, row_count, row_count) for each in records]), hints
     )
 
 
-def traces_among(variables: Variables, hints: Hints) -> list[Trace]:
+def traces_among(variables: Variables, hints: VibrationHints) -> list[FileChannel]:
     return _settled(array_traces(variables, wants_all=bool(hints.channels)), hints)
 
 
-def _loaded(trace: Trace) -> Channel:
+def _loaded(trace: FileChannel) -> Channel:
     samples = np.asarray(trace.samples[:])
     samples = np.ascontiguousarray(samples, np.result_type(samples, np.float32))
     return Channel(
@@ -94,7 +96,7 @@ def _loaded(trace: Trace) -> Channel:
     )
 
 
-def _settled(traces: list[Trace], hints: Hints) -> list[Trace]:
+def _settled(traces: list[FileChannel], hints: VibrationHints) -> list[FileChannel]:
     """Picks the channels, and fills in what the options supply."""
     traces = [trace for trace in _uniquely_named(traces) if len(trace.samples) > 1]
     if not traces:
@@ -120,10 +122,10 @@ def _settled(traces: list[Trace], hints: Hints) -> list[Trace]:
     return _apart_by_start(settled)
 
 
-def _apart_by_start(traces: list[Trace]) -> list[Trace]:
+def _apart_by_start(traces: list[FileChannel]) -> list[FileChannel]:
     """Channels that start over half a sample apart share no time axis, so each start is a record."""
     timed = sorted((trace for trace in traces if trace.start), key=lambda trace: trace.start or 0)
-    firsts: list[Trace] = []
+    firsts: list[FileChannel] = []
     records = {}
     for trace in timed:
         if not firsts or _seconds_between(firsts[-1], trace) > 0.5 / trace.sample_rate_hz:
@@ -141,11 +143,11 @@ def _apart_by_start(traces: list[Trace]) -> list[Trace]:
     ]
 
 
-def _seconds_between(earlier: Trace, later: Trace) -> float:
+def _seconds_between(earlier: FileChannel, later: FileChannel) -> float:
     return (later.start - earlier.start).total_seconds() if earlier.start and later.start else 0
 
 
-def _uniquely_named(traces: list[Trace]) -> Iterator[Trace]:
+def _uniquely_named(traces: list[FileChannel]) -> Iterator[FileChannel]:
     counts: Counter[tuple[int, str]] = Counter()
     for trace in traces:
         counts[trace.record, trace.name] += 1
@@ -153,11 +155,11 @@ def _uniquely_named(traces: list[Trace]) -> Iterator[Trace]:
         yield replace(trace, name=f"{trace.name} ({count})") if count > 1 else trace
 
 
-def chosen_traces(traces: list[Trace], channels: str | None) -> list[Trace]:
+def chosen_traces(traces: list[FileChannel], channels: str | None) -> list[FileChannel]:
     if not channels:
         return traces
 
-    def matches(trace: Trace, pattern: str) -> bool:
+    def matches(trace: FileChannel, pattern: str) -> bool:
         return fnmatchcase(trace.name.lower(), pattern.lower().replace("[", "[[]"))
 
     patterns = parse_names(channels)
@@ -168,7 +170,7 @@ def chosen_traces(traces: list[Trace], channels: str | None) -> list[Trace]:
     return [trace for trace in traces if any(matches(trace, pattern) for pattern in patterns)]
 
 
-def _without_slow_readings(traces: list[Trace]) -> list[Trace]:
+def _without_slow_readings(traces: list[FileChannel]) -> list[FileChannel]:
     """Loggers put a few values of temperature or wind beside the records."""
     longest: dict[int, int] = {}
     for trace in traces:

@@ -12,8 +12,8 @@ from ...errors import InputError
 from ..headings import heading_rows, refuse_surplus_columns, setting
 from ..labels import label_columns, label_runs, label_starts
 from ..tables import Table, interruption
-from .channels import Hints, Trace, is_ramp
-from .columns import Column, clock_column, find_columns, has_headings
+from .channels import FileChannel, VibrationHints, is_ramp
+from .columns import ChannelColumn, clock_column, find_columns, has_headings
 from .rates import clock_seconds, header_rate, time_rate
 from .slow_logs import is_reading
 from .units import seconds_in
@@ -24,7 +24,7 @@ _CHANNEL_HEADING = re.compile(r"(channel|sensor|axis)[ _]?(name|id|no\.?)?|varia
 _MAX_STACKED = 32
 
 
-def table_traces(tables: list[Table], hints: Hints) -> list[Trace]:
+def table_traces(tables: list[Table], hints: VibrationHints) -> list[FileChannel]:
     records = []
     for pieces in segments_of(tables):
         counts = len(pieces[-1].lines), sum(len(piece.lines) for piece in pieces)
@@ -33,11 +33,11 @@ def table_traces(tables: list[Table], hints: Hints) -> list[Trace]:
     return numbered(records)
 
 
-def numbered(records: list[list[Trace]]) -> list[Trace]:
+def numbered(records: list[list[FileChannel]]) -> list[FileChannel]:
     return [replace(trace, record=number) for number, record in enumerate(records) for trace in record]
 
 
-def last_record_start(table: Table, hints: Hints) -> int:
+def last_record_start(table: Table, hints: VibrationHints) -> int:
     names, columns = _labels_and_columns(table, hints)
     start = label_starts(table, names, np.arange(len(table.lines)))[-1]
     times = _time_columns(table, columns)
@@ -56,7 +56,7 @@ def segments_of(tables: list[Table]) -> list[list[Table]]:
             if first.header[-1:] == table.header[-1:] or table.repeats_header_of(first):
                 groups[-1].append(table)
                 continue
-            if not any(column.is_time or column.unit for column in find_columns(table, Hints())):
+            if not any(column.is_time or column.unit for column in find_columns(table, VibrationHints())):
                 raise interruption(groups[-1][-1], table)
         if len(table.lines) >= min(longest, 10):
             groups.append([table])
@@ -69,7 +69,7 @@ def _with_numbers_as_headings(table: Table) -> Table:
     numbers = first[~np.isnan(first)]
     if len(numbers) < 2 or numbers[0] not in (0, 1) or (np.diff(numbers) != 1).any() or table.words:
         return table
-    is_named = any(column.name for column in find_columns(table, Hints()))
+    is_named = any(column.name for column in find_columns(table, VibrationHints()))
     if is_named or is_ramp(table.values[0]) or not (table.values[:, 1:20] % 1 > 0).any():
         return table
     header = [*table.header, ["" if np.isnan(value) else f"{value:g}" for value in first]]
@@ -89,17 +89,17 @@ def _refuse_stacked_channels(table: Table) -> None:
                 )
 
 
-def _labels_and_columns(table: Table, hints: Hints) -> tuple[dict[str, int], list[Column]]:
+def _labels_and_columns(table: Table, hints: VibrationHints) -> tuple[dict[str, int], list[ChannelColumn]]:
     names = label_columns(table, hints.columns)
     return names, [column for column in find_columns(table, hints) if column.index not in names.values()]
 
 
-def _time_columns(table: Table, columns: list[Column]) -> list[Column]:
+def _time_columns(table: Table, columns: list[ChannelColumn]) -> list[ChannelColumn]:
     # A column of dates beside the times may not change at all.
     return [c for c in columns if c.is_time and (table.values[c.index] != table.values[c.index, 0]).any()]
 
 
-def records_in(table: Table, hints: Hints) -> Iterator[tuple[slice, list[Trace]]]:
+def records_in(table: Table, hints: VibrationHints) -> Iterator[tuple[slice, list[FileChannel]]]:
     """The rows and the channels of each record."""
     table = _with_numbers_as_headings(table)
     if not hints.columns:
@@ -133,7 +133,7 @@ def records_in(table: Table, hints: Hints) -> Iterator[tuple[slice, list[Trace]]
                     own or times[0], slice(rows.start, rows.start + len(samples))
                 )
                 name = column.name or f"column {column.index + 1}"
-                record.append(Trace(name, rate_hz, column.unit, samples, reading, labels=labels))
+                record.append(FileChannel(name, rate_hz, column.unit, samples, reading, labels=labels))
             yield rows, record
 
 
@@ -164,7 +164,7 @@ class _Clock:
     dates: NDArray[np.object_] | None
     is_overridden: bool
 
-    def rate(self, time: Column | None, rows: slice) -> tuple[float, str]:
+    def rate(self, time: ChannelColumn | None, rows: slice) -> tuple[float, str]:
         def place(row: int) -> str:
             return self.table.place(self.table.lines[rows][row])
 
@@ -190,7 +190,7 @@ class _Clock:
         return rate_hz, "rate from the time column"
 
 
-def evident_scale(time: Column, values: NDArray[np.float64]) -> float | None:
+def evident_scale(time: ChannelColumn, values: NDArray[np.float64]) -> float | None:
     """Seconds in one unit of a column that states none: LabVIEW's, a spreadsheet's dates, or Unix times."""
     if time.name.lower() == "x_value":
         return 1.0
@@ -199,7 +199,9 @@ def evident_scale(time: Column, values: NDArray[np.float64]) -> float | None:
     return next((scale for scale in (1.0, 1e-3, 1e-6, 1e-9) if 1e9 < values[0] * scale < 5e9), None)
 
 
-def with_count_checked(record: list[Trace], segment: Table, count: int, total_count: int) -> list[Trace]:
+def with_count_checked(
+    record: list[FileChannel], segment: Table, count: int, total_count: int
+) -> list[FileChannel]:
     """Compares the last segment's rows with the count that a LabVIEW header declares."""
     declared = max((int(cell) for cell in setting(segment, "samples") if cell.isdecimal()), default=0)
     if not declared or not record or count % declared == 0 or total_count == declared:

@@ -7,7 +7,7 @@ import numpy as np
 from ...errors import InputError
 from ...forces import newtons_in
 from ..files import listed
-from .channels import Hints, Trace
+from .channels import FileChannel, VibrationHints
 from .units import is_reading_unit, to_stored_unit
 
 _READING_NAME = re.compile(
@@ -28,7 +28,7 @@ def is_reading(name: str, unit: str) -> bool:
     return to_stored_unit(unit)[0] != "g" and (is_reading_unit(unit) or bool(_READING_NAME.search(name)))
 
 
-def slow_traces(traces: list[Trace], hints: Hints) -> list[Trace]:
+def slow_traces(traces: list[FileChannel], hints: VibrationHints) -> list[FileChannel]:
     """Those that make the file a log of readings. Judged as vibration, the loading would read as damage."""
     units = {to_stored_unit(trace.unit or hints.unit or "")[0] for trace in traces}
     # An exported run numbers its repeats, and holds only what was taken for vibration before.
@@ -40,7 +40,7 @@ def slow_traces(traces: list[Trace], hints: Hints) -> list[Trace]:
     return [trace for trace in traces if 100 * len(trace.samples) > longest and _is_slow(trace, hints)]
 
 
-def refuse_slow_log(traces: list[Trace], hints: Hints) -> None:
+def refuse_slow_log(traces: list[FileChannel], hints: VibrationHints) -> None:
     if slow := slow_traces(traces, hints):
         names = listed({f"{trace.name} ({trace.unit})" if trace.unit else trace.name: None for trace in slow})
         raise InputError(
@@ -49,7 +49,7 @@ def refuse_slow_log(traces: list[Trace], hints: Hints) -> None:
         )
 
 
-def is_excitation(trace: Trace) -> bool:
+def is_excitation(trace: FileChannel) -> bool:
     """A hammer's or a shaker's force swings about zero, and a frame's load does not."""
     if not newtons_in(trace.unit):
         return False
@@ -60,14 +60,14 @@ def is_excitation(trace: Trace) -> bool:
     )
 
 
-def _is_slow(trace: Trace, hints: Hints) -> bool:
+def _is_slow(trace: FileChannel, hints: VibrationHints) -> bool:
     rate_hz = hints.sample_rate_hz or trace.sample_rate_hz
     if _FRAME_UNIT.fullmatch(trace.unit) or 0 < rate_hz <= 1 / _SLOW_S:
         return True
     return is_reading(trace.name, trace.unit) and _moves_slowly(trace, rate_hz)
 
 
-def _moves_slowly(trace: Trace, rate_hz: float) -> bool:
+def _moves_slowly(trace: FileChannel, rate_hz: float) -> bool:
     samples = np.asarray(trace.samples[:_MOST_SAMPLES], float)
     samples = samples[np.isfinite(samples)]
     width = max(1, int(min(_SLOW_S * rate_hz or np.inf, len(samples) / _FEWEST_MEANS)))

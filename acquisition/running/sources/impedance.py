@@ -16,7 +16,7 @@ from ..bench import Bench
 from ..dialogue import Choice, Prompt
 from .look_points import look_points
 from .patch_checks import check_patches
-from .patches import Appearance, PatchMemory, Spot, verify_fixture, verify_open_circuit
+from .patches import Appearance, PatchMemory, SpotImpedance, verify_fixture, verify_open_circuit
 from .source import Attempt, CheckResult, Source, SuspectSensorError, Task, active_sensors
 
 # Before this share of a sweep, its pace says less than the estimate does.
@@ -177,7 +177,7 @@ class ImpedanceSource(Source):
         if switch:
             stray_nf = verify_open_circuit(analyzer, switch, self.plan)
             switch.select(self._channels[name])
-        spot = Spot.read(analyzer, self._settings.level_v)
+        spot = SpotImpedance.read(analyzer, self._settings.level_v)
         problem = None if attempt.is_trusted else memory.problem_before(name, spot, stray_nf, analyzer)
         # With nobody to ask, a suspect sweep is taken all the same, and can be accepted later.
         if problem and not stage.every_s:

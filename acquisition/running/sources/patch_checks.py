@@ -7,7 +7,7 @@ from typing import Any
 from ....instruments import Analyzer, Switch
 from ...plans import Plan
 from ...survey import describe_survey, proposed_bands_hz, survey_grid_hz
-from .patches import Spot, capacitance_problem, verify_fixture, verify_open_circuit
+from .patches import SpotImpedance, capacitance_problem, verify_fixture, verify_open_circuit
 from .source import CheckResult
 
 # Patches of one type differ by up to the first share, and a pair reads within the second of its sum.
@@ -23,7 +23,7 @@ def check_patches(
     surveys: bool,
 ) -> Iterator[CheckResult]:
     yield _compensation(analyzer.compensation())
-    readings: dict[str, tuple[Spot, float]] = {}
+    readings: dict[str, tuple[SpotImpedance, float]] = {}
     surveyed, settings = [], plan.sweep_settings
     for sensor in plan.sensors:
         stray_nf = 0.0
@@ -33,7 +33,7 @@ def check_patches(
         elif not connect_by_hand(sensor.name):
             yield CheckResult("warning", f"sensor {sensor.name}", "not checked: somebody has to connect it.")
             continue
-        readings[sensor.name] = (Spot.read(analyzer, plan.sweep_settings.level_v), stray_nf)
+        readings[sensor.name] = (SpotImpedance.read(analyzer, plan.sweep_settings.level_v), stray_nf)
         if surveys:
             spectrum = analyzer.sweep(
                 survey_grid_hz(settings.frequency_hz), settings.level_v, settings.precision
@@ -49,7 +49,7 @@ def check_patches(
             yield CheckResult("ok", f"{kind} channel", f"{channel} reads as {kind}")
 
 
-def _capacitances(plan: Plan, readings: dict[str, tuple[Spot, float]]) -> Iterator[CheckResult]:
+def _capacitances(plan: Plan, readings: dict[str, tuple[SpotImpedance, float]]) -> Iterator[CheckResult]:
     planned_nf = {sensor.name: sensor.capacitance_nf for sensor in plan.sensors if sensor.capacitance_nf}
     found_nf = {name: spot.capacitance_nf for name, (spot, _) in readings.items()}
     for name, (spot, stray_nf) in readings.items():

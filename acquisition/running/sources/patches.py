@@ -26,12 +26,12 @@ _SHAPE_BINS = 900
 
 
 @dataclass(frozen=True)
-class Spot:
+class SpotImpedance:
     impedance_ohm: complex
     frequency_hz: float = _SPOT_HZ
 
     @classmethod
-    def read(cls, analyzer: Analyzer, level_v: float) -> "Spot":
+    def read(cls, analyzer: Analyzer, level_v: float) -> "SpotImpedance":
         frequency_hz = analyzer.nearest_frequency_hz(_SPOT_HZ)
         return cls(analyzer.spot(frequency_hz, level_v), frequency_hz)
 
@@ -50,7 +50,7 @@ class Spot:
 def verify_open_circuit(analyzer: Analyzer, switch: Switch, plan: Plan) -> float:
     """Opens every channel, and returns the capacitance in nF that is left."""
     switch.open_all()
-    spot = Spot.read(analyzer, plan.sweep_settings.level_v)
+    spot = SpotImpedance.read(analyzer, plan.sweep_settings.level_v)
     if spot.is_short or abs(spot.capacitance_nf) > plan.sweep_settings.max_open_nf:
         reading = "a short" if spot.is_short else f"{spot.capacitance_nf:.3g} nF"
         raise InstrumentError(
@@ -65,7 +65,7 @@ def verify_fixture(analyzer: Analyzer, switch: Switch, plan: Plan, kind: str) ->
     channel, settings = getattr(plan.switch, f"{kind}_channel"), plan.sweep_settings
     verify_open_circuit(analyzer, switch, plan)
     switch.select(channel)
-    spot = Spot.read(analyzer, settings.level_v)
+    spot = SpotImpedance.read(analyzer, settings.level_v)
     is_open = not spot.is_short and abs(spot.capacitance_nf) <= settings.max_open_nf
     if not (is_open if kind == "open" else abs(spot.impedance_ohm) < _MAX_LEAD_OHM):
         raise InstrumentError(f"Channel {channel} does not read as {kind}. Check switch.{kind}_channel.")
@@ -73,7 +73,7 @@ def verify_fixture(analyzer: Analyzer, switch: Switch, plan: Plan, kind: str) ->
 
 
 def capacitance_problem(
-    spot: Spot, expected_nf: float | None, stray_nf: float, others_nf: dict[str, float]
+    spot: SpotImpedance, expected_nf: float | None, stray_nf: float, others_nf: dict[str, float]
 ) -> str | None:
     """What is wrong with a patch that reads like this, to follow the words "Sensor N"."""
     found_nf = spot.capacitance_nf
@@ -142,7 +142,9 @@ class PatchMemory:
         for known in (self._first, self._latest, self._sources):
             known.pop(sensor, None)
 
-    def problem_before(self, sensor: str, spot: Spot, stray_nf: float, analyzer: Analyzer) -> str | None:
+    def problem_before(
+        self, sensor: str, spot: SpotImpedance, stray_nf: float, analyzer: Analyzer
+    ) -> str | None:
         known_nf = {name: source["capacitance_nf"] for name, source in self._sources.items()}
         known_nf = {
             name: value for name, value in (self._planned_nf | known_nf).items() if value and value > 0
@@ -162,7 +164,7 @@ class PatchMemory:
             return f"was last swept with other compensation ({was}). Restore that, or start a new baseline."
         return None
 
-    def problem_after(self, sensor: str, seen: Appearance, spot: Spot) -> str | None:
+    def problem_after(self, sensor: str, seen: Appearance, spot: SpotImpedance) -> str | None:
         if not seen.loss_f.size:
             return "gave no valid point. Check its leads."
         distances = {
