@@ -9,6 +9,7 @@ from .amend import amend
 from .analyze import analyze
 from .check import check
 from .classify import classify
+from .compare import compare
 from .demo import demo
 from .files import export, import_files
 from .init import init
@@ -32,7 +33,7 @@ def _group(text: str) -> typer.Typer:
 
 
 app = _group("Load a structure step by step, lose no measurement, and see whether and where it changed.")
-for command in (demo, init, check, run, amend, gui, view, analyze, classify, report, export):
+for command in (demo, init, check, run, amend, gui, view, analyze, compare, classify, report, export):
     app.command()(expanding_paths(command))
 app.command("import")(expanding_paths(import_files))
 app.add_typer(

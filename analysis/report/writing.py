@@ -1,6 +1,7 @@
 """Fills the report's template and writes the file."""
 
 import base64
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import partial
 from importlib.metadata import version
@@ -11,6 +12,7 @@ import jinja2
 from matplotlib.figure import Figure
 
 from ...acquisition import InputError, Run
+from ..comparison import ComparedRun, comparison_listing
 from ..drawing import listings
 from ..drawing.marks import LOOKS, Mark
 from ..drawing.modes import mode_courses
@@ -40,6 +42,14 @@ def write_report(
     return target
 
 
+def write_comparison(runs: Sequence[ComparedRun], path: str | PathLike[str]) -> Path:
+    """As `write_report`, for the result of `compare_runs`."""
+    target = _checked_target(Path(path))
+    template = _environment(any(run.simulated for run in runs)).get_template("comparison.jinja")
+    target.write_text(template.render(runs=runs, listing=comparison_listing(runs)), "utf-8", "replace")
+    return target
+
+
 def _checked_target(path: Path) -> Path:
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name the report's file, such as {path / 'report.html'}.")
@@ -57,25 +67,26 @@ def _checked_target(path: Path) -> Path:
 
 
 def _render(run: Run, study: Study, choices: list[str]) -> str:
+    environment = _environment(run.simulated)
+    environment.globals.update(
+        run=run, study=study, timeline=timeline_of(run, study), plan=run.plan, choices=choices
+    )
+    environment.globals.update(photos=photos, rows=rows, setup=setup, listings=listings)
+    environment.globals.update(mode_courses=mode_courses, sketch_at=sketch_at)
+    environment.globals.update(response_pair=response_pair, struck_recordings=struck_recordings)
+    return environment.get_template("report.jinja").render()
+
+
+def _environment(simulated: bool) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters.update(
-        number=listings.number, moment=rows.moment, uri=partial(_data_uri, run.simulated)
-    )
-    environment.globals.update(
-        run=run, study=study, timeline=timeline_of(run, study), plan=run.plan, choices=choices
-    )
-    environment.globals.update(
-        draw=figures, photos=photos, rows=rows, setup=setup, listings=listings, looks=LOOKS, Mark=Mark
-    )
-    environment.globals.update(mode_courses=mode_courses, sketch_at=sketch_at)
-    environment.globals.update(response_pair=response_pair, struck_recordings=struck_recordings)
-    return environment.get_template("report.jinja").render(
-        version=version("loadstep"), written_utc=datetime.now(UTC).isoformat()
-    )
+    environment.filters.update(number=listings.number, moment=rows.moment, uri=partial(_data_uri, simulated))
+    environment.globals.update(draw=figures, looks=LOOKS, Mark=Mark, simulated=simulated)
+    environment.globals.update(version=version("loadstep"), written_utc=datetime.now(UTC).isoformat())
+    return environment
 
 
 def _data_uri(simulated: bool, figure: Figure) -> str:

@@ -1,6 +1,7 @@
 """Matplotlib figures, one page wide. Each function gives None where the run has nothing for it."""
 
 from .canvas import MOST_PANELS, figure_svg, save_figure
+from .comparison import compared_change_figure, compared_deflection_figure
 from .indicators import indicator_figure, overlap_figure
 from .latent import drift_figure, joint_figure, trail_figure
 from .loading import load_deflection_figure, stiffness_figure
@@ -21,6 +22,8 @@ __all__ = [
     "TRACE_SAMPLES",
     "band_figure",
     "change_figure",
+    "compared_change_figure",
+    "compared_deflection_figure",
     "drift_figure",
     "figure_svg",
     "history_figure",
