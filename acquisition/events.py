@@ -114,7 +114,7 @@ class ImportWarned(Event, action="import_warning"): ...
 
 @dataclass(frozen=True)
 class ImportWithdrawn(Event, action="withdrawn"):
-    # The sequence of its `ImportFinished` entry, and (first, last) of each run of records that no longer count.
+    # The sequence of its `ImportFinished`, and (first, last) of each run of records that no longer count.
     entry: int
     records: tuple[tuple[int, int], ...]
 
