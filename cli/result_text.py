@@ -64,7 +64,7 @@ def _step_table(steps: list[Row], most_rows: int) -> str:
         rows.append(
             (
                 row["step"],
-                number(row["load_kn"], "g"),
+                number(row["load_kn"], ".4g"),
                 _status(row),
                 row["trend"] or "-",
                 number(row["score"]),

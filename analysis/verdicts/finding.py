@@ -156,10 +156,10 @@ def _uncalibrated_story(kind: Kind, told: Told) -> str:
 
 
 def _named(step: StepVerdict) -> str:
-    load = f"{step.load_kn:g}" if step.load_kn else ""
-    return f"step {step.step}" + (
-        "" if (load in step.step and "kn" in step.step.lower()) or not load else f" ({load} kN)"
-    )
+    """With its load, unless its name gives that."""
+    load = f"{step.load_kn:.4g}" if step.load_kn else ""
+    is_in_name = step.step.lower().replace(" ", "") == f"{load}kn"
+    return f"step {step.step} ({load} kN)" if load and not is_in_name else f"step {step.step}"
 
 
 def _notes(steps: Sequence[StepVerdict]) -> list[str]:

@@ -46,12 +46,16 @@ def sentences(parts: Iterable[str | None]) -> str:
     return " ".join(part[0].upper() + part[1:] for part in parts if part)
 
 
-def percent(value: float) -> str:
-    return f"{float(f'{value:.2g}'):g} %" if abs(value) >= 1e-3 else "0 %"
+def percent(value: float, digits: int = 2) -> str:
+    return f"{float(f'{value:.{digits}g}'):g} %" if abs(value) >= 1e-3 else "0 %"
 
 
 def interval(size: Estimate) -> str:
-    return f"{percent(size.value)} ({percent(size.low).removesuffix(' %')} to {percent(size.high)})"
+    values = (size.value, size.low, size.high)
+    # A third digit, where two would not tell the value from its bounds.
+    digits = 2 if len({percent(value) for value in values}) == len(values) else 3
+    value, low, high = (percent(value, digits) for value in values)
+    return f"{value} ({low.removesuffix(' %')} to {high})"
 
 
 def omission_reason(omission: Omission) -> str:
