@@ -221,7 +221,12 @@ class MainWindow(QMainWindow):
         add(file, "Close the window", "Ctrl+Q", self.close)
         bar.addMenu(view)
         for index, name in enumerate(PAGES):
-            add(view, name, f"Ctrl+{index + 1}", on_run(lambda shown, index=index: shown.turn_to(index)))
+            add(
+                view,
+                name,
+                f"Ctrl+{(index + 1) % 10}",
+                on_run(lambda shown, index=index: shown.turn_to(index)),
+            )
         view.addSeparator()
         add(view, "Step before", "Left", on_run(lambda shown: shown.step_by(-1)))
         add(view, "Step after", "Right", on_run(lambda shown: shown.step_by(1)))

@@ -11,6 +11,7 @@ from .frame import Frame, Selection
 from .heatmap import HeatMap
 from .indicators import Indicator, OverlapMatrix, reading
 from .latent import LatentMap
+from .loading import LoadDeflection, Stiffness
 from .log import Log
 from .modes import ModeChoice, ModePlot, ModeShape, ModeTable
 from .panel import Panel
@@ -91,12 +92,20 @@ def _hammer(selection: Selection) -> Page:
     return Page(column(Response(selection)))
 
 
+def _load(selection: Selection) -> Page:
+    return Page(row((LoadDeflection(selection), 3), (Stiffness(selection), 2)))
+
+
 def _log(_: Selection) -> Page:
     return Page(column(Log()))
 
 
 def _has_accelerometers(timeline: Timeline) -> bool:
     return bool(timeline.accelerometers)
+
+
+def _has_deflection(timeline: Timeline) -> bool:
+    return any(channel.kind == "deflection" for channel in timeline.reading_channels)
 
 
 def _has_patches(timeline: Timeline) -> bool:
@@ -113,5 +122,6 @@ PAGES: dict[str, tuple[Callable[[Selection], Page], Callable[[Timeline], bool]]]
     "Vibration": (_vibration, _has_accelerometers),
     "Modes": (_ModePage, _has_accelerometers),
     "Hammer": (_hammer, lambda timeline: timeline.has_force),
+    "Load": (_load, _has_deflection),
     "Log": (_log, lambda _: True),
 }
