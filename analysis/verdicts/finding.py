@@ -14,6 +14,7 @@ from .wording import (
     gap_sentences,
     listed,
     percent,
+    reach,
     sentences,
     sign_sentence,
     state_of_change,
@@ -58,12 +59,17 @@ def _quiet_opening(status: Status, steps: Sequence[StepVerdict]) -> str:
     if status == "unchanged":
         dismissed = [step.step for step in steps if step.status == "unconfirmed"]
         passed = f" A sign of change at {listed('step', dismissed)} did not last." if dismissed else ""
-        return f"No change was found in {judged} after the baseline.{passed}"
+        return f"No change was found in {judged} after the baseline.{passed}{_latest_reach(steps[-1])}"
     if status == "partial":
-        return f"Only part of the test was judged. That part shows no change in {judged}."
+        return f"Only part of the test was judged. That part shows no change in {judged}.{_latest_reach(steps[-1])}"
     if status == "baseline":
         return "Only the baseline has been measured so far."
     return "Nothing could be judged."
+
+
+def _latest_reach(step: StepVerdict) -> str:
+    said = sentences(map(reach, step.kinds.values()))
+    return said and f" At step {step.step}, {said[0].lower()}{said[1:]}"
 
 
 def _quiet(kind: Kind, told: Told) -> str:

@@ -188,6 +188,16 @@ def comparisons(sensors: Sequence[SensorVerdict]) -> list[str]:
     return [f"{listed(noun, names)}: {text}." for text, names in groups.items()]
 
 
+def reach(verdict: KindVerdict) -> str | None:
+    """What a quiet verdict is worth, by its least sensitive sensor."""
+    judged = (sensor.evidence for sensor in verdict.sensors if sensor.is_judged and sensor.evidence)
+    size = max((found.smallest_change_percent or 0 for found in judged if found.is_calibrated), default=0)
+    if not size:
+        return None
+    subject = "at a patch" if verdict.sensors[0].kind == "impedance" else "in the vibration"
+    return f"A change below {percent(size)} {subject} could have passed."
+
+
 def sign_sentence(verdict: KindVerdict) -> str:
     signs = [sensor for sensor in verdict.sensors if sensor.status == "unconfirmed"]
     evidence, kind = signs[0].evidence, signs[0].kind
@@ -211,7 +221,7 @@ def _kind_sentences(kind: Kind, verdict: KindVerdict) -> list[str | None]:
         opening = [sign_sentence(verdict)]
     elif verdict.alarm is not None:
         judged = counted(sum(sensor.is_judged for sensor in sensors), "sensor")
-        opening = [f"No change at {judged}." if is_patches else "No change in the vibration."]
+        opening = [f"No change at {judged}." if is_patches else "No change in the vibration.", reach(verdict)]
     elif verdict.status == "baseline":
         opening = [f"Its {MEASUREMENT_NOUNS[kind]}s are a baseline for later steps."]
     else:

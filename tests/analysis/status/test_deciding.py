@@ -162,3 +162,10 @@ def test_the_finding_tells_a_change_that_passed_from_one_that_stayed(judge):
     verdicts = judge({"1": cracked()}, {"1": QUIET}, {"1": cracked()}, {"1": cracked()})
     assert "first found at step 1" in verdicts.finding
     assert "has stayed since step 3" in verdicts.finding
+
+
+def test_a_quiet_finding_says_what_could_have_passed(judge):
+    verdicts = judge(
+        {"1": QUIET | {"smallest_change_percent": 0.1}, "2": QUIET | {"smallest_change_percent": 0.53}}
+    )
+    assert verdicts.finding.endswith("At step 1, a change below 0.53 % at a patch could have passed.")
