@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .changes import Chance, Changes, Differences
 from .curves import Reals
@@ -22,6 +23,8 @@ _IS_LONE = np.array([*_POOLS, *_POOLS, 1]) == 1
 _FEWEST_OTHERS = 3
 # The share of the variance of drift that the other patches do not show.
 _OWN_DRIFT_SHARE = 0.2
+# The share of the variance of the common drift that passes for warmth on one day and not on the next.
+_LEAKING_DRIFT_SHARE = 0.1
 # A passing disturbance is taken to spoil no more than this share of a sweep's points.
 _DISTURBED_SHARE = 0.2
 
@@ -59,13 +62,15 @@ class Comparisons:
         most = np.full(self.energies.size, widest if is_lenient else widest / 4)
         # Weather goes away again, so a lasting offset is weather only in a patch that also wanders.
         most[: len(_POOLS)] = np.clip(2 * self.recent_spread, widest / 4, most[0])
-        # Damage lowers resonances. Where that is most of what the patches have in common, it is no drift.
-        sizes = np.sqrt(np.maximum([part.energies for part in (self, *others)], 0))
-        falls = -np.array([part.shifts for part in (self, *others)])
-        most[np.sum(falls * sizes, axis=0) > np.sum(sizes**2, axis=0) / 2] = limits.drift_percent**2
+        # Damage lowers resonances, so a common fall is a sign. Moisture lowers them too, so the fall is
+        # confirmed only once it outgrows a common drift of twice what the patch has been seen to wander.
+        wandered = np.clip(2**2 * self.chance.drift * is_lenient, limits.drift_percent**2, most)
+        most = np.where(_have_fallen([self, *others]), wandered, most)
         common = np.minimum(
             np.sort([other.unexplained for other in others], axis=0)[5 * len(others) // 8], most
         )
+        if is_lenient:
+            common = np.maximum(common, _LEAKING_DRIFT_SHARE * _as_since_baseline(common))
         # Those that were quiet in the baseline keep only a small drift of their own.
         restless = min(self.baseline_wander / (limits.drift_percent / 2) ** 2, 1) * self.chance.drift
         return np.where(
@@ -85,8 +90,7 @@ class Comparisons:
 
     def _scores(self, energies: Reals, limits_sq: Reals) -> Reals:
         # A return to the baseline is no sign of change.
-        most = np.r_[[*self.energies[: len(_POOLS)]] * 2, self.energies[SINCE_BASELINE]]
-        return np.sqrt(np.fmax(np.minimum(energies, most) / limits_sq, 0))
+        return np.sqrt(np.fmax(np.minimum(energies, _as_since_baseline(self.energies)) / limits_sq, 0))
 
 
 def compare(track: Track, before: Track) -> Comparisons:
@@ -125,6 +129,18 @@ def compare(track: Track, before: Track) -> Comparisons:
         float(recent_spread),
         _baseline_wander(changes),
     )
+
+
+def _as_since_baseline(values: Reals) -> Reals:
+    """For each comparison, the value of the same pool against the baseline."""
+    return np.r_[[*values[: len(_POOLS)]] * 2, values[SINCE_BASELINE]]
+
+
+def _have_fallen(patches: Sequence[Comparisons]) -> NDArray[np.bool_]:
+    """By comparison, whether lower resonances are most of what the patches have in common."""
+    sizes = np.sqrt(np.maximum([patch.energies for patch in patches], 0))
+    falls = -np.array([patch.shifts for patch in patches])
+    return np.sum(falls * sizes, axis=0) > np.sum(sizes**2, axis=0) / 2
 
 
 def _baseline_wander(changes: Changes) -> float:

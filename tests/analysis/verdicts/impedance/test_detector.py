@@ -84,6 +84,14 @@ def test_damage_at_all_patches_is_not_taken_for_their_common_drift(specimen_of):
     assert set(statuses(verdicts)) == {"changed"}
 
 
+def test_a_humid_spell_at_all_patches_is_a_sign_but_not_confirmed(specimen_of):
+    specimen, seen = specimen_of([Rod(1031, patch=patch) for patch in range(9)]), set()
+    for step, warming_k in enumerate(DAYS_K[:6], 1):
+        sweeps = [rod.measure(specimen.rng, warming_k, elapsed_h=6 * step) for rod in specimen.models]
+        seen.update(statuses(specimen.feed.step([sweeps])))
+    assert seen == {"unchanged", "unconfirmed"}
+
+
 def test_a_change_that_has_gone_is_let_go(specimen_of):
     specimen = specimen_of(patches())
     assert statuses([specimen.first(damage=size) for size in (5e-3, 5e-3, 0, 0)]) == [
