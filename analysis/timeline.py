@@ -23,6 +23,7 @@ from ..acquisition import (
     events,
     newtons_in,
 )
+from .drawing.axes import StepAxis, step_axes
 from .drawing.loading import StepPoints, step_points
 from .drawing.marks import Mark
 from .drawing.scale import ChangeScale
@@ -122,6 +123,24 @@ class Timeline:
         known = np.array([loads[0] or 0.0, *loads[1:]], float)
         # A monitoring run stays at one load, and only time tells its steps apart.
         return known if len(np.unique(known)) > max(1, len(known) // 10) else None
+
+    @cached_property
+    def axes(self) -> dict[str, StepAxis]:
+        return step_axes(self.steps, self.loads_kn, (self.sweeps, self.recordings), self.reading_channels)
+
+    @cached_property
+    def rmsd_percent(self) -> Floats:
+        """[patch, step]: the mean over the step's sweeps, and NaN where none has one."""
+        rows = {sensor.name: row for row, sensor in enumerate(self.sensors)}
+        totals, counts = np.zeros((2, len(rows), len(self.steps)))
+        verdicts = self.verdicts.sweeps if self.verdicts else {}
+        for step, name in enumerate(self.step_names):
+            for sweep in self.sweeps.get(name, ()):
+                verdict = verdicts.get(sweep.sequence)
+                if verdict and verdict.details.rmsd_percent is not None:
+                    totals[rows[sweep.sensor], step] += verdict.details.rmsd_percent
+                    counts[rows[sweep.sensor], step] += 1
+        return totals / np.where(counts, counts, np.nan)
 
     @cached_property
     def step_points(self) -> StepPoints:

@@ -184,6 +184,22 @@ class MainWindow(QMainWindow):
                 self._tell("Writing the report…")
                 self._report.start("report", str(self.follower.path), "--out", self._report_path)
 
+    def _compare_runs(self) -> None:
+        if self._report.is_running:
+            self._tell("Another report is being written. Compare when it has opened.")
+            return
+        last = str(self._settings.value("run", ""))
+        names, _ = QFileDialog.getOpenFileNames(self, "Choose the runs to compare", last, RUN_FILES)
+        if not names:
+            return
+        suggested = str(Path(names[0]).with_name("comparison.html"))
+        self._report_path, _ = QFileDialog.getSaveFileName(
+            self, "Write the comparison", suggested, "HTML (*.html)"
+        )
+        if self._report_path:
+            self._tell("Comparing the runs…")
+            self._report.start("compare", *names, "--out", self._report_path)
+
     def _open_report(self, succeeded: bool) -> None:
         if succeeded:
             self._message.hide()
@@ -218,6 +234,7 @@ class MainWindow(QMainWindow):
             on_run(lambda shown: shown.frame and ask_and_save(shown.page, shown.frame)),
         )
         add(file, "Write the report…", "Ctrl+R", self._write_report)
+        add(file, "Compare runs…", "Ctrl+M", self._compare_runs)
         add(file, "Close the window", "Ctrl+Q", self.close)
         bar.addMenu(view)
         for index, name in enumerate(PAGES):

@@ -17,7 +17,7 @@ _BASELINE_REPEATS = 100
 
 
 @dataclass(frozen=True)
-class Curve:
+class SweepCurve:
     """Complex impedance or, where the run holds nothing else, its one real `quantity`."""
 
     frequency_hz: NDArray[np.float64]
@@ -45,7 +45,7 @@ class Loader:
         self._pool = ThreadPoolExecutor(1)
         self._jobs: dict[object, tuple[object, Future[Any]]] = {}
         self._waiting: set[object] = set()
-        self._baselines: dict[object, Curve] = {}
+        self._baselines: dict[object, SweepCurve] = {}
         self.problem = ""
 
     def request(self, asker: object, key: object, job: Callable[[], Loaded]) -> Loaded | None:
@@ -71,7 +71,7 @@ class Loader:
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
-    def baseline(self, run: Run, sweeps: list[Sweep], corrected: bool) -> Curve:
+    def baseline(self, run: Run, sweeps: list[Sweep], corrected: bool) -> SweepCurve:
         """For use inside a job."""
         key = (corrected, *(sweep.sequence for sweep in sweeps))
         if key not in self._baselines:
@@ -82,7 +82,9 @@ class Loader:
         return self._baselines[key]
 
 
-def mean_curve(run: Run, sweeps: list[Sweep], corrected: bool = True) -> Curve:
+def mean_curve(run: Run, sweeps: list[Sweep], corrected: bool = True) -> SweepCurve:
     spectra = run.spectra(sweeps, corrected)
     rows = spectra.values if spectra.impedance_ohm is None else spectra.impedance_ohm
-    return Curve(spectra.frequency_hz, mean_spectrum([rows]), spectra.quantity, spectra.is_measured is None)
+    return SweepCurve(
+        spectra.frequency_hz, mean_spectrum([rows]), spectra.quantity, spectra.is_measured is None
+    )

@@ -82,9 +82,6 @@ class LoadDeflection(Panel):
 
 
 class Stiffness(StepPlot):
-    def __init__(self, selection: Selection) -> None:
-        super().__init__(selection, offers_load=True)
-
     def draw(self, frame: Frame) -> None:
         stiffness = frame.timeline.step_points.stiffness_kn_per_mm
         with self.drawing(frame, "Stiffness (kN/mm)"):

@@ -106,8 +106,7 @@ class ModeShape(Panel):
 
 class ModePlot(StepPlot):
     def __init__(self, selection: Selection, choice: ModeChoice, of_damping: bool) -> None:
-        super().__init__(selection, offers_load=True)
-        self.against.setCurrentText("by load")
+        super().__init__(selection, prefers_suited=True)
         self._choice, self._of_damping = choice, of_damping
 
     def draw(self, frame: Frame) -> None:
@@ -118,7 +117,7 @@ class ModePlot(StepPlot):
                 self.draw_series(
                     frame, None, course.steps, values, theme.accent if course is chosen else theme.faint
                 )
-                for index in np.flatnonzero(np.isfinite(values) & (course.steps <= frame.step))[-1:]:
+                for index in np.flatnonzero(self.shown(frame, course.steps, values))[-1:]:
                     colour = theme.accent if course is chosen else theme.muted
                     name = course.name if index == course.last_index(frame.step) else "lost"
                     ends.append((self._across[course.steps[index]], values[index], name, colour))

@@ -17,8 +17,8 @@ from .modes import ModeChoice, ModePlot, ModeShape, ModeTable
 from .panel import Panel
 from .responses import Response
 from .specimen import Specimen
-from .spectra import Spectrum, SpectrumDetail
-from .trends import Change, Drift, Score
+from .spectra import SpectrumDetail, SweepPanel
+from .trends import Change, Drift, RmsdPlot, ScorePlot
 from .vibration import Density, Trace, VibrationMap, fault_words
 
 
@@ -39,7 +39,7 @@ class Page(QWidget):
 
 class _Overview(Page):
     def __init__(self, selection: Selection) -> None:
-        spectrum, latent_map = self._of_patches = Spectrum(selection), LatentMap(selection)
+        spectrum, latent_map = self._of_patches = SweepPanel(selection), LatentMap(selection)
         above = row((Specimen(selection), 11), (spectrum, 9))
         below = row((HeatMap(selection), 1), (latent_map, 1), (Change(selection), 1))
         super().__init__(column((above, 2), (below, 3)))
@@ -55,7 +55,7 @@ def _finding(_: Selection) -> Page:
 
 
 def _latent(selection: Selection) -> Page:
-    return Page(row((LatentMap(selection), 3), (column((Drift(selection), 1), (Score(selection), 1)), 2)))
+    return Page(row((LatentMap(selection), 3), (column((Drift(selection), 1), (ScorePlot(selection), 1)), 2)))
 
 
 def _spectra(selection: Selection) -> Page:
@@ -64,14 +64,15 @@ def _spectra(selection: Selection) -> Page:
 
 def _indicators(selection: Selection) -> Page:
     density, hull, overlap = (Indicator(selection, name) for name in ("Density", "Hull volume", "Overlap"))
-    rows = row((density, 1), (hull, 1)), row((overlap, 1), (OverlapMatrix(selection), 1))
-    return Page(column((rows[0], 1), (rows[1], 1)), reading)
+    above = row((density, 1), (hull, 1), (overlap, 1))
+    below = row((RmsdPlot(selection), 1), (OverlapMatrix(selection), 1))
+    return Page(column((above, 1), (below, 1)), reading)
 
 
 def _vibration(selection: Selection) -> Page:
     channel = choice_box([], selection.changed.emit)
     above = row((Trace(selection, channel), 1), (Density(selection, channel), 1))
-    change, score = Change(selection, of_vibration=True), Score(selection, of_vibration=True)
+    change, score = Change(selection, of_vibration=True), ScorePlot(selection, of_vibration=True)
     below = row((change, 1), (score, 1), (VibrationMap(selection), 1))
     return Page(column((above, 1), (below, 1)), fault_words)
 

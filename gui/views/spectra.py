@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 from PyQt6.QtWidgets import QCheckBox, QWidget
 
 from ...acquisition import QUANTITIES, Quantity, Sweep
-from ..following.curves import Curve, mean_curve
+from ...analysis.drawing.overlay import MOST_OVERLAID, overlaid_sweeps
+from ..following.curves import SweepCurve, mean_curve
 from ..theme import blend
 from ..widgets import choice_box, column, fill, label, offer, say
-from .frame import Frame, Selection
-from .panel import Panel, short, swatch
+from .frame import Frame, Selection, step_colours
+from .panel import Panel, scale, short, swatch
 from .plot import Plot, see_through
 
 _FREQUENCY = "Frequency (kHz)"
@@ -21,11 +22,11 @@ _MOST_SENSORS = 18
 @dataclass(frozen=True)
 class Pair:
     sweep: Sweep
-    curve: Curve
-    baseline: Curve
+    curve: SweepCurve
+    baseline: SweepCurve
 
 
-def _trace(plot: Plot, curve: Curve, values: NDArray[np.floating], colour: str) -> None:
+def _trace(plot: Plot, curve: SweepCurve, values: NDArray[np.floating], colour: str) -> None:
     """A quick look is dots, since nothing is known between its points."""
     if curve.is_whole:
         plot.line(curve.frequency_hz / 1e3, values, colour)
@@ -34,7 +35,15 @@ def _trace(plot: Plot, curve: Curve, values: NDArray[np.floating], colour: str) 
         plot.points(curve.frequency_hz[valid] / 1e3, values[valid], colour, size=3)
 
 
-class Spectrum(Panel):
+def _latest_sweeps(frame: Frame, sensors: list[str | None]) -> list[Sweep]:
+    def latest(sensor: str | None) -> list[Sweep]:
+        by_step = (frame.timeline.sweeps_of(sensor, step) for step in range(frame.step, -1, -1))
+        return next(filter(None, by_step), [])[-1:]
+
+    return [sweep for sensor in sensors for sweep in latest(sensor)]
+
+
+class SweepPanel(Panel):
     """The chosen sensor's last sweep at the chosen step, or its last before that."""
 
     def __init__(self, selection: Selection, *controls: QWidget, body: QWidget | None = None) -> None:
@@ -43,19 +52,17 @@ class Spectrum(Panel):
         self.pairs: list[Pair] = []
 
     def draw(self, frame: Frame) -> None:
-        if self.load(frame, [frame.sensor]):
+        if self.load(frame, _latest_sweeps(frame, [frame.sensor])):
             self.draw_one(frame, self.quantities()[0])
 
-    def load(self, frame: Frame, sensors: list[str | None]) -> bool:
+    def load(self, frame: Frame, sweeps: list[Sweep], shows_partial: bool = True) -> bool:
         """False while the arrays are on their way. Until then the last picture stays, with its title."""
-        timeline, wanted = frame.timeline, []
-        for sensor in sensors:
-            steps = range(frame.step, -1, -1)
-            if found := next(filter(None, (timeline.sweeps_of(sensor, step) for step in steps)), None):
-                baseline_step = timeline.step_index[found[-1].baseline_step]
-                wanted.append((found[-1], timeline.sweeps_of(sensor, baseline_step)))
+        timeline = frame.timeline
+        wanted = [
+            (one, timeline.sweeps_of(one.sensor, timeline.step_index[one.baseline_step])) for one in sweeps
+        ]
         # The sweep under way has not been corrected for the leads.
-        corrected = frame.partial is None
+        corrected = frame.partial is None or not shows_partial
 
         def load_pairs() -> list[Pair]:
             run, baseline = timeline.run, frame.loader.baseline
@@ -90,7 +97,7 @@ class Spectrum(Panel):
             if frame.partial:
                 title = f"Sensor {short(frame.sensor or '')}, being swept"
                 self.plot.line(
-                    frame.partial[0] / 1e3, Curve(*frame.partial, "").shown_as(quantity), theme.warning
+                    frame.partial[0] / 1e3, SweepCurve(*frame.partial, "").shown_as(quantity), theme.warning
                 )
                 key.append(swatch("━", theme.warning, "under way, not yet saved"))
             elif not self.pairs:
@@ -98,33 +105,45 @@ class Spectrum(Panel):
         self.describe(title, *key)
 
 
-class SpectrumDetail(Spectrum):
+class SpectrumDetail(SweepPanel):
     def __init__(self, selection: Selection) -> None:
         self.quantity = choice_box([], selection.changed.emit)
         self.every_sensor = QCheckBox("All sensors")
-        self.every_sensor.toggled.connect(selection.changed)
+        self.every_step = QCheckBox("All steps")
+        for box, other in ((self.every_sensor, self.every_step), (self.every_step, self.every_sensor)):
+            box.toggled.connect(lambda is_on, other=other: other.setChecked(False) if is_on else None)
+            box.toggled.connect(selection.changed)
         self.difference, self.verdict, body = Plot(selection), label(wrap=True), QWidget()
-        super().__init__(selection, self.every_sensor, self.quantity, body=body)
+        super().__init__(selection, self.every_step, self.every_sensor, self.quantity, body=body)
         fill(body, column(self.verdict, (self.plot, 3), (self.difference, 2), spacing=2))
         self.difference.box.setXLink(self.plot.box)
 
     def draw(self, frame: Frame) -> None:
-        is_all = self.every_sensor.isChecked()
-        if not self.load(
-            frame, [s.name for s in frame.timeline.sensors[:_MOST_SENSORS]] if is_all else [frame.sensor]
-        ):
+        is_all, is_overlay = self.every_sensor.isChecked(), self.every_step.isChecked()
+        if is_overlay:
+            sweeps = overlaid_sweeps(frame.timeline, frame.sensor, frame.step)
+        else:
+            sensors = frame.timeline.sensors[:_MOST_SENSORS]
+            sweeps = _latest_sweeps(frame, [s.name for s in sensors] if is_all else [frame.sensor])
+        if not self.load(frame, sweeps, shows_partial=not is_overlay):
             return
         offer(self.quantity, [quantity.label for quantity in self.quantities()])
         quantity, theme = self.quantities()[self.quantity.currentIndex()], frame.theme
         colours = [theme.series[index % len(theme.series)] for index in range(len(self.pairs))]
-        if is_all:
+        if is_overlay and self.pairs:
+            colours = self._draw_steps(frame, quantity)
+        elif is_all:
             self._draw_all(frame, quantity, colours)
         else:
             self.draw_one(frame, quantity)
         with self.difference.drawing(theme, _FREQUENCY, f"Less baseline ({quantity.shown_unit})"):
-            self._explain(frame, None if is_all or not self.pairs else self.pairs[0].sweep)
+            self._explain(frame, None if is_all or is_overlay or not self.pairs else self.pairs[0].sweep)
             for pair, colour in zip(self.pairs, colours, strict=True):
-                curve = Curve(*frame.partial, "") if frame.partial and not is_all else pair.curve
+                curve = (
+                    SweepCurve(*frame.partial, "")
+                    if frame.partial and not (is_all or is_overlay)
+                    else pair.curve
+                )
                 before = np.interp(
                     curve.frequency_hz, pair.baseline.frequency_hz, pair.baseline.shown_as(quantity)
                 )
@@ -132,6 +151,18 @@ class SpectrumDetail(Spectrum):
                     _trace(self.difference, curve, curve.shown_as(quantity) - before, colour)
                 self.difference.include(pair.baseline.frequency_hz[[0, -1]] / 1e3, [0, 0])
             self.difference.note = "" if self.pairs else " "
+
+    def _draw_steps(self, frame: Frame, quantity: Quantity) -> list[str]:
+        """Gives each pair's colour."""
+        by_step, low, high = step_colours(frame)
+        colours = [by_step[frame.timeline.step_index[pair.sweep.step]] for pair in self.pairs]
+        with self.plot.drawing(frame.theme, _FREQUENCY, f"{quantity.symbol} ({quantity.shown_unit})"):
+            for pair, colour in zip(self.pairs, colours, strict=True):
+                _trace(self.plot, pair.curve, pair.curve.shown_as(quantity), colour)
+        which = f"{MOST_OVERLAID} steps" if len(self.pairs) == MOST_OVERLAID else "all steps"
+        title = f"Sensor {short(frame.sensor or '')} at {which} up to {short(frame.step_name)}"
+        self.describe(title, scale(low, frame.theme.loads, high))
+        return colours
 
     def _draw_all(self, frame: Frame, quantity: Quantity, colours: list[str]) -> None:
         key = []

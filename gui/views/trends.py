@@ -1,14 +1,16 @@
-"""Change, drift and verdict score as the test goes on."""
+"""Change, drift, RMSD and verdict score as the test goes on."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
+from PyQt6.QtWidgets import QComboBox
 
+from ...analysis.drawing.axes import BY_LOAD, BY_STEP, suited_axis
 from ...analysis.drawing.marks import Mark
 from ...analysis.timeline import Floats, Integers
-from ..widgets import choice_box
+from ..widgets import choice_box, offer
 from .frame import Frame, Selection
 from .marks import colour_of, key_of
 from .panel import Panel, short, swatch
@@ -20,7 +22,7 @@ _SIGNS = {Mark.UNCONFIRMED: "diamond", Mark.CHANGED: "triangle"}
 
 
 @dataclass(frozen=True)
-class Course:
+class RowValues:
     """The values of one row of the timeline at some of its steps."""
 
     row: int
@@ -30,24 +32,37 @@ class Course:
 
 
 class StepPlot(Panel):
-    """Values against the steps or, if the operator so chooses, their loads."""
+    """Values against the steps or, as the operator chooses, their loads, times or readings."""
 
-    def __init__(self, selection: Selection, offers_load: bool = False) -> None:
-        self.plot, self._offers_load = Plot(selection), offers_load
+    def __init__(self, selection: Selection, prefers_suited: bool = False) -> None:
+        self.plot, self._prefers_suited = Plot(selection), prefers_suited
         self.plot.label_side = "right"
-        self.against = choice_box(("by step", "by load"), selection.changed.emit)
+        self.against = choice_box([BY_STEP], selection.changed.emit)
+        self.against.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.against.setMinimumContentsLength(len(BY_STEP))
+        self.against.activated.connect(self._keep_choice)
         super().__init__(self.plot, self.against)
         self._across = np.zeros(0)
 
+    def _keep_choice(self) -> None:
+        self._prefers_suited = False
+
     @contextmanager
     def drawing(self, frame: Frame, y_label: str, log_y: bool = False) -> Iterator[None]:
-        loads_kn = frame.timeline.loads_kn if self._offers_load else None
-        self.against.setVisible(loads_kn is not None)
-        self._across, x_label, names = np.arange(len(frame.timeline.steps)), "Step", frame.timeline.step_names
-        if loads_kn is not None and self.against.currentText() == "by load":
-            self._across, x_label, names = loads_kn, "Load reached, or else planned (kN)", []
-        with self.plot.drawing(frame.theme, x_label, y_label, names, log_y):
+        axes = frame.timeline.axes
+        offer(self.against, list(axes))
+        if self._prefers_suited:
+            self.against.setCurrentText(axes.get(BY_LOAD, suited_axis(axes)).name)
+        self.against.setVisible(len(axes) > 1)
+        if entries := self.against.view():
+            entries.setMinimumWidth(entries.sizeHintForColumn(0))
+        axis = axes[self.against.currentText()]
+        self._across, names = axis.places, frame.timeline.step_names if axis.name == BY_STEP else []
+        with self.plot.drawing(frame.theme, axis.label, y_label, names, log_y):
             yield
+
+    def shown(self, frame: Frame, steps: Integers, values: Floats) -> np.ndarray:
+        return (steps <= frame.step) & np.isfinite(values) & np.isfinite(self._across[steps])
 
     def draw_series(
         self, frame: Frame, sensor: str | None, steps: Integers, values: Floats, colour: str
@@ -55,14 +70,14 @@ class StepPlot(Panel):
         """Later steps only hold room."""
         x = self._across[steps]
         self.plot.include(x, np.nan * x)
-        shown = _shown(frame, steps, values)
+        shown = self.shown(frame, steps, values)
         is_strong = colour != frame.theme.faint
         self.plot.line(x[shown], values[shown], colour, 2 if is_strong else 1)
         self.plot.pickable(x[shown], values[shown], sensor, steps[shown])
         if (is_strong and shown.sum() <= _MOST_DOTS) or shown.sum() == 1:
             self.plot.points(x[shown], values[shown], colour, 6)
 
-    def draw_rows(self, frame: Frame, courses: Sequence[Course], chosen_row: int | None) -> list[str]:
+    def draw_rows(self, frame: Frame, courses: Sequence[RowValues], chosen_row: int | None) -> list[str]:
         """The chosen row stands out, with its signs of change. Gives the key."""
         theme, names, ends, key = frame.theme, frame.timeline.row_names, [], []
         for course in sorted(courses, key=lambda course: course.row == chosen_row):
@@ -72,7 +87,7 @@ class StepPlot(Panel):
                 theme.accent if is_chosen else theme.faint,
             )
             self.draw_series(frame, sensor, course.steps, course.values, colour)
-            shown = _shown(frame, course.steps, course.values)
+            shown = self.shown(frame, course.steps, course.values)
             steps, values = course.steps[shown], course.values[shown]
             if len(steps) and len(courses) > 1:
                 ends.append(
@@ -95,7 +110,10 @@ class StepPlot(Panel):
         for mark in present:
             x, y = self._across[steps[marks == mark]], values[marks == mark]
             # Of a long stretch, enough to make it look unbroken.
-            kept = np.unique(np.round(x / (np.ptp(self._across) or 1) * 200), return_index=True)[1]
+            kept = np.unique(
+                np.round(x / (np.nanmax(self._across) - np.nanmin(self._across) or 1) * 200),
+                return_index=True,
+            )[1]
             self.plot.points(x[kept], y[kept], colour_of(mark, frame.theme), 10, _SIGNS[mark])
         return key_of(present, frame.theme)
 
@@ -103,8 +121,8 @@ class StepPlot(Panel):
 class RowPlot(StepPlot):
     """One of the timeline's values, for every patch or for the vibration."""
 
-    def __init__(self, selection: Selection, of_vibration: bool = False, offers_load: bool = False) -> None:
-        super().__init__(selection, offers_load)
+    def __init__(self, selection: Selection, of_vibration: bool = False) -> None:
+        super().__init__(selection)
         self._of_vibration = of_vibration
 
     def shows_vibration(self, frame: Frame) -> bool:
@@ -116,19 +134,16 @@ class RowPlot(StepPlot):
     def chosen_row(self, frame: Frame) -> int | None:
         return len(frame.timeline.sensors) if self.shows_vibration(frame) else frame.row
 
-    def courses(self, frame: Frame, values: Floats) -> list[Course]:
+    def courses(self, frame: Frame, values: Floats) -> list[RowValues]:
         """Empty unless there is something to draw."""
         rows, names = list(self.rows(frame)), frame.timeline.row_names
         if not np.isfinite(values[rows, : frame.step + 1]).any():
             return []
-        return [Course(row, names[row], np.arange(values.shape[1]), values[row]) for row in rows]
+        return [RowValues(row, names[row], np.arange(values.shape[1]), values[row]) for row in rows]
 
 
 class Change(RowPlot):
     """As it was known at each step."""
-
-    def __init__(self, selection: Selection, of_vibration: bool = False) -> None:
-        super().__init__(selection, of_vibration, offers_load=True)
 
     def draw(self, frame: Frame) -> None:
         grid, row, key = frame.timeline.grid, self.chosen_row(frame), []
@@ -149,7 +164,7 @@ class Change(RowPlot):
 
     def _draw_interval(self, frame: Frame, row: int, floor: float) -> list[str]:
         grid, colour = frame.timeline.grid, see_through(frame.theme.accent, 0.25)
-        steps = np.flatnonzero(np.isfinite(grid.change_percent[row, : frame.step + 1]))
+        steps = np.flatnonzero(np.isfinite((grid.change_percent[row] + self._across)[: frame.step + 1]))
         low, high = (
             np.maximum(ends[row, steps], floor)
             for ends in (grid.change_low_percent, grid.change_high_percent)
@@ -160,12 +175,13 @@ class Change(RowPlot):
     def _draw_jumps(self, frame: Frame, row: int, floor: float) -> list[str]:
         grid = frame.timeline.grid
         steps = np.flatnonzero(grid.trends[row, : frame.step + 1] == "jumped")
+        steps = steps[np.isfinite(self._across[steps])]
         changes = np.maximum(grid.change_percent[row, steps], floor)
         self.plot.points(self._across[steps], changes, frame.theme.text, 19, "ring")
         return [swatch("◯", frame.theme.text, "jumped")] if len(steps) else []
 
 
-class Score(RowPlot):
+class ScorePlot(RowPlot):
     def draw(self, frame: Frame) -> None:
         courses, key = self.courses(frame, frame.timeline.grid.score), []
         with self.drawing(frame, "Score", log_y=True):
@@ -178,10 +194,19 @@ class Score(RowPlot):
         self.describe("Score against weather and scatter", *key)
 
 
-class Drift(StepPlot):
-    def __init__(self, selection: Selection) -> None:
-        super().__init__(selection, offers_load=True)
+class RmsdPlot(RowPlot):
+    def draw(self, frame: Frame) -> None:
+        courses, key = self.courses(frame, frame.timeline.rmsd_percent), []
+        with self.drawing(frame, "RMSD (%)"):
+            if courses:
+                key = self.draw_rows(frame, courses, frame.row)
+                self.plot.include([np.nan], [0])
+            else:
+                self.plot.note = "No sweep has been compared with a baseline yet."
+        self.describe("RMSD, weather included", *key)
 
+
+class Drift(StepPlot):
     def draw(self, frame: Frame) -> None:
         rows, key = {sensor.name: row for row, sensor in enumerate(frame.timeline.sensors)}, []
         trails = [trail for trail in frame.timeline.trails if trail.sensor in rows]
@@ -189,7 +214,7 @@ class Drift(StepPlot):
         maps = [trail.map for trail in own if trail.map]
         with self.drawing(frame, "Drift (% of baseline)"):
             if trails:
-                courses = [Course(rows[t.sensor], t.label, t.steps, t.drift) for t in trails]
+                courses = [RowValues(rows[t.sensor], t.label, t.steps, t.drift) for t in trails]
                 key = self.draw_rows(frame, courses, frame.row)
                 self.plot.include([np.nan], [0])
             else:
@@ -198,7 +223,3 @@ class Drift(StepPlot):
                 self.plot.rule(frame.theme.text, y=maps[-1].sound_drift)
                 key.append(swatch("╌", frame.theme.text, "a sound sweep's reach"))
         self.describe(f"Drift, {own[-1].weather_words}" if own else "Drift", *key)
-
-
-def _shown(frame: Frame, steps: Integers, values: Floats) -> np.ndarray:
-    return (steps <= frame.step) & np.isfinite(values)

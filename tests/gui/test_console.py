@@ -10,7 +10,7 @@ from PyQt6.QtWidgets import QApplication, QDialog, QPushButton
 from loadstep.acquisition import ACTIONS, Choice, Field, Prompt, Status
 from loadstep.acquisition.running.link import LinkHost
 from loadstep.acquisition.storage import open_writer
-from loadstep.gui.views.spectra import Spectrum
+from loadstep.gui.views.spectra import SweepPanel
 
 LOAD = Prompt(
     "load",
@@ -145,6 +145,6 @@ def test_a_long_question_leaves_its_buttons_on_a_small_screen(window, publish, w
 def test_a_slow_sweep_is_shown_as_it_comes(host, window, publish, wait):
     host.publish_partial(np.array([[10e3, 11e3], [5 - 9j, 4 - 8j]]))
     publish(state="measuring", step="baseline", sensor="3")
-    spectrum = window.dashboard.page.findChild(Spectrum)
+    spectrum = window.dashboard.page.findChild(SweepPanel)
     wait(lambda: spectrum.title.text() == "Sensor 3, being swept")
     assert "not&nbsp;yet&nbsp;saved" in spectrum.key.text()

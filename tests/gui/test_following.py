@@ -10,7 +10,7 @@ from loadstep.acquisition.storage import open_writer
 from loadstep.analysis.verdicts import Judge
 from loadstep.analysis.vibration.findings import VibrationStudy
 from loadstep.gui.following.refitter import Refitter
-from loadstep.gui.views.spectra import Spectrum
+from loadstep.gui.views.spectra import SweepPanel
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_the_finding_follows_each_sweep(writer, save_step, open_window, wait, no
     save_step(writer, "14kN", 14, shift_percent=1)
     wait(lambda: headline().endswith(" m, near sensor 4: jumped"))
     assert window.follower.timeline.verdicts == Judge().update(open_run(writer.run.path))
-    wait(lambda: window.dashboard.page.findChild(Spectrum).title.text() == "Sensor 4 at 14kN")
+    wait(lambda: window.dashboard.page.findChild(SweepPanel).title.text() == "Sensor 4 at 14kN")
 
     save_step(writer, "16kN", 16)
     wait(lambda: headline() == "Earlier change, gone now")

@@ -10,7 +10,7 @@ from .paper import save_paper_figures
 from .responses import response_figure
 from .scales import MOST_MARKS
 from .specimen import specimen_figure
-from .spectra import band_figure, spectra_figure
+from .spectra import band_figure, overlay_figure, spectra_figure
 from .verdicts import change_figure, history_figure, index_figure
 from .vibration import MOST_CHANNELS, TRACE_SAMPLES, novelty_figure, record_figure
 
@@ -34,6 +34,7 @@ __all__ = [
     "mode_figure",
     "novelty_figure",
     "overlap_figure",
+    "overlay_figure",
     "record_figure",
     "response_figure",
     "save_figure",

@@ -25,7 +25,7 @@ from .canvas import (
     styled,
 )
 from .labels import short
-from .scales import MOST_MARKS, Progress, StepScale, draw_trend, thinned
+from .scales import MOST_MARKS, AxisScale, StepScale, draw_trend, thinned
 
 _CLOUD_POINTS = 4000
 _MEASURED = {"marker": "o", "linestyle": "", "color": MUTED, "markeredgecolor": INK, "markeredgewidth": 0.4}
@@ -107,18 +107,18 @@ def trail_figure(study: Study) -> Figure | None:
 @styled()
 def drift_figure(study: Study, timeline: Timeline | None = None) -> Figure | None:
     """Each sensor's distance from its baseline, on one scale. With a timeline, against a rising load."""
-    maps, progress = shown_maps(study), Progress(study.verdicts.steps, timeline)
+    maps, x_scale = shown_maps(study), AxisScale(study.verdicts.steps, timeline)
     if not maps:
         return None
     height_in = 1.6 if len(maps) <= 3 else 0.95
-    figure, axes = panels(len(maps), height_in, bottom_in=progress.bottom_in, gap_in=(0.2, 0.32))
+    figure, axes = panels(len(maps), height_in, bottom_in=x_scale.bottom_in, gap_in=(0.2, 0.32))
     columns = columns_for(len(maps))
     highest = max(found.drift.max() for found in maps) or 1
     line = {"color": LINE, "marker": "o", "markersize": 2.5}
     reference = {"color": INK, "linestyle": ":", "linewidth": 0.8}
     entries = {"mean of the step's sweeps": key(**line)}
     for index, (panel, found) in enumerate(zip(axes, maps, strict=True)):
-        draw_trend(panel, progress.places_of(found.steps), found.step_means(found.drift), **line)
+        draw_trend(panel, x_scale.places_of(found.steps), found.step_means(found.drift), **line)
         if found.sound_drift is not None:
             panel.axhline(found.sound_drift, **reference)
             entries["a sound sweep's reach"] = key(**reference)
@@ -126,8 +126,8 @@ def drift_figure(study: Study, timeline: Timeline | None = None) -> Figure | Non
         entitle(panel, map_title(found))
         panel.grid(axis="y")
         panel.tick_params(labelleft=index % columns == 0)
-        progress.mark(panel, labelled=index >= len(maps) - columns)
-    label_edges(axes, progress.label, "Drift (%)")
+        x_scale.mark(panel, labelled=index >= len(maps) - columns)
+    label_edges(axes, x_scale.label, "Drift (%)")
     legend(figure, entries)
     return figure
 

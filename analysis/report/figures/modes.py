@@ -10,7 +10,7 @@ from ...drawing.sketch import sketch_at
 from ...timeline import Timeline
 from .canvas import INK, columns_for, entitle, key, legend, legend_in, panels, series_style, styled
 from .labels import short
-from .scales import Progress, draw_trend
+from .scales import AxisScale, draw_trend
 from .specimen import BODY, label_positions
 from .spectra import LATEST_LINE
 
@@ -24,24 +24,24 @@ _PLACE = {"facecolor": "#f6dcd9", "linewidth": 0}
 @styled()
 def mode_figure(timeline: Timeline, series: str) -> Figure | None:
     """Each mode's frequency and damping. A line is broken where its mode is lost."""
-    courses, progress = (
+    courses, x_scale = (
         most_moved(mode_courses(timeline, series), timeline.last_step, MOST_MODES),
-        Progress(timeline.step_names, timeline),
+        AxisScale(timeline.step_names, timeline),
     )
     if not courses or len(courses[0].steps) < 2:
         return None
     names = [f"{course.track.number}: {course.name}" for course in courses]
     figure, axes = panels(
-        2, 1.7, top_in=0.15 + legend_in(names), bottom_in=progress.bottom_in, gap_in=(0.7, 0)
+        2, 1.7, top_in=0.15 + legend_in(names), bottom_in=x_scale.bottom_in, gap_in=(0.7, 0)
     )
     for index, course in enumerate(courses):
         for panel, values in zip(axes, (course.change_percent, course.damping_percent), strict=True):
-            draw_trend(panel, progress.places[course.steps], values, **series_style(index))
+            draw_trend(panel, x_scale.places[course.steps], values, **series_style(index))
     axes[0].set(title="Natural frequencies", ylabel="Change (%)")
     axes[1].set(title="Damping", ylabel="Of critical (%)", ylim=(0, 1.05 * axes[1].get_ylim()[1]))
     for panel in axes:
         panel.grid(axis="y")
-        progress.mark(panel)
+        x_scale.mark(panel)
     legend(figure, list(zip(names, axes[0].lines, strict=True)))
     return figure
 

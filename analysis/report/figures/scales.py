@@ -16,6 +16,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike, NDArray
 
+from ...drawing.axes import BY_STEP, StepAxis, suited_axis
 from ...timeline import Timeline
 from .canvas import WIDTH_IN, width_in
 from .labels import short, text_in
@@ -64,36 +65,25 @@ class StepScale:
         bar.set_ticks(ticks, labels=[self._labels[tick] for tick in ticks])
 
 
-class Progress:
-    """An x axis for the course of the test: the load where that only rises, and otherwise the steps."""
+class AxisScale:
+    """The x axis that suits the test. Without a timeline it is the steps."""
 
     def __init__(self, step_names: Iterable[str], timeline: Timeline | None) -> None:
-        """The loads come from `timeline`."""
-        self._steps, loads_kn = StepScale(step_names), timeline.loads_kn if timeline else None
-        self._is_load = loads_kn is not None and bool((np.diff(loads_kn) > 0).all())
-        self.places = (
-            loads_kn if loads_kn is not None and self._is_load else np.arange(len(self._steps), dtype=float)
-        )
-        reached = {step.applied_load_kn is not None for step in timeline.steps[1:]} if timeline else set()
-        load = (
-            "Load, reached or planned"
-            if len(reached) > 1
-            else "Load reached"
-            if True in reached
-            else "Planned load"
-        )
-        self.label = f"{load} (kN)" if self._is_load else "Step"
-        self.bottom_in = 0.5 if self._is_load else self._steps.bottom_in
+        self._steps = StepScale(step_names)
+        axis = suited_axis(timeline.axes) if timeline else StepAxis.of_steps(len(self._steps))
+        self._is_steps, self.places, self.label = axis.name == BY_STEP, axis.places, axis.label
+        self.bottom_in = self._steps.bottom_in if self._is_steps else 0.5
 
     def places_of(self, names: Iterable[str]) -> NDArray[np.floating]:
         return self.places[self._steps.places(names)]
 
     def mark(self, axes: Axes, labelled: bool = True) -> None:
-        if not self._is_load:
+        if self._is_steps:
             self._steps.mark(axes, 9, labelled)
             return
-        margin_kn = 0.04 * np.ptp(self.places)
-        axes.set(xlim=(self.places[0] - margin_kn, self.places[-1] + margin_kn), xlabel=self.label * labelled)
+        low, high = np.nanmin(self.places), np.nanmax(self.places)
+        margin = 0.04 * (high - low)
+        axes.set(xlim=(low - margin, high + margin), xlabel=self.label * labelled)
         axes.tick_params(labelbottom=labelled)
         axes.locator_params("x", nbins=6)
 

@@ -7,7 +7,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from ....acquisition import QUANTITIES, Run, Spectra, Sweep, mean_spectrum, whole_if_any
+from ...drawing.overlay import overlaid_sweeps
 from ...study import Study, sweeps_by_series
+from ...timeline import Timeline
 from ...verdicts import StepVerdict
 from .canvas import INK, entitle, key, label_edges, legend, panels, styled
 from .latent import map_title, shown_maps
@@ -17,6 +19,7 @@ BASELINE_LINE = {"color": INK, "linewidth": 0.5}
 LATEST_LINE = {"color": "#e07b00", "linewidth": 0.9}
 _BAND = {"facecolor": "#dfe7ee", "linewidth": 0}
 _MOST_CURVES = 20
+_MOST_OVERLAYS = 3
 # Enough for the eye; a baseline may have a thousand repeats.
 _BASELINE_REPEATS = 100
 
@@ -50,6 +53,32 @@ def spectra_figure(run: Run, study: Study) -> Figure | None:
         entitle(panel, map_title(found))
     label_edges(axes, "Frequency (kHz)")
     legend(figure, entries)
+    return figure
+
+
+@styled()
+def overlay_figure(study: Study, timeline: Timeline) -> Figure | None:
+    """All steps' spectra, at the sensors that drifted furthest."""
+    maps = sorted(shown_maps(study), key=lambda found: -found.drift.max())
+    sensors = list(dict.fromkeys(found.sensor for found in maps))[:_MOST_OVERLAYS]
+    if not sensors:
+        return None
+    steps = StepScale(timeline.step_names)
+    figure, axes = panels(
+        len(sensors), 1.2, columns=1, left_in=0.65, right_in=steps.label_in + 0.5, gap_in=(0, 0.42)
+    )
+    for panel, sensor in zip(axes, sensors, strict=True):
+        sweeps = overlaid_sweeps(timeline, sensor, timeline.last_step)
+        loaded = [timeline.run.spectra([sweep]) for sweep in sweeps]
+        label, factor = _axis_of(loaded[-1])
+        for sweep, spectra, colour in zip(sweeps, loaded, steps.colours(s.step for s in sweeps), strict=True):
+            if spectra.quantity == loaded[-1].quantity:
+                curve = envelope(spectra.frequency_hz / 1000, factor * spectra.values[0], 250)
+                panel.plot(*curve, color=colour, linewidth=0.5, **_dots_unless_whole(sweep))
+        entitle(panel, f"Sensor {sensor}")
+        panel.set(ylabel=label, xmargin=0)
+    axes[-1].set_xlabel("Frequency (kHz)")
+    steps.colour_bar(figure)
     return figure
 
 

@@ -30,7 +30,7 @@ from .canvas import (
 from .labels import short, text_in
 from .latent import map_title, shown_maps
 from .marks import draw_marks, mark_keys
-from .scales import MOST_MARKS, Progress, StepScale, bar_axes, draw_trend, log_ticks
+from .scales import MOST_MARKS, AxisScale, StepScale, bar_axes, draw_trend, log_ticks
 
 # The palest shade would pass for no change, and the darkest would swallow the marks.
 _HEAT = ListedColormap(colormaps["Oranges"](np.linspace(0.1, 0.7, 256)))
@@ -80,20 +80,18 @@ def change_figure(timeline: Timeline) -> Figure | None:
 @styled()
 def history_figure(timeline: Timeline) -> Figure | None:
     """Each sensor's change with its interval. Of more than fit a page, the most changed."""
-    grid, progress = timeline.grid, Progress(timeline.step_names, timeline)
+    grid, x_scale = timeline.grid, AxisScale(timeline.step_names, timeline)
     largest = np.fmax.reduce(grid.change_percent, axis=1, initial=np.nan)
     rows = sorted(np.argsort(-largest)[: min(np.isfinite(largest).sum(), MOST_PANELS)])
     if not rows:
         return None
     height_in, columns = 1.6 if len(rows) <= 3 else 0.95, columns_for(len(rows))
-    figure, axes = panels(
-        len(rows), height_in, top_in=0.55, bottom_in=progress.bottom_in, gap_in=(0.35, 0.32)
-    )
+    figure, axes = panels(len(rows), height_in, top_in=0.55, bottom_in=x_scale.bottom_in, gap_in=(0.35, 0.32))
     entries: dict[str, Artist] = {"95 % interval": Patch(**_INTERVAL)}
     for index, (panel, row) in enumerate(zip(axes, rows, strict=True)):
         is_patch = row < len(timeline.sensors)
         floor, top = _axis_ends(grid, timeline.rows_of("impedance" if is_patch else "vibration"))
-        entries |= _draw_history(panel, grid, row, progress.places, floor)
+        entries |= _draw_history(panel, grid, row, x_scale.places, floor)
         panel.set(yscale="log" if floor else "linear", ylim=(floor / 1.3, top))
         if floor:
             log_ticks(panel.yaxis)
@@ -101,8 +99,8 @@ def history_figure(timeline: Timeline) -> Figure | None:
         entitle(panel, f"Sensor {name}" if is_patch else name)
         panel.grid(axis="y")
         panel.tick_params(labelleft=index % columns == 0 or not is_patch)
-        progress.mark(panel, labelled=index >= len(rows) - columns)
-    label_edges(axes, progress.label, "Change (%)")
+        x_scale.mark(panel, labelled=index >= len(rows) - columns)
+    label_edges(axes, x_scale.label, "Change (%)")
     legend(figure, entries)
     return figure
 
@@ -136,21 +134,21 @@ def _draw_history(axes: Axes, grid: Grid, row: int, places: Floats, floor: float
 
 @styled()
 def index_figure(study: Study, timeline: Timeline | None = None) -> Figure | None:
-    """RMSD and CCD of each sensor. With a timeline, against the load where that only rises."""
-    maps, progress = shown_maps(study), Progress(study.verdicts.steps, timeline)
+    """RMSD and CCD of each sensor. With a timeline, against the axis that suits the test."""
+    maps, x_scale = shown_maps(study), AxisScale(study.verdicts.steps, timeline)
     if not maps:
         return None
     names = [short(map_title(found), 1.6) for found in maps]
-    figure, axes = panels(2, 1.6, top_in=legend_in(names), bottom_in=progress.bottom_in, gap_in=(0.7, 0))
+    figure, axes = panels(2, 1.6, top_in=legend_in(names), bottom_in=x_scale.bottom_in, gap_in=(0.7, 0))
     styles = [series_style(index) | {"markersize": 3, "linewidth": 0.8} for index in range(len(maps))]
     for found, style in zip(maps, styles, strict=True):
         sweeps = [study.verdicts.sweeps[sequence].details for sequence in found.sequences]
         means = found.step_means(np.array([(sweep.rmsd_percent, sweep.ccd) for sweep in sweeps], float))
         for panel, values in zip(axes, means.T, strict=True):
-            draw_trend(panel, progress.places_of(found.steps), values, **style)
+            draw_trend(panel, x_scale.places_of(found.steps), values, **style)
     for panel, label in zip(axes, ("RMSD (%)", "CCD"), strict=True):
         panel.set(ylabel=label, ylim=(0, 1.05 * panel.get_ylim()[1]))
         panel.grid(axis="y")
-        progress.mark(panel)
+        x_scale.mark(panel)
     legend(figure, [(name, key(**style)) for name, style in zip(names, styles, strict=True)])
     return figure

@@ -11,7 +11,7 @@ from ...vibration.findings import RecordingResult
 from .canvas import INK, MUTED, key, legend, panels, styled
 from .labels import short
 from .marks import draw_marks, mark_keys
-from .scales import MOST_MARKS, Progress, StepScale, draw_trend, envelope, log_ticks
+from .scales import MOST_MARKS, AxisScale, StepScale, draw_trend, envelope, log_ticks
 from .spectra import BASELINE_LINE, LATEST_LINE
 
 MOST_CHANNELS = 8
@@ -28,16 +28,16 @@ def novelty_figure(timeline: Timeline, recordings: Sequence[RecordingResult]) ->
     has_map = len({found.step for found in placed}) > 1
     if not (len(places) or has_map):
         return None
-    progress = Progress(timeline.step_names, timeline)
+    x_scale = AxisScale(timeline.step_names, timeline)
     figure, axes = panels(
         bool(len(places)) + has_map,
         1.5,
         right_in=steps.label_in + 0.5 if has_map else 0.15,
-        bottom_in=progress.bottom_in,
+        bottom_in=x_scale.bottom_in,
         gap_in=(0.7, 0),
     )
     if len(places):
-        across = progress.places[places]
+        across = x_scale.places[places]
         panel, scores, size = axes[0], scores[places], 5 if len(places) <= MOST_MARKS else 2
         draw_trend(panel, across, scores, color=MUTED, linewidth=0.6)
         panel.axhline(1, **_LIMIT)
@@ -46,7 +46,7 @@ def novelty_figure(timeline: Timeline, recordings: Sequence[RecordingResult]) ->
             yscale="log", ylim=(scores.min(initial=0.15) / 1.5, scores.max(initial=5) * 2), ylabel="Score"
         )
         log_ticks(panel.yaxis)
-        progress.mark(panel)
+        x_scale.mark(panel)
         legend(figure, mark_keys(marks) | {"limit": key(**_LIMIT)})
     if has_map:
         x, y, _ = np.array([found.latent for found in placed]).T
