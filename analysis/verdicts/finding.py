@@ -61,7 +61,8 @@ def _quiet_opening(status: Status, steps: Sequence[StepVerdict]) -> str:
         passed = f" A sign of change at {listed('step', dismissed)} did not last." if dismissed else ""
         return f"No change was found in {judged} after the baseline.{passed}{_latest_reach(steps[-1])}"
     if status == "partial":
-        return f"Only part of the test was judged. That part shows no change in {judged}.{_latest_reach(steps[-1])}"
+        opening = f"Only part of the test was judged. In {judged}, nothing changed in that part."
+        return opening + _latest_reach(steps[-1])
     if status == "baseline":
         return "Only the baseline has been measured so far."
     return "Nothing could be judged."
