@@ -1,13 +1,22 @@
 """The maps of one run, saved and then applied to a later run of the same specimen."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...acquisition import InputError, Run
+import numpy as np
+
+from ...acquisition import InputError, Run, Spectra, Sweep
 from ..archive import load_model, save_model
 from .model import read_spectra
 from .results import Placement, SeriesMap
+
+# Other patches drifted by 44 % or more among four real probes, and by 72 % or more among simulated beams.
+_UNKNOWN_DRIFT_PERCENT = 40
+# Damage hardly moves a patch's magnitude, and warmth moves all alike; patches differ by some 8 %.
+_OTHER_PATCHES_SCATTER = 0.015
+# With fewer, one broken patch could not be told from another set.
+_FEWEST_PATCHES = 3
 
 
 @dataclass(frozen=True)
@@ -16,6 +25,8 @@ class SavedMaps:
 
     maps: dict[str, SeriesMap]
     simulated: bool
+    # Empty where the run named none.
+    specimen: str = ""
 
     @classmethod
     def of(cls, run: Run, maps: Iterable[SeriesMap]) -> "SavedMaps":
@@ -23,7 +34,7 @@ class SavedMaps:
         unloaded = {found.sensor: found for found in maps if found.baseline_step not in held}
         if not unloaded:
             raise InputError(f"{run.path} has no impedance sweeps to make a model from.")
-        return cls(unloaded, run.simulated)
+        return cls(unloaded, run.simulated, run.details.specimen)
 
     @classmethod
     def load(cls, path: Path | str) -> "SavedMaps":
@@ -43,6 +54,12 @@ class SavedMaps:
             raise InputError(
                 "Only one of the model and the run is simulated, so they are not of one specimen."
             )
+        names = [name.strip().casefold() for name in (self.specimen, run.details.specimen)]
+        if all(names) and names[0] != names[1]:
+            raise InputError(
+                f"{run.path} is of another specimen: it names {run.details.specimen!r}, and the model "
+                f"{self.specimen!r}. Analyze it without the model, or use `loadstep compare`."
+            )
         held = _held_steps(run)
         sweeps = [sweep for sweep in run.sweeps if sweep.sensor in self.maps and sweep.step not in held]
         if not sweeps:
@@ -59,7 +76,39 @@ class SavedMaps:
             raise InputError(
                 f"No sweep of {run.path} covers half of the model's band. Analyze it without the model."
             )
+        if not all(names) and self._are_other_patches(run, sweeps, placements):
+            raise InputError(
+                f"{run.path} is of another specimen, or its patches were replaced or renamed: none begins "
+                "like the model's baseline. Analyze it without the model, or use `loadstep compare`."
+            )
         return placements
+
+    def _are_other_patches(
+        self, run: Run, sweeps: Sequence[Sweep], placements: Mapping[int, Placement | None]
+    ) -> bool:
+        """A break can shift every resonance as far as another specimen does, so the magnitudes decide."""
+        firsts = {s.sensor: (s, placed) for s in reversed(sweeps) if (placed := placements[s.sequence])}
+        if any(placed.drift < _UNKNOWN_DRIFT_PERCENT for _, placed in firsts.values()):
+            return False
+        ratios = np.array(
+            [_log_magnitude_ratio(self.maps[s.sensor], run.spectra([s])) for s, _ in firsts.values()]
+        )
+        ratios = ratios[np.isfinite(ratios)]
+        if len(ratios) < _FEWEST_PATCHES:
+            return False
+        return bool(np.median(np.abs(ratios - np.median(ratios))) > _OTHER_PATCHES_SCATTER)
+
+
+def _log_magnitude_ratio(found: SeriesMap, spectra: Spectra) -> float:
+    """Of a sweep's impedance to the map's baseline's. NaN unless both hold a magnitude."""
+    baseline = found.model.baseline
+    # The weights are one over the magnitude, or all alike where the run had none.
+    if baseline.weights is None or spectra.impedance_ohm is None or not np.ptp(baseline.weights):
+        return np.nan
+    weights = np.interp(spectra.frequency_hz, baseline.frequency_hz, baseline.weights, np.nan, np.nan)
+    ratios = np.abs(spectra.impedance_ohm[0]) * weights
+    ratios = ratios[ratios > 0]
+    return float(np.log(np.median(ratios))) if ratios.size else np.nan
 
 
 def _held_steps(run: Run) -> set[str]:
