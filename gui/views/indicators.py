@@ -33,10 +33,10 @@ class Indicator(StepPlot):
                     if spread is None
                     else (values - spread, values + spread)
                 )
-                shown = steps <= frame.step
-                self.plot.include(steps[[0, -1]], [0, 1])
+                shown = self.shown(frame, steps, values)
+                self.plot.include([np.nan] * 2, [0, 1])
                 for bound in bounds:
-                    self.plot.line(steps[shown], bound[shown], theme.muted, dashed=True)
+                    self.plot.line(self._across[steps[shown]], bound[shown], theme.muted, dashed=True)
                 self.draw_series(frame, None, steps, values, theme.accent)
                 key = [
                     swatch("━", theme.accent, "mean of the seeds"),

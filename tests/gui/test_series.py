@@ -1,12 +1,17 @@
 """Axes, overlaid steps, and the comparison of runs."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyqtgraph as pg
 import pytest
 from PyQt6.QtGui import QAction, QDesktopServices
 from PyQt6.QtWidgets import QFileDialog
 
-from loadstep.acquisition import ReadingChannel, extend_run
+from loadstep.acquisition import ReadingChannel, extend_run, open_run
+from loadstep.analysis import study_run
+from loadstep.analysis.timeline import timeline_of
+from loadstep.gui.views.indicators import Indicator
 from loadstep.gui.views.pages import PAGES
 from loadstep.gui.views.spectra import SpectrumDetail
 from loadstep.gui.views.trends import Change, RmsdPlot
@@ -45,6 +50,17 @@ def test_a_plot_against_load_or_a_reading_with_a_gap(path, open_window, wait, pa
         x, y = lines_of(panel.plot)[-1]
         assert x[-3:] == pytest.approx(places)
         assert y[-1] > y[-2]
+
+
+def test_an_indicators_bounds_follow_its_axis(path, open_window, wait):
+    dashboard, run = open_window(path, read_only=True).dashboard, open_run(path)
+    wait(lambda: dashboard.frame and dashboard.frame.timeline.verdicts)
+    frame = replace(dashboard.frame, timeline=timeline_of(run, study_run(run)))
+    panel = Indicator(dashboard.selection, "Density")
+    panel.show_frame(frame)
+    panel.against.setCurrentText("by load")
+    panel.show_frame(frame)
+    assert [list(x) for x, _ in lines_of(panel.plot)] == [[0, 6, 10, 14, 18]] * 3
 
 
 def test_all_steps_are_overlaid_up_to_the_replayed_one(path, open_window, wait):
