@@ -69,6 +69,7 @@ def test_a_new_step_ends_a_replay(writer, save_step, open_window, wait, no_fitti
 def test_maps_are_fitted_elsewhere_and_new_sweeps_placed_at_once(
     writer, save_step, open_window, wait, monkeypatch
 ):
+    others = set(multiprocessing.active_children())
     save_step(writer, "baseline", 0, repeats=3, sensors="4")
     save_step(writer, "6kN", 6, shift_percent=0.5, sensors="4")
     window = open_window(writer.run.path, read_only=True)
@@ -87,7 +88,7 @@ def test_maps_are_fitted_elsewhere_and_new_sweeps_placed_at_once(
     wait(lambda: follower.timeline.models is not fitted)
     assert follower.timeline.trails[0].map.steps == ("baseline", "6kN", "14kN")
     window.close()
-    assert not multiprocessing.active_children()
+    assert set(multiprocessing.active_children()) <= others
 
 
 def test_a_fitting_process_that_dies_is_reported(tmp_path, wait):
