@@ -15,7 +15,9 @@ def test_a_quick_look_is_drawn_as_its_own_points(tmp_path, open_window, wait, sa
         writer.begin_step("look")
         values = {"resistance_ohm": z.real, "reactance_ohm": z.imag}
         writer.add_sweep("3", "look", 0, FREQUENCY_HZ, values, is_measured=marks)
-    panels = open_window(tmp_path / "run.h5").findChildren(SweepPanel)
+    window = open_window(tmp_path / "run.h5")
+    wait(lambda: window.dashboard.frame)
+    panels = window.findChildren(SweepPanel)
     wait(lambda: any(panel.pairs and panel.pairs[0].sweep.step == "look" for panel in panels))
     pair = next(panel.pairs[0] for panel in panels if panel.pairs)
     assert (pair.curve.is_whole, pair.baseline.is_whole) == (False, True)
