@@ -52,7 +52,8 @@ def assess(
     strict_rate = limits.false_alarm_rate / max(sweep_count, _FEWEST_TEST_SWEEPS)
     pooled = own.pooled_score(np.add(*changes.limits_sq(own.chance, drift, strict_rate)))
     confirmed = max(lone / limits.lone_sweep_ratio, pooled, abs(patch_score))
-    score = max(sign, confirmed)
+    progress = find_progress(changes, sqrt(max(own.energies[SINCE_STEP], 0) / limits_sq[SINCE_STEP]))
+    score = max(sign, confirmed, progress.rise_score(drift[SINCE_BASELINE]))
 
     ((change, uneven),) = changes.sizes(np.array([-1]))
     has_changed = confirmed > 1 or (before.samples[-1].has_changed and change.low > 0)
@@ -64,11 +65,12 @@ def assess(
         change=change,
         smallest_change=sqrt(min(limits_sq[SINCE_BASELINE], limits_sq[SINCE_STEP])),
         is_new_weather=bool(weather[SINCE_BASELINE] > usual[SINCE_BASELINE]),
-        progress=find_progress(changes, sqrt(max(own.energies[SINCE_STEP], 0) / limits_sq[SINCE_STEP])),
+        progress=progress,
         patch=_health(track, patch_score if score > 1 else 0),
         bands=_bands(changes) if score > 1 or has_changed else (),
     )
     track = track.with_last(
+        change=change,
         damage=uneven * has_changed,
         change_since_step=found.progress.size,
         has_jumped=found.progress.jump_score > 1,
@@ -81,7 +83,10 @@ def hindsight(track: Track) -> dict[int, Estimate]:
     """The sizes of the track's later sweeps by sequence, with all that it knows of the weather."""
     changes, rows = Changes(track, track).proven(), np.arange(track.baseline_count, len(track.samples))
     sizes = changes.sizes(rows) if rows.size else []
-    return {track.samples[row].occasion.sequence: size for row, (size, _) in zip(rows, sizes, strict=True)}
+    found = {track.samples[row].occasion.sequence: size for row, (size, _) in zip(rows, sizes, strict=True)}
+    # Nothing has been learnt since the newest, so it keeps the size that it was judged to have.
+    newest = track.samples[-1]
+    return found | ({newest.occasion.sequence: newest.change} if newest.change else {})
 
 
 def _unproven_score(changes: Changes) -> float:

@@ -70,7 +70,9 @@ class Comparisons:
             np.sort([other.unexplained for other in others], axis=0)[5 * len(others) // 8], most
         )
         if is_lenient:
-            common = np.maximum(common, _LEAKING_DRIFT_SHARE * _as_since_baseline(common))
+            # A drift that cancels in the others in one comparison need not cancel in this patch.
+            seen = np.maximum(_as_since_baseline(common), np.nan_to_num(common).max() / 2)
+            common = np.maximum(common, _LEAKING_DRIFT_SHARE * seen)
         # Those that were quiet in the baseline keep only a small drift of their own.
         restless = min(self.baseline_wander / (limits.drift_percent / 2) ** 2, 1) * self.chance.drift
         return np.where(

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from ..evidence import Estimate
 from .baseline import Baseline
 from .curves import Reals, Values
 from .history import Course, Fit
@@ -56,6 +57,7 @@ class Sample:
     # Above 1 its change since the baseline is too uneven for weather, whatever the witnesses say.
     excess_unevenness: float = 0.0
     # Filled in once it is assessed.
+    change: Estimate | None = None
     damage: float = 0.0
     change_since_step: float = 0.0
     has_jumped: bool = False

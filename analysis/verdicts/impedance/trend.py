@@ -13,6 +13,8 @@ from .track import RECENT_STEPS
 
 # The changes of so many steps foretell the next.
 _FORETELLING_STEPS = 3
+# A steady rise is a sign of change at this many standard deviations of healthy drift.
+_RISE_DRIFTS = 2.5
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,16 @@ class Progress:
     jump_score: float
     # None straight after a jump.
     growth: Estimate | None
+    # Over which the growth is fitted.
+    step_count: float = 0.0
+
+    def rise_score(self, drift_variance: float) -> float:
+        """Above 1 the growth is sure and adds up to more than drift, even if no sweep shows a change."""
+        if not (self.growth and self.step_count and self.growth.value > 0):
+            return 0.0
+        slope = self.growth.value
+        beyond_drift = slope * self.step_count / (_RISE_DRIFTS * sqrt(drift_variance))
+        return min(slope / (slope - self.growth.low), beyond_drift)
 
 
 def find_progress(changes: Changes, score: float) -> Progress:
@@ -54,7 +66,8 @@ def find_progress(changes: Changes, score: float) -> Progress:
     rises = np.diff(sizes)
     start = int(np.argmax(rises)) + 1 if 0 < rises.sum() < rises.max() * 3 / 2 else 0
     start = min(start, sizes.size - 2)
-    return Progress(score, size, jump_score, _growth(steps[start:], sizes[start:], error))
+    growth = _growth(steps[start:], sizes[start:], error)
+    return Progress(score, size, jump_score, growth, float(steps[-1] - steps[start]))
 
 
 def _growth(steps: Reals, sizes: Reals, size_error: float) -> Estimate:

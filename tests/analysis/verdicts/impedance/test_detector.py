@@ -64,6 +64,7 @@ def test_damage_that_came_with_the_first_warm_day_is_found_and_known_in_hindsigh
     assert set(statuses(later[4:])) == {"changed"}
     sizes = specimen.feed.detector.hindsight()
     assert [sizes[verdict.evidence.sequence].value for verdict in later] == pytest.approx([0.2] * 8, abs=0.08)
+    assert sizes[later[-1].evidence.sequence] == later[-1].evidence.change_percent
 
 
 @pytest.mark.parametrize("swing", [0, 1], ids=["one temperature", "weather"])
@@ -73,6 +74,12 @@ def test_slow_growth_is_called_growing(swing, specimen_of):
     assert "growing" in [verdict.trend for verdict in later[:10]]
     assert later[-1].status == "changed"
     assert later[-1].evidence.growth_percent_per_step.value == pytest.approx(0.0115, rel=0.35)
+
+
+def test_a_steady_rise_is_a_sign_before_any_sweep_shows_a_change(specimen_of):
+    specimen = specimen_of([BeamPatch(6, patch=patch) for patch in range(4)])
+    later = [specimen.first(k, damage=1e-4 * day) for day, k in enumerate(DAYS_K[:5], 1)]
+    assert (later[-1].status, later[-1].trend) == ("unconfirmed", "growing")
 
 
 def test_damage_at_all_patches_is_not_taken_for_their_common_drift(specimen_of):
