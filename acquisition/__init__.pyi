@@ -3,6 +3,7 @@ from .errors import InputError, StorageError
 from .exchange import read_impedance, read_vibration
 from .exchange.export.contents import reading_columns
 from .forces import newtons_in
+from .geometry import Location, Position, Specimen
 from .names import checked_name, name_key
 from .plans import Plan, load_plan, plan_template
 from .quantities import QUANTITIES, QUANTITY_UNITS, Quantity, mean_spectrum, same_grid
@@ -34,9 +35,11 @@ __all__ = [
     "Entry",
     "Field",
     "InputError",
+    "Location",
     "Omission",
     "Photo",
     "Plan",
+    "Position",
     "Prompt",
     "Quantity",
     "ReadingChannel",
@@ -48,6 +51,7 @@ __all__ = [
     "RunWriter",
     "RunnerLink",
     "Sensor",
+    "Specimen",
     "Spectra",
     "Status",
     "Step",

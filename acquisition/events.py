@@ -6,6 +6,7 @@ An action's name and its fields' names are stored in users' files, so neither ma
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
+from .geometry import Position
 from .readings import ReadingKind
 
 # Stands for all accelerometers where a sensor's name is expected. No sensor's name can be empty.
@@ -236,7 +237,7 @@ class Reviewed(Event, action="reviewed"):
 @dataclass(frozen=True)
 class SensorDescribed(Event, action="sensor"):
     name: str
-    position_m: float | None
+    position_m: Position | None
     accelerometer: bool
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .events import Event
 from .forces import newtons_in
+from .geometry import Position
 
 
 @dataclass(frozen=True)
@@ -163,7 +164,7 @@ class Sensor:
     """A PZT patch or an accelerometer."""
 
     name: str
-    position_m: float | None = None
+    position_m: Position | None = None
     retired: bool = False
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from ..acquisition import Step, TestDetails, open_run
+from ..acquisition.geometry import position_text
 from .drawing.listings import Listing
 from .drawing.loading import StepPoints
 from .drawing.marks import Mark
@@ -168,5 +169,5 @@ def _place_words(place: dict[str, Any] | None) -> str:
         return "-"
     if place["sensor"] is None:
         return "between {} and {}".format(*place["between"])
-    position = "" if place["position_m"] is None else f"{place['position_m']:.2f} m, "
+    position = "" if place["position_m"] is None else f"{position_text(place['position_m'])} m, "
     return f"{position}near sensor {place['sensor']}"

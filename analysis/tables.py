@@ -1,6 +1,7 @@
 """A study's document as flat tables, for spreadsheets."""
 
 from ..acquisition import Run, reading_columns
+from ..acquisition.geometry import position_columns
 from .document import Row, result_document
 from .frequency_response import frequency_responses, response_rows
 from .study import Study
@@ -9,7 +10,6 @@ _TEST_KEYS = ("title", "status", "alarm", "first_alarm_step", "finding", "failur
 # Points and pairs get a column an item. Other lists have tables of their own.
 _SPREAD_OUT = {
     "latent": ("latent_1", "latent_2", "latent_3"),
-    "position_range_m": ("position_from_m", "position_to_m"),
     "between": ("between_from", "between_to"),
 }
 
@@ -64,7 +64,12 @@ def _nested(rows: list[Row], keys: tuple[str, ...], name: str) -> list[Row]:
 def _flat(row: Row) -> Row:
     flat = {}
     for name, value in row.items():
-        if name in _SPREAD_OUT:
+        if name == "position_m":
+            flat |= position_columns(value)
+        elif name == "position_range_m":
+            low_m, high_m = value or (None, None)
+            flat |= position_columns(low_m, "position_from") | position_columns(high_m, "position_to")
+        elif name in _SPREAD_OUT:
             flat |= dict(zip(_SPREAD_OUT[name], value or [None] * len(_SPREAD_OUT[name]), strict=True))
         elif not isinstance(value, list | dict):
             flat[name] = value

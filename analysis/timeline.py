@@ -18,12 +18,14 @@ from ..acquisition import (
     Recording,
     Run,
     Sensor,
+    Specimen,
     Step,
     Sweep,
     events,
     newtons_in,
 )
 from .drawing.axes import StepAxis, step_axes
+from .drawing.backdrop import Backdrop
 from .drawing.loading import StepPoints, step_points
 from .drawing.marks import Mark
 from .drawing.scale import ChangeScale
@@ -77,7 +79,8 @@ class Timeline:
     simulated: bool
     activity: Activity
     problems: list[str]
-    length_m: float | None
+    specimen: Specimen
+    backdrop: NDArray[np.uint8] | None
     sensors: list[Sensor]
     accelerometers: list[Sensor]
     steps: list[Step]
@@ -227,6 +230,7 @@ class TimelineBuilder:
         self._gridded: list[StepVerdict] = []
         self._vibration = VibrationStudy()
         self._gathered: list[object] = []
+        self._backdrop = Backdrop()
 
     def update(self, run: Run, verdicts: Verdicts | None, models: Models | None) -> Timeline:
         """`verdicts` are of the run as it stands. `models` may be older."""
@@ -241,7 +245,8 @@ class TimelineBuilder:
             simulated=run.simulated,
             activity=run.activity,
             problems=run.problems,
-            length_m=run.specimen_length_m,
+            specimen=run.specimen,
+            backdrop=self._backdrop.of(run),
             sensors=run.sensors,
             accelerometers=run.accelerometers,
             steps=run.steps,

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from loadstep.acquisition import Run, RunWriter, extend_run, open_run
+from loadstep.acquisition import Position, Run, RunWriter, extend_run, open_run
 from loadstep.analysis.verdicts import Judge, Verdicts
 from loadstep.sim.specimen import PAPER_LOADS_KN, STEP_INTERVAL_H, BeamPatch, FrpBeam, Rod
 
@@ -39,7 +39,7 @@ class SweepTrial:
     baseline_ohm: np.ndarray
     later_ohm: np.ndarray
     later_h: np.ndarray
-    positions_m: Sequence[float] = ()
+    positions_m: Sequence[Position] = ()
 
     def write(self, path: Path) -> Run:
         with extend_run(path, simulated=True) as writer:

@@ -4,6 +4,7 @@ import textwrap
 from typing import Any
 
 from ..acquisition import Run
+from ..acquisition.geometry import position_text
 from ..analysis.verdicts import STATUS_LABELS, Verdicts
 from .tables import number, text_table
 
@@ -70,7 +71,7 @@ def _step_table(steps: list[Row], most_rows: int) -> str:
                 number(row["score"]),
                 _change(signs[0] if signs else None),
                 ", ".join(rank["sensor"] for rank in signs[:3]) or "-",
-                number(row["position_m"]),
+                "-" if row["position_m"] is None else position_text(row["position_m"]),
             )
         )
     headings = ("step", "load kN", "status", "trend", "score", "change %", "most changed", "at m")

@@ -2,17 +2,19 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from ..acquisition import InputError, Plan, Run, Step, events
+from ..acquisition.geometry import coordinates
 from ..acquisition.plans import Stage, accelerometers_of, hammer_of, stages_of
 from ..acquisition.plans.meters import is_in_switch
+from ..acquisition.plans.shape import size_of
 from ..acquisition.running import Site
 from ..instruments import Meter34970A, NiMeter, meter_class
 from ..sim import FAULTS, LASTING_FAULTS, SPECIMEN_LENGTH_M, FrpBeam, SimulatedBench
-from ..sim.specimen import STEP_INTERVAL_H, Bending
+from ..sim.specimen import SLAB_SIDE_M, STEP_INTERVAL_H, Bending, Slab
 from ..sim.vibration import DAQ_FAULTS, STRUCTURES, SimulatedDaq, SimulatedHammer, structure
 from .slow_sensors import SlowSensors
 
@@ -243,9 +245,14 @@ def _time_ahead(run: Run) -> timedelta:
 
 def _beam_for(plan: Plan, patches: Sequence[Any]) -> FrpBeam:
     wanted = plan.simulation
-    return FrpBeam(
+    if wanted.specimen == "slab":
+        x_m, y_m = (_positions_m(patches, plan, SLAB_SIDE_M, axis) for axis in (0, 1))
+        shaped = Slab(positions_m=x_m, across_m=y_m)
+    else:
+        shaped = FrpBeam(positions_m=_positions_m(patches, plan, SPECIMEN_LENGTH_M))
+    return replace(
+        shaped,
         seed=wanted.seed,
-        positions_m=_positions_m(patches, plan, SPECIMEN_LENGTH_M) if patches else (),
         noise=wanted.noise,
         temperature_swing_k=wanted.temperature_swing_k,
         failure_load_kn=wanted.failure_load_kn,
@@ -255,13 +262,11 @@ def _beam_for(plan: Plan, patches: Sequence[Any]) -> FrpBeam:
 
 def _daq_for(plan: Plan, noise_stream: int, sensors: SlowSensors) -> SimulatedDaq:
     """A chassis may hold modules for readings alone."""
-    wanted, daq = plan.simulation, plan.daq
-    options: Mapping[str, Any] = (
-        {"failure_load_kn": wanted.failure_load_kn} if wanted.specimen == "frp-beam" else {}
-    )
-    positions_m = _positions_m(plan.accelerometers, plan, STRUCTURES[wanted.specimen].length_m)
+    wanted, daq, model = plan.simulation, plan.daq, _vibrating_model(plan)
+    options: Mapping[str, Any] = {"failure_load_kn": wanted.failure_load_kn} if model == "frp-beam" else {}
+    positions_m = _positions_m(plan.accelerometers, plan, STRUCTURES[model].length_m)
     return SimulatedDaq(
-        structure(wanted.specimen, wanted.seed, positions_m, **options),
+        structure(model, wanted.seed, positions_m, **options),
         module=daq.module if daq else "9215",
         wiring={sensor.channel: sensor.volts_per_g for sensor in accelerometers_of(plan)},
         excitation=daq.excitation if daq else "ambient",
@@ -279,7 +284,7 @@ def _daq_for(plan: Plan, noise_stream: int, sensors: SlowSensors) -> SimulatedDa
 def _hammer_for(plan: Plan) -> SimulatedHammer | None:
     if not (plan.hammer and (hammer := hammer_of(plan))):
         return None
-    length_m = STRUCTURES[plan.simulation.specimen].length_m
+    length_m = STRUCTURES[_vibrating_model(plan)].length_m
     position_m = _positions_m([*plan.accelerometers, plan.hammer], plan, length_m)[-1]
     is_placed = plan.hammer.position_m is not None
     return SimulatedHammer(
@@ -287,13 +292,26 @@ def _hammer_for(plan: Plan) -> SimulatedHammer | None:
     )
 
 
-def _positions_m(sensors: Sequence[Any], plan: Plan, model_length_m: float) -> tuple[float, ...]:
-    """The plan's positions, scaled onto the simulated specimen. Sensors without one are spread evenly."""
-    length_m = plan.specimen_length_m or max(
-        [model_length_m, *(abs(sensor.position_m or 0) for sensor in sensors)]
-    )
+def _vibrating_model(plan: Plan) -> str:
+    """The slab spans one way, and vibrates as the beam does."""
+    return "frp-beam" if plan.simulation.specimen == "slab" else plan.simulation.specimen
+
+
+def _positions_m(
+    sensors: Sequence[Any], plan: Plan, model_length_m: float, axis: int | None = None
+) -> tuple[float, ...]:
+    """The plan's positions on an axis, scaled onto the simulated specimen. By default it is the longest.
+
+    Sensors without one are spread evenly.
+    """
+    size_m = size_of(plan)
+    points_m = [() if s.position_m is None else coordinates(s.position_m) for s in sensors]
+    if axis is None:
+        lengths_m = (size_m or max(points_m, key=sum, default=()))[: max(map(len, points_m), default=0)]
+        axis = lengths_m.index(max(lengths_m)) if lengths_m else 0
+    known_m = {i: abs(point_m[axis]) for i, point_m in enumerate(points_m) if axis < len(point_m)}
+    length_m = size_m[axis] if axis < len(size_m) else max([model_length_m, *known_m.values()])
     shares = [
-        (i + 0.5) / len(sensors) if s.position_m is None else abs(s.position_m) / length_m
-        for i, s in enumerate(sensors)
+        known_m[i] / length_m if i in known_m else (i + 0.5) / len(sensors) for i in range(len(sensors))
     ]
     return tuple(min(share, 1) * model_length_m for share in shares)

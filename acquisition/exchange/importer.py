@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .. import events
 from ..errors import InputError
+from ..geometry import Position
 from ..names import name_key
 from ..storage import RunWriter
 from .exported import ExportedRecords
@@ -52,7 +53,7 @@ class Importer:
         self._given_order = [self._spellings.of("step", name) for name in given_order]
         listed_order = [labels.step or "" for labels in listed_labels] if is_listed_in_order else None
         self._steps = ImportedSteps(writer, self._given_order, listed_order, result.warnings.append)
-        self._positions_m: dict[str, float] = {}
+        self._positions_m: dict[str, Position] = {}
         self._exported = exported
         self._logs: list[tuple[Path, FileLog, str | None]] = []
         self._readings = StepReadings(writer, result.warnings.append)
@@ -214,8 +215,8 @@ class Importer:
     def _note_labels(self, labels: Sequence[Labels]) -> None:
         self._steps.note(labels)
         for label in labels:
-            if label.sensor and label.position_m is not None:
-                self._positions_m[label.sensor] = label.position_m
+            if label.sensor and (position_m := label.position()) is not None:
+                self._positions_m[label.sensor] = position_m
 
     def _add_sweep(self, file: str, sweep: FileSweep) -> str:
         sensor = sweep.labels.sensor or ""
@@ -270,9 +271,9 @@ class Importer:
             with self._writer.recording(step, repeat, names, units, first.sample_rate_hz, **about) as record:
                 write_samples(record, traces, factors, stay_open)
             self._result.recording_count += 1
-        if first.labels.position_m is not None:
+        if (position_m := first.labels.position()) is not None:
             self._positions_m.pop(first.labels.sensor or "", None)
-            self._positions_m |= dict.fromkeys(names, first.labels.position_m)
+            self._positions_m |= dict.fromkeys(names, position_m)
         changes = {
             t.unit if t.unit == unit else f"{t.unit} as {unit}": None
             for t, unit in zip(traces, units, strict=True)

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..geometry import Position, as_position
 from .headings import parse_names
 from .tables import Table
 from .text import restored
@@ -29,13 +30,15 @@ _ALIASES = {
     "temp_c": "temperature_c",
     "temperature_degc": "temperature_c",
     "position": "position_m",
+    "position_x_m": "position_m",
     "load_step": "step",
 }
 SIMULATED_TITLE = "Simulated data, not measurements"
 FLAGS = ("held", "simulated", "new_baseline")
 COUNTS = ("repeat", "step_number")
 _NAMES = ("sensor", "step", "state", "repeat")
-_KEYS = (*_NAMES, "load_kn", "temperature_c", "position_m", "planned_load_kn", "step_number", *FLAGS)
+COORDINATES = ("position_m", "position_y_m", "position_z_m")
+_KEYS = (*_NAMES, "load_kn", "temperature_c", *COORDINATES, "planned_load_kn", "step_number", *FLAGS)
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,18 @@ class Labels:
     planned_load_kn: float | None = None
     # The step's place in the test, where the order of the rows does not show it.
     step_number: int | None = None
+    # With these, `position_m` is x.
+    position_y_m: float | None = None
+    position_z_m: float | None = None
+
+    def position(self) -> Position | None:
+        numbers = [getattr(self, key) for key in COORDINATES]
+        while numbers and numbers[-1] is None:
+            numbers.pop()
+        if None in numbers:
+            whose = f"sensor {self.sensor}" if self.sensor else "a sensor"
+            raise InputError(f"The position of {whose} lacks {COORDINATES[numbers.index(None)]}. Fill it in.")
+        return as_position(numbers) if numbers else None
 
 
 def overlaid(below: _Record, above: _Record) -> _Record:

@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import InputError
 from ..readings import reading_kind
 from .files import listed, naming
-from .labels import COUNTS, FLAGS, Labels, clean_name, column_key, flag
+from .labels import COORDINATES, COUNTS, FLAGS, Labels, clean_name, column_key, flag
 from .step_readings import ReadingHeading, reading_heading
 from .tables import WORKBOOK_SUFFIXES, Dialect, number_style, read_rows
 
@@ -18,13 +18,13 @@ MAX_MANIFEST_MB = 20
 _MOST_TYPED_STEPS = 200
 _AXIS = re.compile(r"f$|f_|freq|t_|(.*_)?(time|date|zeit)")
 _STARTS_AS_NUMBER = re.compile(r"[+\-−]?[.,]?\d")
-_NUMBERS = ("load_kn", "temperature_c", "position_m", "sample_rate_hz", "sensitivity_mv_per_g")
+_NUMBERS = ("load_kn", "temperature_c", *COORDINATES, "sample_rate_hz", "sensitivity_mv_per_g")
 _NUMBERS += ("planned_load_kn", *COUNTS)
 _UNIT_AFTER_NUMBER = {
     "load_kn": "kn",
     "planned_load_kn": "kn",
     "temperature_c": "(°|deg)? ?c",
-    "position_m": "m",
+    **dict.fromkeys(COORDINATES, "m"),
     "sample_rate_hz": "hz",
 }
 

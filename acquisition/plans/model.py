@@ -22,6 +22,7 @@ from .keys import (
 )
 from .meters import MeterSettings, check_meters
 from .readings import MAX_READINGS, Day, LoggingSettings, PlannedDetails, PlannedReading
+from .shape import PlannedFace, PlannedPosition, PlannedSpecimen, check_positions
 
 MAX_POINTS = 200_000
 # The unfiltered force is held in memory to look for a second hit.
@@ -89,7 +90,8 @@ class SweepSettings(Section):
 
 class Patch(Section):
     name: SensorName
-    position_m: Number | None = None
+    position_m: PlannedPosition | None = None
+    face: PlannedFace | None = None
     channel: int | None = None
     capacitance_nf: Positive | None = None
     bands_hz: Bands | None = None
@@ -110,7 +112,7 @@ class HammerChannel(Section):
     sensitivity_mv_per_n: Positive
     trigger_n: Positive
     gain: Positive = 1.0
-    position_m: Number | None = None
+    position_m: PlannedPosition | None = None
 
 
 class AccelerometerChannel(Section):
@@ -118,7 +120,8 @@ class AccelerometerChannel(Section):
     channel: Name
     sensitivity_mv_per_g: Positive
     gain: Positive = 1.0
-    position_m: Number | None = None
+    position_m: PlannedPosition | None = None
+    face: PlannedFace | None = None
 
 
 class PlannedStep(Section):
@@ -154,7 +157,7 @@ class PlannedStep(Section):
 
 
 class Simulation(Section):
-    specimen: Annotated[Literal["frp-beam", "span", "numerical-beam"], AnyCase] = "frp-beam"
+    specimen: Annotated[Literal["frp-beam", "span", "numerical-beam", "slab"], AnyCase] = "frp-beam"
     seed: Annotated[int, Field(ge=0)] = 0
     failure_load_kn: Positive = 94.0
     noise: NotNegative = 1.0
@@ -167,6 +170,7 @@ class Simulation(Section):
 class Plan(Section):
     title: Text = ""
     specimen_length_m: Positive | None = None
+    specimen: PlannedSpecimen | None = None
     mirror: Text | None = None
     analyzer: Connection | None = None
     switch: SwitchSettings | None = None
@@ -206,8 +210,6 @@ class Plan(Section):
             raise ValueError('hammer: needs a [daq] with excitation = "hammer" and no trigger_g')
         elif daq.duration_s > _LONGEST_BLOW_S:
             raise ValueError(f"daq.duration_s: a [hammer]'s blow is recorded for {_LONGEST_BLOW_S} s at most")
-        elif self.specimen_length_m and not 0 <= (hammer.position_m or 0) <= self.specimen_length_m:
-            raise ValueError("hammer.position_m: lies outside 0 to specimen_length_m")
         return self
 
     @model_validator(mode="after")
@@ -234,8 +236,7 @@ class Plan(Section):
             for number, sensor in enumerate(getattr(self, key), 1):
                 if self.switch and sensor.channel is None:
                     raise ValueError(f"{key}[{number}].channel: is missing, and the plan has a switch")
-                if self.specimen_length_m and not 0 <= (sensor.position_m or 0) <= self.specimen_length_m:
-                    raise ValueError(f"{key}[{number}].position_m: lies outside 0 to specimen_length_m")
+        check_positions(self)
         return self
 
     @model_validator(mode="after")

@@ -1,6 +1,7 @@
 """Fits a plan to the run that it starts or continues, before any instrument is touched."""
 
 import contextlib
+from collections.abc import Callable
 from pathlib import Path
 
 from .. import events
@@ -50,6 +51,16 @@ def adopt_plan(writer: RunWriter, plan: Plan, plan_text: str) -> PlanProgress:
     if newcomers:
         Amendments(writer, progress).request_baseline(newcomers)
     return progress
+
+
+def store_backdrop(writer: RunWriter, plan: Plan, plan_folder: Path, warn: Callable[[str], None]) -> None:
+    """Once the instruments have said whether they are real, since a run with data cannot change that."""
+    path, stored = plan.specimen and plan.specimen.photo, writer.run.specimen_photos
+    if path and writer.run.specimen.photo not in [photo.name for photo in stored]:
+        try:
+            writer.add_photo(None, plan_folder / path)
+        except InputError as error:
+            warn(f"specimen.photo: {error} The specimen is drawn without it.")
 
 
 def _store_details(writer: RunWriter, stored: Plan | None, plan: Plan) -> None:

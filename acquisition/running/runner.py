@@ -19,7 +19,7 @@ from .dialogue import ACTIONS, NOTES, Choice, Prompt
 from .instructions import step_prompt
 from .interaction import Attendant, Interaction, Redirected, StopRequested
 from .measuring import Measurer
-from .opening import adopt_plan, plan_for
+from .opening import adopt_plan, plan_for, store_backdrop
 from .progress import PlanProgress
 from .quick_passes import choose_full_sweeps, review_so_far
 from .readings import ReadingRecorder
@@ -82,7 +82,7 @@ class _Runner:
                     self._readings.running(),
                     contextlib.nullcontext() if self._site.instant else _awake(self._interaction),
                 ):
-                    self._work()
+                    self._work(plan_path.parent)
             except StopRequested:
                 self._interaction.log_status_changes(wait=True)
                 self._interaction.log(
@@ -115,7 +115,7 @@ class _Runner:
         # The run file must exist from the start, and must stop saying that it is complete.
         self._upkeep.tidy(merge=was_finished or not writer.run.path.exists())
 
-    def _work(self) -> None:
+    def _work(self, plan_folder: Path) -> None:
         progress = self._progress
         is_resuming, is_connected = True, False
         while True:
@@ -126,6 +126,7 @@ class _Runner:
                     # Before anyone is asked to load the specimen.
                     self._measurer.connect()
                     self._readings.connect()
+                    store_backdrop(self._writer, progress.plan, plan_folder, self._interaction.warn)
                     is_connected = True
                 missing = len(pending) or len(progress.undecided())
                 if stage and self._may_have_changed and (missing or is_resuming):

@@ -5,6 +5,7 @@ from typing import Any
 from zlib import crc32
 
 from .. import events
+from ..geometry import as_position
 from ..records import Entry, Recording, Sensor, Step, Sweep
 from .course import OperatorDecisions
 from .observations import Observations
@@ -260,7 +261,7 @@ class Ledger(Observations):
                 for key, group in (("sensors", self.sensors), ("accelerometers", self.accelerometers)):
                     self._joined |= {sensor["name"] for sensor in plan[key]} - group.keys()
                     for sensor in plan[key]:
-                        self._describe(group, sensor["name"], position_m=sensor["position_m"])
+                        self._describe(group, sensor["name"], position_m=as_position(sensor["position_m"]))
             case events.SensorDescribed():
                 group = self.accelerometers if event.accelerometer else self.sensors
                 self._describe(group, event.name, position_m=event.position_m)

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from os import PathLike
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..events import RecordLost
+from ..geometry import Specimen, as_position
 from ..readings import ReadingChannel
 from ..records import (
     Activity,
@@ -138,7 +139,20 @@ class Run:
 
     @property
     def specimen_length_m(self) -> float | None:
-        return self._ledger.about.get("plan", {}).get("specimen_length_m")
+        return next(iter(self.specimen.size_m), None)
+
+    @property
+    def specimen(self) -> Specimen:
+        plan = self._ledger.about.get("plan", {})
+        shape, length_m = plan.get("specimen") or {}, plan.get("specimen_length_m")
+        sensors = (*plan.get("sensors", ()), *plan.get("accelerometers", ()))
+        return Specimen(
+            size_m=tuple(shape.get("size_m") or ([length_m] if length_m else [])),
+            supports_m=tuple(map(as_position, shape.get("supports_m", ()))),
+            load_points_m=tuple(map(as_position, shape.get("load_points_m", ()))),
+            photo=PureWindowsPath(shape["photo"]).name if shape.get("photo") else None,
+            faces={sensor["name"]: sensor["face"] for sensor in sensors if sensor.get("face")},
+        )
 
     @property
     def sensors(self) -> list[Sensor]:

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from .. import events
 from ..clock import now_utc
 from ..errors import InputError, StorageError
+from ..geometry import as_position, position_text
 from ..quantities import QUANTITY_UNITS
 from .durable import named_fault, replacing
 from .merge import write_run_file
@@ -59,10 +60,11 @@ class RunWriter(ObservationWriter):
             self.log(events.OriginChanged(simulated, served), f"The run's data is {offered}.")
 
     def describe_sensor(
-        self, name: str, position_m: float | None = None, accelerometer: bool = False
+        self, name: str, position_m: float | Sequence[float] | None = None, accelerometer: bool = False
     ) -> None:
-        place = "" if position_m is None else f" at {position_m:g} m"
-        self.log(events.SensorDescribed(name, position_m, accelerometer), f"Sensor {name}{place}.")
+        at_m = None if position_m is None else as_position(position_m)
+        place = "" if at_m is None else f" at {position_text(at_m, 'g')} m"
+        self.log(events.SensorDescribed(name, at_m, accelerometer), f"Sensor {name}{place}.")
 
     def begin_step(self, name: str, *, before: str | None = None, **details: Any) -> None:
         """`details` are fields of `Step`. A step that was forgotten goes `before` one that exists."""

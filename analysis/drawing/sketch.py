@@ -1,16 +1,19 @@
 """The specimen from the side: where its sensors stand, what each says, and where the change lies."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...acquisition import Sensor
+from ...acquisition.geometry import along_row_m, coordinates
 from ..timeline import Timeline, mark_of
 from ..verdicts import Kind, KindVerdict
 from ..verdicts.vibration import ChannelReading
 from ..verdicts.wording import where
 from .marks import Mark
+from .outline import Outline, Point, outline_of
 
 Stretch = tuple[float, float]
 # Sensors on two faces may share a position. They are set this share of the length apart.
@@ -27,6 +30,7 @@ class Spot:
     retired: bool
     # A word such as "dead" or "debonded".
     fault: str | None
+    face: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,37 +48,63 @@ class Sketch:
     vibration_words: str
     # What a reader could mistake, such as "accelerometers not to scale".
     remarks: tuple[str, ...]
+    # Where the specimen is more than a line. The fields above then serve the modes' shapes.
+    outline: Outline | None = None
+    backdrop: NDArray[np.uint8] | None = field(default=None, compare=False)
+    # The outline's points of the two accelerometers that the change lies between.
+    vibration_ends: tuple[Point, ...] = ()
+
+    @property
+    def has_patch_place(self) -> bool:
+        return bool(self.outline.region if self.outline else self.patch_place)
 
 
 def sketch_at(timeline: Timeline, step: int) -> Sketch:
-    span_m = _span_m(timeline)
+    patches = timeline.kind_verdict("impedance", step)[1]
+    place = patches and patches.place
+    outline = outline_of(timeline.specimen, timeline.sensors, timeline.accelerometers, place)
+    patch_row, accelerometer_row = _in_a_row(timeline.sensors), _in_a_row(timeline.accelerometers)
+    # Only plain numbers run along the specimen's length.
+    is_line = all(not isinstance(s.position_m, tuple) for s in (*timeline.sensors, *timeline.accelerometers))
+    length_m = next(iter(timeline.specimen.size_m), None) if is_line else None
+    span_m = _span_m([accelerometer_row] if outline else [patch_row, accelerometer_row], length_m)
     span, remarks = span_m or (0.0, 1.0), []
     spots: dict[Kind, tuple[Spot, ...]] = {}
     verdicts: dict[Kind, KindVerdict | None] = {}
     kinds: dict[Kind, tuple[str, list[Sensor]]] = {
-        "impedance": ("patches", timeline.sensors),
-        "vibration": ("accelerometers", timeline.accelerometers),
+        "impedance": ("patches", patch_row),
+        "vibration": ("accelerometers", accelerometer_row),
     }
     for kind, (noun, sensors) in kinds.items():
         judged_step, verdicts[kind] = timeline.kind_verdict(kind, step)
         spots[kind] = _spots(timeline, kind, judged_step, sensors, _positions(sensors, span))
-        if span_m and sensors and not _are_placed(sensors):
+        if span_m and not outline and sensors and not _are_placed(sensors):
             remarks.append(f"{noun} not to scale")
         if judged_step != step:
             remarks.append(f"{noun} as at step {timeline.steps[judged_step].name}")
-    patches, shaken = verdicts["impedance"], verdicts["vibration"]
-    ends = [s.position for s in spots["vibration"] if shaken and s.name in (shaken.between or ())]
+    shaken = verdicts["vibration"]
+    between = (shaken and shaken.between) or ()
+    points = dict(
+        zip((s.name for s in accelerometer_row), outline.accelerometers if outline else (), strict=False)
+    )
+    if None in points.values():
+        remarks.append("accelerometers without a position are not drawn")
+    drawn_ends = tuple(point for name in between if (point := points.get(name)))
+    ends = [s.position for s in spots["vibration"] if s.name in between]
     return Sketch(
         span=span,
         is_to_scale=span_m is not None,
         patches=spots["impedance"],
         accelerometers=spots["vibration"],
-        patch_place=patches.place.range_m
-        if patches and patches.place and _are_placed(timeline.sensors)
+        patch_place=(coordinates(place.range_m[0])[0], coordinates(place.range_m[1])[0])
+        if place and is_line and _are_placed(patch_row)
         else None,
         vibration_place=(min(ends), max(ends)) if ends else None,
         vibration_words=where(shaken) if shaken and shaken.status == "changed" else "",
         remarks=tuple(remarks),
+        outline=outline,
+        backdrop=timeline.backdrop,
+        vibration_ends=drawn_ends if len(drawn_ends) == 2 else (),
     )
 
 
@@ -102,7 +132,8 @@ def _spots(
         change = own.change_percent.value if own and own.is_judged and own.change_percent else np.nan
         patch_fault = own.evidence.sensor_fault if own and own.evidence and kind == "impedance" else None
         fault = reading.state if reading else patch_fault
-        spots.append(Spot(sensor.name, position, mark, float(change), sensor.retired, fault))
+        face = timeline.specimen.faces.get(sensor.name)
+        spots.append(Spot(sensor.name, position, mark, float(change), sensor.retired, fault, face))
     return tuple(spots)
 
 
@@ -110,12 +141,17 @@ def _are_placed(sensors: Sequence[Sensor]) -> bool:
     return bool(sensors) and all(sensor.position_m is not None for sensor in sensors)
 
 
-def _span_m(timeline: Timeline) -> Stretch | None:
-    placed = (sensors for sensors in (timeline.sensors, timeline.accelerometers) if _are_placed(sensors))
-    positions_m = [sensor.position_m or 0.0 for sensors in placed for sensor in sensors]
+def _in_a_row(sensors: Sequence[Sensor]) -> list[Sensor]:
+    """With a plain number for a position, or with none if they form no row."""
+    along_m = iter(along_row_m([s.position_m for s in sensors if s.position_m is not None]) or ())
+    return [s if s.position_m is None else replace(s, position_m=next(along_m, None)) for s in sensors]
+
+
+def _span_m(rows: Sequence[Sequence[Sensor]], length_m: float | None) -> Stretch | None:
+    positions_m = [coordinates(s.position_m or 0.0)[0] for row in rows if _are_placed(row) for s in row]
     if not positions_m:
         return None
-    low_m, high_m = min(0.0, *positions_m), max(timeline.length_m or 1.1 * max(positions_m), *positions_m)
+    low_m, high_m = min(0.0, *positions_m), max(length_m or 1.1 * max(positions_m), *positions_m)
     return (low_m, high_m) if high_m > low_m else (low_m - 0.5, high_m + 0.5)
 
 

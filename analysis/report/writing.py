@@ -12,6 +12,7 @@ import jinja2
 from matplotlib.figure import Figure
 
 from ...acquisition import InputError, Run
+from ...acquisition.geometry import coordinates
 from ..comparison import ComparedRun, comparison_listing
 from ..drawing import listings
 from ..drawing.marks import LOOKS, Mark
@@ -72,7 +73,7 @@ def _render(run: Run, study: Study, choices: list[str]) -> str:
         run=run, study=study, timeline=timeline_of(run, study), plan=run.plan, choices=choices
     )
     environment.globals.update(photos=photos, rows=rows, setup=setup, listings=listings)
-    environment.globals.update(mode_courses=mode_courses, sketch_at=sketch_at)
+    environment.globals.update(mode_courses=mode_courses, sketch_at=sketch_at, coordinates=coordinates)
     environment.globals.update(response_pair=response_pair, struck_recordings=struck_recordings)
     return environment.get_template("report.jinja").render()
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
+from ...acquisition.geometry import position_text
 from .decide import Status, combine
 from .evidence import Kind
 from .results import Finding, Gap, KindVerdict, StepVerdict, Verdicts
@@ -201,7 +202,7 @@ def _headline_of_change(step: StepVerdict) -> str:
     if leader.kind == "vibration":
         words = "Change in vibration" + (" between {} and {}".format(*between) if between else "")
     elif place:
-        words = f"Change at {place.position_m:.2f} m, near sensor {place.sensor}"
+        words = f"Change at {position_text(place.position_m)} m, near sensor {place.sensor}"
     else:
         words = f"Change near sensor {leader.sensor}"
     if step.trend is None or (step.is_under_way and step.trend == "stable"):

@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from ...acquisition import Omission, Run
+from ...acquisition.geometry import Position, Specimen
 from .evidence import Kind
 from .finding import finding_of
 from .history import History, SensorKey
@@ -36,7 +37,7 @@ class Judge:
         self._run_id = run_id
         self.evidence: EvidenceTable = {}
         self._groups: dict[Kind, StepGroups] = {kind: StepGroups() for kind in MEASUREMENTS}
-        self._layout = Layout({}, {}, None)
+        self._layout = Layout({}, {}, Specimen())
         self._records: list[StepRecords] = []
         self._steps: list[StepVerdict] = []
         self._measurements: dict[Kind, dict[int, MeasurementVerdict]] = {kind: {} for kind in MEASUREMENTS}
@@ -51,7 +52,7 @@ class Judge:
         layout, records = _layout_of(run), self._records_of(run)
         touched = (layout.step_index.get(found[0].step, 0) for found in news.values())
         start = min([shared_start(records, self._records), *touched])
-        is_moved = (layout.positions_m, layout.length_m) != (self._layout.positions_m, self._layout.length_m)
+        is_moved = (layout.positions_m, layout.specimen) != (self._layout.positions_m, self._layout.specimen)
         self._layout = layout
         self._fold(records, 0 if is_moved or start not in self._histories else start)
         return Verdicts(
@@ -96,7 +97,7 @@ class Judge:
 
 
 def _layout_of(run: Run) -> Layout:
-    positions_m: dict[SensorKey, float | None] = {("impedance", s.name): s.position_m for s in run.sensors}
+    positions_m: dict[SensorKey, Position | None] = {("impedance", s.name): s.position_m for s in run.sensors}
     positions_m |= {("vibration", s.name): s.position_m for s in run.accelerometers}
     step_index = {step.name: index for index, step in enumerate(run.steps)}
-    return Layout(step_index, positions_m, run.specimen_length_m)
+    return Layout(step_index, positions_m, run.specimen)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ...acquisition.geometry import Location, Position
 from .decide import Status, Trend, alarm_of, alarm_of_score
 from .evidence import Estimate, Evidence, Kind
 
@@ -62,7 +63,7 @@ class SensorVerdict:
 
     kind: Kind
     sensor: str
-    position_m: float | None
+    position_m: Position | None
     status: Status
     # The last evidence that could be weighed, and the step that it is compared with. Where the sensor was not
     # judged at this step, it is from an earlier one or None.
@@ -84,11 +85,9 @@ class SensorVerdict:
 
 
 @dataclass(frozen=True)
-class Place:
-    """Where along the specimen a change lies: its centre, the stretch that holds it, the nearest patch."""
+class Place(Location):
+    """Where on the specimen a change lies, and the patch nearest to its centre."""
 
-    position_m: float
-    range_m: tuple[float, float]
     sensor: str
 
 

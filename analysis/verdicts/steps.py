@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...acquisition import Omission, Step
+from ...acquisition.geometry import Position, Specimen
 from . import wording
 from .decide import SIGNS, URGENCY, Status, combine, combine_trends, decide, decide_trend
 from .evidence import Estimate, Evidence, Kind
@@ -19,8 +20,8 @@ class Layout:
     """What of the run a step's verdict needs beside its own records."""
 
     step_index: Mapping[str, int]
-    positions_m: Mapping[SensorKey, float | None]
-    length_m: float | None
+    positions_m: Mapping[SensorKey, Position | None]
+    specimen: Specimen
 
 
 @dataclass(frozen=True)
@@ -153,7 +154,7 @@ class StepFold:
         # A patch that was not watching all along has missed some change, and would push the place away.
         late = {gap.sensor for gap in gaps if gap.cause == "late_baseline"} - {leader.sensor}
         watching = [s for s in verdict.sensors if s.alarm is not None and s.sensor not in late]
-        return replace(verdict, place=locate(watching, self._layout.length_m))
+        return replace(verdict, place=locate(watching, self._layout.specimen))
 
     def _sensor_verdict(self, key: SensorKey, has_gaps: bool) -> SensorVerdict:
         statuses, past = self._statuses.get(key, []), self._history.of(*key)

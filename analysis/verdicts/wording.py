@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ...acquisition import Omission
+from ...acquisition.geometry import position_text
 from .decide import SIGNS, Status, Trend, confirms
 from .evidence import Estimate, Evidence, Kind
 from .results import Gap, KindVerdict, SensorVerdict, StepVerdict
@@ -150,9 +151,7 @@ def where(verdict: KindVerdict) -> str:
     if len(verdict.sensors) == 1:
         return f"at sensor {leader.sensor}"
     place = verdict.place
-    span = place and " (centred at {:.2f} m, within {:.2f} to {:.2f} m)".format(
-        place.position_m, *place.range_m
-    )
+    span = place and f" (centred at {position_text(place.position_m)} m, within {place.extent_words})"
     return f"most at sensor {leader.sensor}{span or ''}"
 
 

@@ -13,6 +13,7 @@ from ...analysis.timeline import Floats
 from ..theme import Theme, blend
 from .frame import Frame, Selection
 from .marks import colour_of, draw_mark, key_of, write
+from .outline import ACCELEROMETER, LOAD, SUPPORT, OutlinePainter
 from .panel import Panel, short, swatch
 
 _MARGIN_PX = 28
@@ -31,7 +32,14 @@ class Specimen(Panel):
         self.drawing.update()
         spots = (*sketch.patches, *sketch.accelerometers)
         key = key_of((spot.mark for spot in spots), theme)
-        if sketch.patch_place:
+        if outline := sketch.outline:
+            symbols = {
+                (ACCELEROMETER, "accelerometer"): any(outline.accelerometers),
+                (SUPPORT, "support"): outline.supports,
+                (LOAD, "load"): outline.load_points,
+            }
+            key += [swatch(glyph, theme.text, name) for (glyph, name), shown in symbols.items() if shown]
+        if sketch.has_patch_place:
             key.append(swatch("■", place_colour(theme), "patches' place"))
         if sketch.vibration_words:
             key.append(
@@ -44,7 +52,8 @@ class Specimen(Panel):
             key.append(swatch("!", theme.warning, short(", ".join(faults), 60)))
         key += [swatch("", theme.muted, short(remark, 50)) for remark in sketch.remarks]
         self.describe(
-            "Specimen" if sketch.is_to_scale else "Sensors in order (positions are not known)", *key
+            "Specimen" if sketch.is_to_scale or outline else "Sensors in order (positions are not known)",
+            *key,
         )
 
 
@@ -60,13 +69,29 @@ class _Drawing(QWidget):
     def mousePressEvent(self, a0: QMouseEvent | None) -> None:
         patches = self.shown[1].patches if self.shown else ()
         if a0 and a0.button() == Qt.MouseButton.LeftButton and patches:
-            nearest = np.abs(self.centres_px(patches) - a0.position().x()).argmin()
-            self._selection.choose(sensor=patches[nearest].name)
+            if outlined := self.outline_painter():
+                self._selection.choose(sensor=outlined.patch_nearest(a0.position()))
+            else:
+                nearest = np.abs(self.centres_px(patches) - a0.position().x()).argmin()
+                self._selection.choose(sensor=patches[nearest].name)
+
+    def outline_painter(self) -> OutlinePainter | None:
+        sketch = self.shown and self.shown[1]
+        return (
+            OutlinePainter(sketch, sketch.outline, self.width(), self.height())
+            if sketch and sketch.outline
+            else None
+        )
 
     def paintEvent(self, a0: QPaintEvent | None) -> None:
         if not self.shown:
             return
         frame, sketch = self.shown
+        if outlined := self.outline_painter():
+            with QPainter(self) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                outlined.paint(painter, frame)
+            return
         above = (_NAME_PX * self._name_lines(sketch.patches) + 5) * bool(sketch.patches)
         below = _SCALE_PX * sketch.is_to_scale + _ACCELEROMETERS_PX * bool(sketch.accelerometers)
         height = min(max(self.height() - above - below - 2, 16), _BODY_PX if sketch.patches else 16)

@@ -7,12 +7,14 @@ from .climate import STEP_INTERVAL_H
 from .damage import DEBOND_ORIGIN_M, SPECIMEN_LENGTH_M
 from .leads import Leads
 from .rod import Rod
+from .slab import SLAB_SIDE_M, Slab
 
 __all__ = [
     "CONCRETE_STRAIN_PER_MM",
     "DEBOND_ORIGIN_M",
     "PAPER_LOADS_KN",
     "PAPER_POSITIONS_M",
+    "SLAB_SIDE_M",
     "SPECIMEN_LENGTH_M",
     "STEP_INTERVAL_H",
     "STRIP_STRAIN_PER_MM",
@@ -22,4 +24,5 @@ __all__ = [
     "FrpBeam",
     "Leads",
     "Rod",
+    "Slab",
 ]

@@ -169,6 +169,9 @@ class FrpBeam:
         )
         return patch.at_temperature(temperature_c + LOCAL_WARMTH_PER_K * swing_k * local_warmth.at(elapsed_h))
 
+    def _defect_distances_m(self, patch_index: int) -> np.ndarray:
+        return np.abs(self._defects.position * self.length_m - self.positions_m[patch_index])
+
     def _rng(self, *stream: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, *stream])
 
@@ -188,9 +191,8 @@ class FrpBeam:
     @cached_property
     def _patches(self) -> list[tuple[ModalPatch, damage.Exposure]]:
         patches = []
-        for index, position_m in enumerate(self.positions_m):
+        for index in range(len(self.positions_m)):
             rng = self._rng(_PATCH, index)
             patch = random_patch(self.patch_kind(index), rng)
-            distance_m = np.abs(self._defects.position * self.length_m - position_m)
-            patches.append((patch, damage.random_exposure(patch, distance_m, rng)))
+            patches.append((patch, damage.random_exposure(patch, self._defect_distances_m(index), rng)))
         return patches

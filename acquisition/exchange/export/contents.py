@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...geometry import position_columns
 from ...records import ReadingLog, Recording, Step, Sweep
 from ...storage import Run
 from ..exported import FAILURE_LOAD
+from ..labels import COORDINATES
 from ..logs.reading import EXPORTED_TIME
 
 # Flat rows of text, numbers, booleans and None, by the table's name.
@@ -85,7 +87,8 @@ class Contents:
                 "temperature_c": item.temperature_c,
                 "state": step.state,
                 "held": "yes" if step.held else None,
-                "position_m": positions_m[item.sensor] if isinstance(item, Sweep) else None,
+                **dict.fromkeys(COORDINATES),
+                **position_columns(positions_m[item.sensor] if isinstance(item, Sweep) else None),
                 "new_baseline": "yes" if item.sequence in self._renewed else None,
                 "simulated": "yes" if self.run.simulated else None,
                 "planned_load_kn": step.planned_load_kn if step.held else None,
@@ -128,7 +131,7 @@ def record_tables(run: Run, results: Tables) -> Tables:
     tables["details"] = _detail_rows(run)
     tables["reading_channels"] = [asdict(channel) for channel in run.reading_channels]
     tables["positions"] = [
-        {"sensor": sensor.name, "kind": kind, "position_m": sensor.position_m}
+        {"sensor": sensor.name, "kind": kind, **position_columns(sensor.position_m)}
         for kind, sensors in (("patch", run.sensors), ("accelerometer", run.accelerometers))
         for sensor in sensors
         if sensor.position_m is not None

@@ -14,6 +14,7 @@ import pyuff
 
 from ...errors import InputError
 from ...forces import newtons_in
+from ...geometry import as_position, coordinates
 from ...records import Recording
 from ..vibration.units import STANDARD_GRAVITY_M_S2
 from .contents import Contents, Tables
@@ -69,7 +70,7 @@ class _Datasets:
         self._load_cases = {step.name: number for number, step in enumerate(run.steps)}
         self._positions_m = {sensor.name: sensor.position_m for sensor in run.accelerometers}
         for recording in run.recordings:
-            hammer_m = recording.source.get("hammer", {}).get("position_m")
+            hammer_m = as_position(recording.source.get("hammer", {}).get("position_m"))
             self._positions_m = self._positions_m | {
                 name: hammer_m for name in recording.channels if name not in self._positions_m
             }
@@ -80,10 +81,10 @@ class _Datasets:
                 self._nodes[force] = list(self._positions_m.values()).index(position_m) + 1
 
     def nodes(self) -> Iterator[Dataset]:
-        placed = {self._nodes[name]: x_m for name, x_m in self._positions_m.items() if x_m is not None}
+        placed = {self._nodes[name]: at_m for name, at_m in self._positions_m.items() if at_m is not None}
         if placed:
-            zeros = [0.0] * len(placed)
-            yield {"type": 15, "node_nums": list(placed), "x": list(placed.values()), "y": zeros, "z": zeros}
+            x, y, z = np.array([(*coordinates(at_m), 0.0, 0.0)[:3] for at_m in placed.values()]).T.tolist()
+            yield {"type": 15, "node_nums": list(placed), "x": x, "y": y, "z": z}
 
     def histories(self, recording: Recording) -> Iterator[Dataset]:
         """The format has no mark for a lost sample, so each stretch between gaps is a dataset."""

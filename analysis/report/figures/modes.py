@@ -10,8 +10,9 @@ from ...drawing.sketch import sketch_at
 from ...timeline import Timeline
 from .canvas import INK, columns_for, entitle, key, legend, legend_in, panels, series_style, styled
 from .labels import short
+from .outline import BODY
 from .scales import AxisScale, draw_trend
-from .specimen import BODY, label_positions
+from .specimen import label_positions
 from .spectra import LATEST_LINE
 
 # As many as have a colour each.

@@ -3,28 +3,19 @@
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from ...drawing.marks import Mark
 from ...drawing.sketch import Sketch, Spot, sketch_at
 from ...timeline import Timeline
-from .canvas import INK, MUTED, key, legend, legend_in, panels, styled, width_in
+from .canvas import INK, legend, legend_in, panels, styled, width_in
 from .labels import TITLE_WIDENING, short, text_in
 from .marks import TONES, colour_of, draw_marks, mark_keys
+from .outline import BODY, PATCH_PLACE, VIBRATION_PLACE, outline_figure, place_keys
 
-BODY = {"facecolor": "#e8ebee", "edgecolor": MUTED, "linewidth": 0.6}
-_PATCH_PLACE = {
-    "facecolor": "#f6dcd9",
-    "edgecolor": TONES["alarm"],
-    "hatch": "////",
-    "linewidth": 0,
-    "alpha": 0.6,
-}
-_VIBRATION_PLACE = {"color": TONES["alarm"], "linewidth": 3, "solid_capstyle": "butt"}
 _WIDEST_NAME_IN = 1.1
 
 
@@ -35,7 +26,9 @@ def specimen_figure(timeline: Timeline) -> Figure | None:
     spots = (*sketch.patches, *sketch.accelerometers)
     if all(spot.mark <= Mark.BASELINE for spot in spots):
         return None
-    entries = mark_keys(spot.mark for spot in spots) | _place_keys(sketch)
+    if sketch.outline:
+        return outline_figure(sketch, sketch.outline)
+    entries = mark_keys(spot.mark for spot in spots) | place_keys(sketch)
     highest = max([0.05, *np.nan_to_num([spot.change_percent for spot in sketch.patches])])
     depth = 0.22 * highest
     low, high = (
@@ -47,9 +40,9 @@ def specimen_figure(timeline: Timeline) -> Figure | None:
     axes.set(ylim=(low, high), xlim=(start - 0.05 * length, end + 0.05 * length), yticks=[])
     axes.add_patch(Rectangle((start, -depth), length, depth, **BODY))
     if place := sketch.patch_place:
-        axes.add_patch(Rectangle((place[0], -depth), place[1] - place[0], depth, **_PATCH_PLACE))
+        axes.add_patch(Rectangle((place[0], -depth), place[1] - place[0], depth, **PATCH_PLACE))
     if sketch.vibration_place:
-        axes.plot(sketch.vibration_place, [-1.6 * depth] * 2, **_VIBRATION_PLACE)
+        axes.plot(sketch.vibration_place, [-1.6 * depth] * 2, **VIBRATION_PLACE)
     _draw_spots(axes, sketch.accelerometers, [-1.6 * depth] * len(sketch.accelerometers), is_above=False)
     axes.spines.left.set_visible(bool(sketch.patches))
     if sketch.patches:
@@ -67,14 +60,6 @@ def label_positions(axes: Axes, sketch: Sketch, tick_count: int) -> None:
         axes.locator_params("x", nbins=tick_count)
     else:
         axes.set_xticks([])
-
-
-def _place_keys(sketch: Sketch) -> dict[str, Artist]:
-    entries: dict[str, Artist] = {"patches' place": Patch(**_PATCH_PLACE)} if sketch.patch_place else {}
-    if sketch.vibration_words:
-        style = _VIBRATION_PLACE if sketch.vibration_place else {"linestyle": ""}
-        entries[short(f"vibration: {sketch.vibration_words}", 2)] = key(**style)
-    return entries
 
 
 def _draw_patches(axes: Axes, patches: Sequence[Spot], highest: float) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ....acquisition import InputError, Recording, Run
+from ....acquisition.geometry import along_row_m
 from ..evidence import Estimate
 from ..limits import Limits
 from .describing import RecordingEvidence, without_responses
@@ -97,17 +98,21 @@ class RecordingDetector:
                 name for given, names, _ in self._series if given == recording.baseline_step for name in names
             }
             if new := tuple(name for name in recording.sensors if name not in taken):
-                channels = tuple(sorted(new, key=_positions(run, new).__getitem__))
+                channels = (
+                    tuple(sorted(new, key=along.__getitem__)) if (along := _positions(run, new)) else new
+                )
                 key = recording.baseline_step, channels, recording.step
                 self._series[key] = earlier.get(key) or RecordingSeries(
                     channels, recording.step, self._limits, self._dropped_hz
                 )
 
 
-def _positions(run: Run, channels: tuple[str, ...]) -> dict[str, float]:
-    """Along the specimen. Without a distinct position for each, they are evenly spaced in channel order."""
+def _positions(run: Run, channels: tuple[str, ...]) -> dict[str, float] | None:
+    """Along their row, and None on a grid. Without a distinct one each, they are evenly spaced in order."""
     known = {sensor.name: sensor.position_m for sensor in run.accelerometers}
-    positions_m = [position_m for name in channels if (position_m := known.get(name)) is not None]
+    positions_m = along_row_m([at_m for name in channels if (at_m := known.get(name)) is not None])
+    if positions_m is None:
+        return None
     if len(set(positions_m)) < len(channels):
         positions_m = np.arange(len(channels), dtype=float).tolist()
     return dict(zip(channels, positions_m, strict=True))

@@ -110,9 +110,9 @@ class RecordingSeries:
         ]
 
     def weigh_step(
-        self, reads: Sequence[ReadRecording], positions: Mapping[str, float]
+        self, reads: Sequence[ReadRecording], positions: Mapping[str, float] | None
     ) -> list[RecordingEvidence]:
-        """Each recording is pooled with those before it in its step."""
+        """Each recording is pooled with those before it in its step. A grid has no `positions`."""
         pairs = zip(self._this_step, reads, strict=False)
         same = next(
             (index for index, (judged, read) in enumerate(pairs) if judged.read is not read), len(reads)
@@ -169,7 +169,7 @@ class RecordingSeries:
             )
         return usable_channels(read, baseline.channels, faults), faults
 
-    def _judge(self, read: ReadRecording, positions: Mapping[str, float]) -> _Judged:
+    def _judge(self, read: ReadRecording, positions: Mapping[str, float] | None) -> _Judged:
         baseline = self._baseline
         if (flaw := _why_incomparable(read, baseline, self.baseline_step)) or baseline is None:
             return _Judged(read, (), replace(self._describe(read, (), read.faults), flaw=flaw))
@@ -188,7 +188,8 @@ class RecordingSeries:
             self.limits.false_sign_rate, self.limits.false_alarm_rate / max(count, _USUAL_MEASUREMENTS)
         )
         model = learn_shifts(baseline.repeat_shifts, self._quiet, baseline.is_steady)
-        along = dict(sorted(((name, positions[name]) for name in channels), key=lambda item: item[1]))
+        order = positions or {name: float(index) for index, name in enumerate(channels)}
+        along = dict(sorted(((name, order[name]) for name in channels), key=lambda item: item[1]))
         last_seen = self._last_seen if self._records and self._records[-1].score > 1 else None
         comparison = Comparer(baseline, model, rates, last_seen, self.dropped_hz).compare(
             [*pool, read][-SETTINGS.pooled_recordings :], along, faults.get(channels[0]) == CLIPPED
@@ -200,6 +201,9 @@ class RecordingSeries:
             return _Judged(
                 read, (), replace(evidence, flaw="it is clipped and shows none of the baseline's modes")
             )
+        if positions is None:
+            # The place follows from the bending of a row, and would be wrong on a grid.
+            comparison = replace(comparison, placement=None)
         evidence = _with_signs(
             evidence, comparison, model, rates, tuple(name for name in along if name in channels)
         )

@@ -165,17 +165,27 @@ def test_a_change_all_over_has_no_place(sway, record_run):
     assert (statuses["aged"], last["aged"].between) == ("changed", None)
 
 
-def test_positions_order_the_neighbours(sway, tmp_path):
+@pytest.mark.parametrize(
+    ("placed", "between"),
+    [
+        (lambda at_m: at_m, ("D", "E")),
+        (lambda at_m: (1, 0, at_m), ("D", "E")),
+        (lambda at_m: (at_m, 4 * (at_m % 6)), None),
+    ],
+    ids=["line", "column", "grid"],
+)
+def test_positions_order_the_neighbours(sway, tmp_path, placed, between):
     model, order = ShearFrame(1, softer_element=4), [5, 0, 3, 7, 1, 6, 2, 4]
     with extend_run(tmp_path / "run.h5", title="test") as writer:
         for name, position_m in zip(FLOORS, model.positions_m, strict=True):
-            writer.describe_sensor(name, position_m, accelerometer=True)
+            writer.describe_sensor(name, placed(position_m), accelerometer=True)
         for step, state, count in (("base", None, 3), ("softer", "softer", 1)):
             writer.begin_step(step)
             for repeat in range(count):
                 with writer.recording(step, repeat, [FLOORS[row] for row in order], ["g"] * 8, 64) as record:
                     record.add(sway(model, state)[0][order])
-    assert judged(open_run(tmp_path / "run.h5"))[1]["softer"].between == ("D", "E")
+    _, last, _ = judged(open_run(tmp_path / "run.h5"))
+    assert (last["softer"].score > 1, last["softer"].between) == (True, between)
 
 
 def test_a_faulty_channel_is_named_and_is_no_damage(sway, record_run):
