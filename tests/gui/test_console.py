@@ -145,6 +145,7 @@ def test_a_long_question_leaves_its_buttons_on_a_small_screen(window, publish, w
 def test_a_slow_sweep_is_shown_as_it_comes(host, window, publish, wait):
     host.publish_partial(np.array([[10e3, 11e3], [5 - 9j, 4 - 8j]]))
     publish(state="measuring", step="baseline", sensor="3")
+    wait(lambda: window.dashboard.page.findChild(SweepPanel))
     spectrum = window.dashboard.page.findChild(SweepPanel)
     wait(lambda: spectrum.title.text() == "Sensor 3, being swept")
     assert "not&nbsp;yet&nbsp;saved" in spectrum.key.text()
