@@ -16,7 +16,7 @@ from .log import Log
 from .modes import ModeChoice, ModePlot, ModeShape, ModeTable
 from .panel import Panel
 from .responses import Response
-from .specimen import Specimen
+from .specimen import SpecimenView
 from .spectra import SpectrumDetail, SweepPanel
 from .trends import Change, Drift, RmsdPlot, ScorePlot
 from .vibration import Density, Trace, VibrationMap, fault_words
@@ -40,7 +40,7 @@ class Page(QWidget):
 class _Overview(Page):
     def __init__(self, selection: Selection) -> None:
         spectrum, latent_map = self._of_patches = SweepPanel(selection), LatentMap(selection)
-        above = row((Specimen(selection), 11), (spectrum, 9))
+        above = row((SpecimenView(selection), 11), (spectrum, 9))
         below = row((HeatMap(selection), 1), (latent_map, 1), (Change(selection), 1))
         super().__init__(column((above, 2), (below, 3)))
 

@@ -21,7 +21,7 @@ _NAME_PX, _BODY_PX, _SCALE_PX, _ACCELEROMETERS_PX = 16, 44, 20, 36
 _SHORT_NAME_LETTERS = 3
 
 
-class Specimen(Panel):
+class SpecimenView(Panel):
     def __init__(self, selection: Selection) -> None:
         self.drawing = _Drawing(selection)
         super().__init__(self.drawing)

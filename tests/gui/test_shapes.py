@@ -20,7 +20,7 @@ from loadstep.analysis.report.figures.specimen import specimen_figure
 from loadstep.analysis.study import study_run
 from loadstep.analysis.tables import result_tables
 from loadstep.analysis.timeline import TimelineBuilder
-from loadstep.gui.views.specimen import Specimen as SpecimenView
+from loadstep.gui.views.specimen import SpecimenView
 from loadstep.sim.specimen import Slab
 from tests.lab import VIBRATION, Operator, write_plan
 

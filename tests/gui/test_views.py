@@ -20,7 +20,7 @@ from loadstep.gui.views.modes import ModeShape, ModeTable
 from loadstep.gui.views.pages import PAGES
 from loadstep.gui.views.picture import save_picture
 from loadstep.gui.views.responses import Response
-from loadstep.gui.views.specimen import Specimen
+from loadstep.gui.views.specimen import SpecimenView
 from loadstep.gui.views.spectra import SpectrumDetail
 from loadstep.gui.views.trends import Change, Drift
 from loadstep.gui.views.vibration import Trace
@@ -141,7 +141,7 @@ def test_a_choice_made_anywhere_holds_everywhere(qtbot, studied, view, wait):
 
     assert chosen() == ("4", 2)
     change = page.findChild(Change).plot
-    cells, drawing = page.findChild(HeatMap).cells, page.findChild(Specimen).drawing
+    cells, drawing = page.findChild(HeatMap).cells, page.findChild(SpecimenView).drawing
     qtbot.mouseClick(cells, LEFT, pos=cells.centre_of(2, 1).toPoint())
     assert chosen() == ("5", 1)
     qtbot.mouseClick(
@@ -244,7 +244,7 @@ def test_a_run_of_vibration_alone_has_only_its_own_pages(tmp_path, view):
         "Modes",
         "Log",
     ]
-    assert dashboard.page.findChild(Specimen).drawing.shown[1].accelerometers[0].mark == Mark.BASELINE
+    assert dashboard.page.findChild(SpecimenView).drawing.shown[1].accelerometers[0].mark == Mark.BASELINE
     assert not dashboard.page.findChild(LatentMap).isVisible()
 
 
