@@ -8,27 +8,39 @@ from .examination import WeatherModels, store_examination, stored_examination
 from .relay import RelayReader, RelayWriter
 from .verdicts import STATUS_LABELS, Focus, Judge, StepVerdict, Verdicts
 from .verdicts.finding import finding_of
+from .verdicts.judge import EvidenceSource
 from .verdicts.weighing import EvidenceTable, Weigher
 
 
-class RunnerMonitor:
+class _Monitor:
+    """Judges again only when the run, its runner or the evidence has changed."""
+
+    def __init__(self, run: Run, source: EvidenceSource) -> None:
+        self.run = run
+        self._judge = Judge(source)
+        self._verdicts: Verdicts | None = None
+        self._judged: object = None
+
+    def _latest(self, has_news: bool) -> Verdicts:
+        self.run.refresh()
+        state = self.run.fingerprint, self.run.activity
+        if self._verdicts is None or has_news or state != self._judged:
+            self._verdicts, self._judged = self._judge.update(self.run), state
+        return self._verdicts
+
+
+class RunnerMonitor(_Monitor):
     """For the process that measures. Call `update` whenever something may have been saved."""
 
     def __init__(self, path: str | PathLike[str]) -> None:
-        self.run = open_run(path)
-        self._source = _RelayedDetectors(self.run)
-        self._judge = Judge(self._source)
-        self._verdicts: Verdicts | None = None
-        self._judged: object = None
+        run = open_run(path)
+        self._source = _RelayedDetectors(run)
+        super().__init__(run, self._source)
         logged = (entry.event for entry in reversed(self.run.log) if isinstance(entry.event, StatusChanged))
         self._logged = next(logged, None)
 
     def update(self) -> Verdicts:
-        self.run.refresh()
-        state = self.run.fingerprint, self.run.activity
-        if self._verdicts is None or state != self._judged:
-            self._verdicts, self._judged = self._judge.update(self.run), state
-        return self._verdicts
+        return self._latest(has_news=False)
 
     def status_changes(self) -> list[tuple[StatusChanged, str]]:
         """Each turn of the test's status that the log does not have yet, with its words."""
@@ -53,25 +65,18 @@ class RunnerMonitor:
         self._source.relay.close()
 
 
-class WindowMonitor:
+class WindowMonitor(_Monitor):
     """For a process that only looks. It weighs measurements itself only where no runner has."""
 
     def __init__(self, path: str | PathLike[str]) -> None:
-        self.run = open_run(path)
-        self._source = _FollowedEvidence(self.run)
-        self._judge = Judge(self._source)
-        self._verdicts: Verdicts | None = None
-        self._judged: object = None
+        run = open_run(path)
+        self._source = _FollowedEvidence(run)
+        super().__init__(run, self._source)
 
     def update(self) -> Verdicts:
         """The same object for as long as nothing has changed, so it is cheap to poll."""
-        # In this order, so that the run holds all that the evidence speaks of.
-        has_news = self._source.listen()
-        self.run.refresh()
-        state = self.run.fingerprint, self.run.activity
-        if self._verdicts is None or has_news or state != self._judged:
-            self._verdicts, self._judged = self._judge.update(self.run), state
-        return self._verdicts
+        # Before the run is read, so that the run holds all that the evidence speaks of.
+        return self._latest(has_news=self._source.listen())
 
     def weather(self) -> WeatherModels:
         return self._source.weather(self.run)

@@ -52,10 +52,6 @@ class ModeTrack:
     shapes: tuple[tuple[float | None, ...] | None, ...]
 
     @property
-    def baseline_shape(self) -> tuple[float | None, ...]:
-        return self.shapes[0] or ()
-
-    @property
     def change_percent(self) -> tuple[float | None, ...]:
         return tuple(None if hz is None else 100 * (hz / self.baseline_hz - 1) for hz in self.frequency_hz)
 
