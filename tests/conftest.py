@@ -1,4 +1,5 @@
 import os
+import uuid
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,23 @@ settings.register_profile(
     "steady", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("steady")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def settings_of_wider_fixtures(tmp_path_factory):
+    """Neither a test nor a process that it starts may see the real user's settings."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LOADSTEP_SETTINGS", str(tmp_path_factory.mktemp("settings")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def user_settings(settings_of_wider_fixtures):
+    """The folder of this test's own settings, which does not exist yet."""
+    shared = os.environ["LOADSTEP_SETTINGS"]
+    os.environ["LOADSTEP_SETTINGS"] = own = str(Path(shared, uuid.uuid4().hex))
+    yield Path(own)
+    os.environ["LOADSTEP_SETTINGS"] = shared
 
 
 @pytest.fixture(scope="session")
