@@ -50,19 +50,20 @@ class Runner:
 
 
 class Command(QObject):
-    """A short command, whose output is shown as it comes."""
+    """A short command, whose output is shown as it comes. One that `listens` can be told answers."""
 
     printed = pyqtSignal(str)
     ended = pyqtSignal(bool)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, listens: bool = False) -> None:
         super().__init__(parent)
         self._process, self._output = QProcess(self), b""
         environment = QProcessEnvironment.systemEnvironment()
         environment.insert("PYTHONIOENCODING", "utf-8")
         self._process.setProcessEnvironment(environment)
         self._process.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
-        self._process.setStandardInputFile(QProcess.nullDevice())
+        if not listens:
+            self._process.setStandardInputFile(QProcess.nullDevice())
         self._process.readyRead.connect(self._read)
         self._process.finished.connect(self._finish)
 
@@ -73,6 +74,9 @@ class Command(QObject):
     def start(self, *arguments: str) -> None:
         self._output = b""
         self._process.start(sys.executable, [*_LOADSTEP, *arguments])
+
+    def tell(self, line: str) -> None:
+        self._process.write(f"{line}\n".encode())
 
     def stop(self) -> None:
         if self.is_running:

@@ -79,7 +79,8 @@ class Setup(QWidget):
         file_row = row((self.out, 1), button("Choose…", self._ask_for_out))
         run = column(label("3  Run file", "large"), file_row, self.mistake, self.hint, self.start)
         heading = row(label("Set up a test", "headline"), None, button("Open a run…", self.run_wanted.emit))
-        plan = card(column(plan_row, self.plan_name, (self.editor, 1)))
+        self._opening = column(plan_row, self.plan_name, (self.editor, 1))
+        plan = card(self._opening)
         fill(self, column(heading, (row((plan, 3), (column((card(bench), 1), card(run)), 2)), 1)), 14)
         self.mistake.hide()
         self._show_readiness()
@@ -87,6 +88,9 @@ class Setup(QWidget):
     @property
     def is_checking(self) -> bool:
         return self._errand.is_running
+
+    def add_to_opening_page(self, widget: QWidget) -> None:
+        self._opening.addWidget(widget, 1)
 
     def open_plan(self, path: Path) -> None:
         """Leaves the choice of bench open: whether data is real must never be a default."""
