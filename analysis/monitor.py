@@ -1,13 +1,15 @@
 """The one live judge. The runner's monitor weighs each measurement, and a window's follows it."""
 
 from os import PathLike
+from typing import Any
 
 from ..acquisition import Run, open_run
 from ..acquisition.events import StatusChanged
 from .examination import WeatherModels, store_examination, stored_examination
-from .relay import RelayReader, RelayWriter
-from .verdicts import STATUS_LABELS, Focus, Judge, StepVerdict, Verdicts
+from .relay import RelayReader, RelayWriter, Series
+from .verdicts import STATUS_LABELS, Evidence, Focus, Judge, StepVerdict, Verdicts
 from .verdicts.finding import finding_of
+from .verdicts.impedance import WeatherModel
 from .verdicts.judge import EvidenceSource
 from .verdicts.weighing import EvidenceTable, Weigher
 
@@ -78,8 +80,13 @@ class WindowMonitor(_Monitor):
         # Before the run is read, so that the run holds all that the evidence speaks of.
         return self._latest(has_news=self._source.listen())
 
+    def weather_of(self, series: Series) -> WeatherModel | None:
+        """One patch's response to the weather, as known with the latest verdicts."""
+        return self._source.weather_of(series)
+
     def weather(self) -> WeatherModels:
-        return self._source.weather(self.run)
+        all_series = {sweep.series for sweep in self.run.sweeps}
+        return {series: model for series in all_series if (model := self.weather_of(series))}
 
 
 def _is_worth_logging(step: StepVerdict) -> bool:
@@ -91,21 +98,35 @@ class _RelayedDetectors:
     def __init__(self, run: Run) -> None:
         self.weigher, self.relay = Weigher(), RelayWriter(run.path)
         self._sent: EvidenceTable = {}
+        self._unsent_weather: set[Series] = set()
 
     def update(self, run: Run) -> EvidenceTable:
         evidence = self.weigher.update(run)
         if evidence:
-            # A window fits its maps when a step is complete.
-            if not any(omission.cause == "pending" for omission in run.omissions):
-                self.relay.send_weather(self.weigher.weather(run))
-            self.relay.send({n: found for n, found in evidence.items() if not self._was_sent(n, found)})
+            news = {n: found for n, found in evidence.items() if not self._was_sent(n, found)}
+            self.relay.send(news, self._weather_due(run, evidence))
             self._sent = evidence
         return evidence
+
+    def _weather_due(self, run: Run, evidence: EvidenceTable) -> WeatherModels:
+        """A window places a new sweep with its patch's weather, and refits with all when a step ends."""
+        sweeps = [found[0] for found in evidence.values() if found[0].kind == "impedance"]
+        self._unsent_weather |= set(map(_series_of, sweeps))
+        due = self._unsent_weather
+        if pending := {omission.step for omission in run.omissions if omission.cause == "pending"}:
+            waiting = {s.sequence for s in sweeps if s.is_baseline or s.sequence in self._sent}
+            due = {_series_of(s) for s in sweeps if not (s.step in pending and s.sequence in waiting)}
+        self._unsent_weather = self._unsent_weather - due
+        return {series: model for series in due if (model := self.weigher.weather_of(series))}
 
     def _was_sent(self, sequence: int, found: tuple[object, ...]) -> bool:
         """A step comes again with each new measurement, and mostly with the same evidence."""
         sent = self._sent.get(sequence, ())
         return len(sent) == len(found) and all(map(_is_same, sent, found))
+
+
+def _series_of(sweep: Evidence[Any]) -> Series:
+    return sweep.sensors[0], sweep.baseline_step
 
 
 def _is_same(first: object, second: object) -> bool:
@@ -143,7 +164,7 @@ class _FollowedEvidence:
         self._weigher = self._weigher or Weigher()
         return self._weigher.update(run)
 
-    def weather(self, run: Run) -> WeatherModels:
+    def weather_of(self, series: Series) -> WeatherModel | None:
         if self._is_relayed:
-            return self._relay.weather()
-        return self._weigher.weather(run) if self._weigher else self._stored_weather
+            return self._relay.weather(series)
+        return self._weigher.weather_of(series) if self._weigher else self._stored_weather.get(series)

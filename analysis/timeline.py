@@ -29,7 +29,7 @@ from .drawing.backdrop import Backdrop
 from .drawing.loading import StepPoints, step_points
 from .drawing.marks import Mark
 from .drawing.scale import ChangeScale
-from .drawing.trails import SweepTrails, Trail, trail_through
+from .drawing.trails import SweepTrails, Trail, WeatherSource, trail_through
 from .study import Models, Study, vibration_of
 from .verdicts import Estimate, Kind, KindVerdict, SensorVerdict, StepVerdict, Verdicts
 from .verdicts.weighing import StepGroups
@@ -183,9 +183,9 @@ class Timeline:
 
     def vibration_trail(self, series: str) -> Trail | None:
         results = self.models.vibration.recordings if self.models else ()
-        placed = (
+        placed = [
             (self.step_index[r.step], *r.latent, math.nan) for r in results if r.latent and r.series == series
-        )
+        ]
         return trail_through("", "", placed)
 
     def step_verdict(self, step: int) -> StepVerdict | None:
@@ -222,9 +222,11 @@ def timeline_of(run: Run, study: Study) -> Timeline:
 class TimelineBuilder:
     """Keep one for a growing run: it looks again only at the steps whose verdicts are new."""
 
-    def __init__(self, hindsight: Mapping[int, Estimate] | None = None) -> None:
+    def __init__(
+        self, hindsight: Mapping[int, Estimate] | None = None, weather_of: WeatherSource = lambda series: None
+    ) -> None:
         self._hindsight = hindsight or {}
-        self._sweeps, self._recordings, self.trails = StepGroups(), StepGroups(), SweepTrails()
+        self._sweeps, self._recordings, self.trails = StepGroups(), StepGroups(), SweepTrails(weather_of)
         self._grid = Grid.blank(0, 0)
         self._patches: list[str] = []
         self._gridded: list[StepVerdict] = []
@@ -260,7 +262,9 @@ class TimelineBuilder:
             verdicts=verdicts,
             models=models,
             grid=self._grid_of(run, list(verdicts.steps.values()) if verdicts else []),
-            trails=self.trails.update(run, models.maps if models else _NO_MAPS, step_index),
+            trails=self.trails.update(
+                run, models.maps if models else _NO_MAPS, step_index, verdicts.sweeps if verdicts else ()
+            ),
             vibration=self._vibration_of(verdicts) if verdicts else VibrationStudy(),
         )
 

@@ -63,7 +63,7 @@ def sound_trails(scratch: Path, name: str, trials: list[SweepTrial]) -> Iterator
 def step_by_step(scratch: Path) -> Iterator[Figure]:
     """The demo's test as the window sees it: each sweep is placed on the last map, which is then refitted."""
     trial, old, moves, errors = loaded_trial(FrpBeam(seeds(1, 5)[0])), None, {"outside": [], "inside": []}, []
-    patches = slice(0, PATCHES, 3)
+    patches, radius_errors = slice(0, PATCHES, 3), []
     for count in range(STEPS + 1):
         so_far = SweepTrial(
             trial.frequency_hz, trial.baseline_ohm, trial.later_ohm[:count], trial.later_h[:count]
@@ -77,11 +77,15 @@ def step_by_step(scratch: Path) -> Iterator[Figure]:
             is_outside = before.step_means(before.drift) > before.sound_drift
             moves["outside"] += distances[is_outside].tolist()
             moves["inside"] += distances[~is_outside].tolist()
-            if placed := before.place(run.spectra([sweep]))[0]:
-                errors.append(abs(np.linalg.norm(placed.latent[:2]) - after.drift[-1]) / size)
+            # `after` has the weather that the judge knew once it had weighed this sweep.
+            live = before.with_weather(after.model.weather)
+            (latent,), _ = live.foresee(run.spectra([sweep]))
+            errors.append(abs(np.linalg.norm(latent[:2]) - after.drift[-1]) / size)
+            radius_errors.append(abs(live.sound_drift - after.sound_drift) / size)
         old = new
     named = {f"a refit moves a step {where} the ellipse": values for where, values in moves.items()}
-    for name, values in {"a new sweep's drawn distance errs": errors, **named}.items():
+    live = {"a new sweep's drawn distance errs": errors, "the ellipse's radius errs": radius_errors}
+    for name, values in (live | named).items():
         for rank in (50, 95):
             yield Figure(
                 f"{name}, percentile {rank}", 100 * np.percentile(values, rank), "% of the map's radius"

@@ -1,15 +1,18 @@
 """Paths through the latent spaces, which take in new sweeps between two fits of the maps."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ...acquisition import Run, Sweep
 from ..latent import SeriesMap
+from ..verdicts.impedance import WeatherModel
 
+Floats = NDArray[np.floating]
 Series = tuple[str, str]
+WeatherSource = Callable[[Series], WeatherModel | None]
 # Three latent values and the drift.
 Point = tuple[float, ...]
 # Sweeps that came during a long fit keep their old places a moment, so that a new one need not wait.
@@ -29,17 +32,12 @@ class Trail:
 
     @property
     def weather_words(self) -> str:
-        """A step that came after the fit may hold weather that its map has yet to learn."""
-        if not (self.map and self.map.is_weather_free):
-            return "weather included"
-        return "provisional until refitted" if len(self.steps) > len(self.map.steps) else "free of weather"
+        return "free of weather" if self.map and self.map.is_weather_free else "weather included"
 
 
-def trail_through(
-    sensor: str, label: str, rows: Iterable[tuple[float, ...]], found: SeriesMap | None = None
-) -> Trail | None:
+def trail_through(sensor: str, label: str, rows: ArrayLike, found: SeriesMap | None = None) -> Trail | None:
     """Each row is one measurement: its step's index, three latent values and its drift."""
-    table = np.array(list(rows), float)
+    table = np.asarray(rows, float)
     if not table.size:
         return None
     steps, group, counts = np.unique(table[:, 0].astype(int), return_inverse=True, return_counts=True)
@@ -48,58 +46,82 @@ def trail_through(
 
 
 class SweepTrails:
-    """A trail for each map. Only those that have gained a sweep are worked out again."""
+    """A trail for each map. Only those that have gained a sweep are worked out again.
 
-    def __init__(self) -> None:
-        self._rows: dict[Series, dict[int, Point]] = {}
-        self._begin({})
+    `weather_of` gives what the judge now knows of a series' weather, with which its new sweeps are placed.
+    """
 
-    def _begin(self, maps: Mapping[Series, SeriesMap]) -> None:
-        self._maps, self._earlier_rows = maps, self._rows
-        self._fitted = {
-            series: dict(zip(found.sequences.tolist(), range(len(found.sequences)), strict=True))
-            for series, found in maps.items()
-        }
-        self._rows = {series: {} for series in maps}
-        self._trails: dict[Series, Trail | None] = dict.fromkeys(maps)
+    def __init__(self, weather_of: WeatherSource = lambda series: None) -> None:
+        self._weather_of = weather_of
+        self._placed: dict[int, Point] = {}
+        self._maps: Mapping[Series, SeriesMap] = {}
         self._seen: list[Sweep] = []
         self._steps: list[str] = []
-        self._unplaced: list[Sweep] = []
+        self._begin({}, [], {})
 
     @property
     def is_behind(self) -> bool:
         """Whether another `update` would place more sweeps."""
-        return bool(self._unplaced)
+        return bool(self._due)
 
     def update(
-        self, run: Run, maps: Mapping[Series, SeriesMap], step_index: Mapping[str, int]
+        self,
+        run: Run,
+        maps: Mapping[Series, SeriesMap],
+        step_index: Mapping[str, int],
+        judged: Container[int],
     ) -> list[Trail]:
-        sweeps, steps = run.sweeps, list(step_index)
-        has_only_grown = sweeps[: len(self._seen)] == self._seen and steps[: len(self._steps)] == self._steps
-        if maps is not self._maps or not has_only_grown:
-            self._begin(maps)
-        new = [sweep for sweep in sweeps[len(self._seen) :] if sweep.series in maps]
-        self._seen, self._steps = sweeps, steps
-        points = [(sweep, self._known_point(sweep)) for sweep in new]
-        due, self._unplaced = self._unplaced[-_PLACED_AT_ONCE:], self._unplaced[:-_PLACED_AT_ONCE]
-        points += [(sweep, self._placed_point(run, sweep)) for sweep in due]
-        for sweep, point in points:
-            if point:
-                self._rows[sweep.series][sweep.sequence] = (step_index[sweep.step], *point)
-        for series in {sweep.series for sweep, _ in points}:
-            found = maps[series]
-            self._trails[series] = trail_through(
-                found.sensor, found.label, self._rows[series].values(), found
-            )
+        """A sweep is placed once its sequence is among the `judged`, since its weather is known by then."""
+        sweeps, step_names = run.sweeps, list(step_index)
+        has_only_grown = (
+            sweeps[: len(self._seen)] == self._seen and step_names[: len(self._steps)] == self._steps
+        )
+        if maps is self._maps and has_only_grown:
+            self._unjudged += [sweep for sweep in sweeps[len(self._seen) :] if sweep.series in maps]
+        else:
+            self._begin(maps, sweeps, step_index)
+        self._seen, self._steps = sweeps, step_names
+        self._due += [sweep for sweep in self._unjudged if sweep.sequence in judged]
+        self._unjudged = [sweep for sweep in self._unjudged if sweep.sequence not in judged]
+        self._place(run, self._due[-_PLACED_AT_ONCE:], step_index)
+        del self._due[-_PLACED_AT_ONCE:]
+        for series in self._stale:
+            found, rows = self._current[series], [*self._later[series].values()]
+            table = np.vstack([self._fitted[series], *[rows] * bool(rows)])
+            self._trails[series] = trail_through(found.sensor, found.label, table, found)
+        self._stale.clear()
         return [trail for trail in self._trails.values() if trail]
 
-    def _known_point(self, sweep: Sweep) -> Point:
-        found, row = self._maps[sweep.series], self._fitted[sweep.series].get(sweep.sequence)
-        if row is not None:
-            return (*found.latent[row].tolist(), found.drift.item(row))
-        self._unplaced.append(sweep)
-        return self._earlier_rows.get(sweep.series, {}).get(sweep.sequence, ())[1:]
+    def _begin(
+        self, maps: Mapping[Series, SeriesMap], sweeps: Sequence[Sweep], step_index: Mapping[str, int]
+    ) -> None:
+        self._maps, self._current, self._stale = maps, dict(maps), set(maps)
+        self._trails: dict[Series, Trail | None] = dict.fromkeys(maps)
+        self._unjudged: list[Sweep] = []
+        self._due: list[Sweep] = []
+        own: dict[Series, list[Sweep]] = {series: [] for series in maps}
+        for sweep in sweeps:
+            own.get(sweep.series, []).append(sweep)
+        # Rows as for `trail_through`: of the sweeps that a map was fitted to, and by sequence of the others.
+        self._fitted: dict[Series, Floats] = {}
+        self._later: dict[Series, dict[int, Point]] = {}
+        for series, found in maps.items():
+            step_of = {sweep.sequence: step_index[sweep.step] for sweep in own[series]}
+            steps = np.array([step_of.pop(n, -1) for n in found.sequences.tolist()])
+            self._fitted[series] = np.column_stack([steps, found.latent, found.drift])[steps >= 0]
+            self._later[series] = {
+                n: (at, *self._placed[n]) for n, at in step_of.items() if n in self._placed
+            }
+            self._unjudged += [sweep for sweep in own[series] if sweep.sequence in step_of]
+        self._unjudged.sort(key=lambda sweep: sweep.sequence)
+        self._placed = {n: row[1:] for rows in self._later.values() for n, row in rows.items()}
 
-    def _placed_point(self, run: Run, sweep: Sweep) -> Point:
-        (placement,) = self._maps[sweep.series].place(run.spectra([sweep]))
-        return (*placement.latent, placement.drift) if placement else ()
+    def _place(self, run: Run, sweeps: Sequence[Sweep], step_index: Mapping[str, int]) -> None:
+        for series in {sweep.series for sweep in sweeps}:
+            self._current[series] = self._current[series].with_weather(self._weather_of(series))
+            self._stale.add(series)
+        for sweep in sweeps:
+            (latent,), (drift,) = self._current[sweep.series].foresee(run.spectra([sweep]))
+            if np.isfinite(drift):
+                point = self._placed[sweep.sequence] = (*latent.tolist(), float(drift))
+                self._later[sweep.series][sweep.sequence] = (step_index[sweep.step], *point)

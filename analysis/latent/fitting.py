@@ -13,7 +13,7 @@ from .clusters import find_states, state_radius
 from .indicators import read_indicators, seed_spread
 from .model import MapModel, deviations_from, in_chunks, read_spectra
 from .orientation import at_true_distance, best_rotation, trail_axes
-from .results import Integers, SeriesMap
+from .results import SOUND_MARGIN, Integers, SeriesMap
 from .synthetic import cloud_to_draw, fit_generator, synthetic_clouds
 
 SEEDS = 8
@@ -24,8 +24,6 @@ _POINTS_TO_CHOOSE_BY = 512
 _BAND_POINTS = 100
 # Weather moves resonances in and out at the ends of the band, where it therefore cannot be taken out.
 _EDGE_SHARE = 0.02
-# With this margin on the scatter, sound sweeps of both simulated specimens stay inside the ellipse.
-_SOUND_MARGIN = 1.25
 # Of white noise with unit variance: 6 times the median of a chi-squared variable.
 _MEDIAN_SQUARED_SECOND_DIFFERENCE = 6 * 0.455
 
@@ -58,10 +56,8 @@ def fit_map(
     drift = drifts.mean(axis=0)
     baseline_drift = _baseline_drift(model, drift[is_baseline])
     scatter = _white_noise(training) if baseline_drift is None else baseline_drift
-    if weather is not None:
-        leftover = np.linalg.norm(baseline.deviations(weather.leftovers())[0], axis=1).max(initial=0)
-        scatter = float(np.hypot(scatter, leftover))
-    sound_drift = _SOUND_MARGIN * scatter
+    scatter = float(np.hypot(scatter, model.leftover_drift()))
+    sound_drift = SOUND_MARGIN * scatter
 
     axes = trail_axes(encoded, sound_drift)
     model, encoded = replace(model, rotations=model.rotations @ axes), encoded @ axes

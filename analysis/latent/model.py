@@ -49,6 +49,13 @@ class MapModel:
         drifts = self.less_noise(np.hypot(np.linalg.norm(points, axis=2), unexplained))
         return points.mean(axis=0), drifts, self.less_noise(unexplained.mean(axis=0))
 
+    def leftover_drift(self) -> float:
+        """How far the weather that cannot be taken out may move a sound sweep."""
+        if self.weather is None:
+            return 0.0
+        deviations, _ = self.baseline.deviations(self.weather.leftovers())
+        return float(np.linalg.norm(deviations, axis=1).max(initial=0))
+
     def less_noise(self, lengths: Floats) -> Floats:
         return np.sqrt(np.maximum(lengths**2 - self.noise_drift**2, 0))
 

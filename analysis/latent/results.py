@@ -1,18 +1,21 @@
 """What the latent analysis finds. Drawing these, or placing a new sweep, needs numpy alone."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...acquisition import Spectra
 from ..autoencoders import Floats
+from ..verdicts.impedance.weather import WeatherModel
 from .ellipses import UNIT_CIRCLE, ellipse_outline
 from .model import MapModel
 from .orientation import at_true_distance
 
 Integers = NDArray[np.int64]
 SYNTHETIC_PER_STEP = 200
+# With this margin on the scatter, sound sweeps of both simulated specimens stay inside the ellipse.
+SOUND_MARGIN = 1.25
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,25 @@ class SeriesMap:
             placed = Placement(tuple(latent[row].tolist()), float(drift[row] * times), cluster)
             placements.append(placed if times else None)
         return placements
+
+    def with_weather(self, weather: WeatherModel | None) -> "SeriesMap":
+        """For sweeps that came after the fit: the map with what has been learnt of the weather since."""
+        if weather is None or self.baseline_drift is None or not self.is_weather_free:
+            return self
+        model = replace(self.model, weather=weather)
+        scatter = float(np.hypot(self.baseline_drift, model.leftover_drift()))
+        return replace(self, model=model, sound_drift=SOUND_MARGIN * scatter)
+
+    def foresee(self, spectra: Spectra) -> tuple[Floats, Floats]:
+        """Latent points [sweep, 3] and drifts as a refit will give them. NaN with almost no valid points.
+
+        Training keeps distances from the baseline, but encoders misjudge that of a sweep they have not seen.
+        So they give only the bearing.
+        """
+        deviations, shortened = self.model.deviations(spectra)
+        distance = self.model.less_noise(np.linalg.norm(deviations, axis=1))
+        distance = np.where(shortened > 0, distance, np.nan)
+        return at_true_distance(self.model.locate(deviations)[0], distance), distance * shortened
 
 
 @dataclass(frozen=True)

@@ -117,6 +117,10 @@ class Weigher:
         """Each measurement's change as now known, by sequence."""
         return {n: size for feed in self._feeds.values() for n, size in feed.detector.hindsight().items()}
 
+    def weather_of(self, series: tuple[str, str]) -> WeatherModel | None:
+        """What has been learnt of one patch's response to the weather. `series` is a `Sweep.series`."""
+        return self._sweeps.weather(series)
+
     def weather(self, run: Run) -> Mapping[tuple[str, str], WeatherModel]:
         """By `Sweep.series`: what has been learnt of each patch's response to the weather."""
         models = {series: self._sweeps.weather(series) for series in {sweep.series for sweep in run.sweeps}}

@@ -11,9 +11,11 @@ from threadpoolctl import threadpool_limits
 
 from ...acquisition import InputError, Run, RunnerLink, Status
 from ...analysis.monitor import WindowMonitor
+from ...analysis.relay import Series
 from ...analysis.study import Models
 from ...analysis.timeline import Timeline, TimelineBuilder
 from ...analysis.verdicts import Verdicts
+from ...analysis.verdicts.impedance import WeatherModel
 from .refitter import Refitter
 
 PartialSweep = tuple[NDArray[np.float64], NDArray[np.complex128]]
@@ -33,8 +35,9 @@ class Follower:
         self.status: Status | None = None
         self.partial: PartialSweep | None = None
         self._monitor: WindowMonitor | None = None
-        self._builder, self._refitter = TimelineBuilder(), Refitter(path)
+        self._builder, self._refitter = TimelineBuilder(weather_of=self._weather_of), Refitter(path)
         self._models: Models | None = None
+        self._modelled_steps: set[str] = set()
         # The run's fingerprint when it was last sent to be fitted.
         self._fitted, self._fitted_steps = "", 0
         self._in_step_at_s = 0.0
@@ -91,9 +94,13 @@ class Follower:
 
     def _watch_run(self) -> None:
         monitor = self._monitor = self._monitor or self._open()
-        self._models = self._refitter.collect() or self._models
+        if fitted := self._refitter.collect():
+            self._models, self._modelled_steps = fitted, _steps_in(fitted)
         # After collecting, so that the run holds all that the models speak of.
         run, verdicts, shown = monitor.run, monitor.update(), self.timeline
+        # A step that was taken back has left the run.
+        if not self._modelled_steps <= verdicts.steps.keys():
+            self._models, self._modelled_steps = None, set()
         is_news = not (shown and shown.verdicts is verdicts and shown.models is self._models)
         is_judged = _has_all_verdicts(run, verdicts)
         if is_news and not is_judged and time.monotonic() < self._in_step_at_s + _WAIT_FOR_VERDICT_S:
@@ -108,6 +115,9 @@ class Follower:
         elif shown and is_judged and self._is_refit_due(run):
             self._fitted, self._fitted_steps = run.fingerprint, len(run.steps)
             self._refitter.start(monitor.weather(), shown.vibration)
+
+    def _weather_of(self, series: Series) -> WeatherModel | None:
+        return self._monitor and self._monitor.weather_of(series)
 
     def _open(self) -> WindowMonitor:
         monitor = WindowMonitor(self.path)
@@ -128,3 +138,12 @@ class Follower:
 
 def _has_all_verdicts(run: Run, verdicts: Verdicts) -> bool:
     return len(verdicts.sweeps) + len(verdicts.recordings) >= len(run.sweeps) + len(run.recordings)
+
+
+def _steps_in(models: Models) -> set[str]:
+    mapped = (step for found in models.maps.values() for step in found.steps)
+    return {
+        *mapped,
+        *(models.joint.steps if models.joint else ()),
+        *(r.step for r in models.vibration.recordings),
+    }

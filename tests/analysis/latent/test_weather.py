@@ -14,10 +14,10 @@ DAMAGE = np.array([0, 0, 0, 0, 0, 0, 0.1, 0.3, 0.5, 0.8, 5]) / 100
 CRACKED, SOUND = ("0", "baseline"), ("1", "baseline")
 
 
-def write_run(path, model, grids_hz=None):
+def write_run(path, model, grids_hz=None, count=None):
     rng = np.random.default_rng(0)
     with extend_run(path, simulated=True) as writer:
-        for index, (warming_k, damage) in enumerate(zip(WARMING_K, DAMAGE, strict=True)):
+        for index, (warming_k, damage) in enumerate(zip(WARMING_K[:count], DAMAGE[:count], strict=True)):
             step, repeat = ("baseline", index) if index < 4 else (str(index), 0)
             if not repeat:
                 writer.begin_step(step)
@@ -62,6 +62,16 @@ def test_a_saved_map_takes_out_the_weather_by_itself(mapped, tmp_path):
     placed = SavedMaps.load(tmp_path / "maps").place(run)
     for found in maps:
         np.testing.assert_allclose([placed[n].latent for n in found.sequences], found.latent, atol=0.05)
+
+
+def test_a_sweep_on_a_new_day_is_foreseen_where_a_refit_puts_it(tmp_path):
+    before, after = (maps_of(write_run(tmp_path / f"{n}.h5", BeamPatch, count=n))[1] for n in (4, 5))
+    run = open_run(tmp_path / "5.h5")
+    warm = run.spectra([sweep for sweep in run.sweeps if sweep.series == SOUND][-1:])
+    live = before.with_weather(after.model.weather)
+    assert abs(live.foresee(warm)[1][0] - after.drift[-1]) < 0.05 * after.sound_drift
+    assert abs(before.foresee(warm)[1][0] - after.drift[-1]) > 0.2 * after.sound_drift
+    assert live.sound_drift == pytest.approx(after.sound_drift, 0.1)
 
 
 def test_sweeps_on_other_grids_are_mapped_over_the_shared_band_or_left_out(tmp_path):

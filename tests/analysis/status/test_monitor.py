@@ -7,6 +7,7 @@ import pytest
 from loadstep.acquisition import Run, events, open_run
 from loadstep.acquisition.running import run_plan
 from loadstep.analysis import Judge, judge_run
+from loadstep.analysis.archive import to_bytes
 from loadstep.analysis.monitor import RunnerMonitor, WindowMonitor
 from loadstep.analysis.verdicts import weighing
 from loadstep.cli.commentary import Commentary
@@ -46,6 +47,14 @@ class Watched(Operator):
         self.window = self.window or WindowMonitor(self.path)
         ours, theirs = self.runner.update(), self.window.update()
         assert (theirs.status, theirs.finding) == (ours.status, ours.finding)
+        if (sweeps := self.window.run.sweeps) and not sweeps[-1].is_baseline:
+            known = self.runner._source.weigher.weather_of(sweeps[-1].series)
+            assert to_bytes(self.window.weather_of(sweeps[-1].series)) == to_bytes(known)
+        if sweeps and not any(step.is_under_way for step in ours.steps.values()):
+            known = self.runner._source.weigher.weather(self.runner.run)
+            assert all(
+                to_bytes(model) == to_bytes(known[key]) for key, model in self.window.weather().items()
+            )
         self.seen.append((status, theirs))
         super().show(status)
 
