@@ -38,7 +38,9 @@ def outline_of(
     placed_m = [coordinates(s.position_m) for s in sensors if s.position_m is not None]
     fixtures_m = [coordinates(at_m) for at_m in (*specimen.supports_m, *specimen.load_points_m)]
     is_shaped = specimen.faces or fixtures_m or any(len(each) > 1 for each in (specimen.size_m, *placed_m))
-    if not (placed_m and is_shaped) or any(patch.position_m is None for patch in patches):
+    # A plan that is being written has its size before its sensors.
+    is_known = placed_m or (specimen.size_m and not sensors)
+    if not (is_known and is_shaped) or any(patch.position_m is None for patch in patches):
         return None
     view = _View(specimen, placed_m, fixtures_m)
     points = view.set_apart(
@@ -65,12 +67,12 @@ class _View:
     def __init__(
         self, specimen: Specimen, sensors_m: list[tuple[float, ...]], fixtures_m: list[tuple[float, ...]]
     ) -> None:
-        points_m = np.array([(*point_m, 0, 0)[:3] for point_m in (*sensors_m, *fixtures_m)], float)
+        points_m = np.array([(*point_m, 0, 0)[:3] for point_m in ((0,), *sensors_m, *fixtures_m)], float)
         self._low_m, self._high_m = specimen.bounds_m(points_m)
         sides_m = self._high_m - self._low_m
         spreads_m = [np.ptp([p[axis] for p in sensors_m if axis < len(p)] or [0]) for axis in range(3)]
         # Plain numbers are seen from the side, where z is the height if the specimen has one.
-        is_line = max(map(len, sensors_m)) == 1
+        is_line = max(map(len, sensors_m or [specimen.size_m])) == 1
         ranked = sorted(range(3), key=lambda axis: (-spreads_m[axis], -sides_m[axis]))
         self._axes = [0, 2 if sides_m[2] else 1] if is_line else sorted(ranked[:2])
         across, up = (AXES[axis] if sides_m[axis] else "" for axis in self._axes)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ...acquisition import Sensor
+from ...acquisition import Location, Sensor, Specimen
 from ...acquisition.geometry import along_row_m, coordinates
 from ..timeline import Timeline, mark_of
-from ..verdicts import Kind, KindVerdict
+from ..verdicts import Kind
 from ..verdicts.vibration import ChannelReading
 from ..verdicts.wording import where
 from .marks import Mark
@@ -59,50 +59,70 @@ class Sketch:
         return bool(self.outline.region if self.outline else self.patch_place)
 
 
-def sketch_at(timeline: Timeline, step: int) -> Sketch:
-    patches = timeline.kind_verdict("impedance", step)[1]
-    place = patches and patches.place
-    outline = outline_of(timeline.specimen, timeline.sensors, timeline.accelerometers, place)
-    patch_row, accelerometer_row = _in_a_row(timeline.sensors), _in_a_row(timeline.accelerometers)
+def sketch_of(
+    specimen: Specimen,
+    patches: Sequence[Sensor],
+    accelerometers: Sequence[Sensor],
+    place: Location | None = None,
+) -> Sketch:
+    """The specimen and its sensors before any verdict. `place` is where the patches put a change."""
+    outline = outline_of(specimen, patches, accelerometers, place)
+    patch_row, accelerometer_row = _in_a_row(patches), _in_a_row(accelerometers)
     # Only plain numbers run along the specimen's length.
-    is_line = all(not isinstance(s.position_m, tuple) for s in (*timeline.sensors, *timeline.accelerometers))
-    length_m = next(iter(timeline.specimen.size_m), None) if is_line else None
+    is_line = all(not isinstance(s.position_m, tuple) for s in (*patches, *accelerometers))
+    length_m = next(iter(specimen.size_m), None) if is_line else None
     span_m = _span_m([accelerometer_row] if outline else [patch_row, accelerometer_row], length_m)
-    span, remarks = span_m or (0.0, 1.0), []
-    spots: dict[Kind, tuple[Spot, ...]] = {}
-    verdicts: dict[Kind, KindVerdict | None] = {}
-    kinds: dict[Kind, tuple[str, list[Sensor]]] = {
-        "impedance": ("patches", patch_row),
-        "vibration": ("accelerometers", accelerometer_row),
-    }
-    for kind, (noun, sensors) in kinds.items():
-        judged_step, verdicts[kind] = timeline.kind_verdict(kind, step)
-        spots[kind] = _spots(timeline, kind, judged_step, sensors, _positions(sensors, span))
-        if span_m and not outline and sensors and not _are_placed(sensors):
-            remarks.append(f"{noun} not to scale")
-        if judged_step != step:
-            remarks.append(f"{noun} as at step {timeline.steps[judged_step].name}")
-    shaken = verdicts["vibration"]
-    between = (shaken and shaken.between) or ()
-    points = dict(
-        zip((s.name for s in accelerometer_row), outline.accelerometers if outline else (), strict=False)
-    )
-    if None in points.values():
+    span = span_m or (0.0, 1.0)
+    remarks = [
+        f"{noun} not to scale"
+        for noun, row in (("patches", patch_row), ("accelerometers", accelerometer_row))
+        if span_m and not outline and row and not _are_placed(row)
+    ]
+    if outline and None in outline.accelerometers:
         remarks.append("accelerometers without a position are not drawn")
-    drawn_ends = tuple(point for name in between if (point := points.get(name)))
-    ends = [s.position for s in spots["vibration"] if s.name in between]
+
+    def spots(row: Sequence[Sensor]) -> tuple[Spot, ...]:
+        return tuple(
+            Spot(s.name, position, Mark.UNMEASURED, np.nan, s.retired, None, specimen.faces.get(s.name))
+            for s, position in zip(row, _positions(row, span), strict=True)
+        )
+
     return Sketch(
         span=span,
         is_to_scale=span_m is not None,
-        patches=spots["impedance"],
-        accelerometers=spots["vibration"],
+        patches=spots(patch_row),
+        accelerometers=spots(accelerometer_row),
         patch_place=(coordinates(place.range_m[0])[0], coordinates(place.range_m[1])[0])
         if place and is_line and _are_placed(patch_row)
         else None,
-        vibration_place=(min(ends), max(ends)) if ends else None,
-        vibration_words=where(shaken) if shaken and shaken.status == "changed" else "",
+        vibration_place=None,
+        vibration_words="",
         remarks=tuple(remarks),
         outline=outline,
+    )
+
+
+def sketch_at(timeline: Timeline, step: int) -> Sketch:
+    swept_step, swept = timeline.kind_verdict("impedance", step)
+    shaken_step, shaken = timeline.kind_verdict("vibration", step)
+    bare = sketch_of(timeline.specimen, timeline.sensors, timeline.accelerometers, swept and swept.place)
+    earlier = [
+        f"{noun} as at step {timeline.steps[judged_step].name}"
+        for noun, judged_step in (("patches", swept_step), ("accelerometers", shaken_step))
+        if judged_step != step
+    ]
+    between = (shaken and shaken.between) or ()
+    names = [spot.name for spot in bare.accelerometers]
+    points = dict(zip(names, bare.outline.accelerometers if bare.outline else (), strict=False))
+    drawn_ends = tuple(point for name in between if (point := points.get(name)))
+    ends = [spot.position for spot in bare.accelerometers if spot.name in between]
+    return replace(
+        bare,
+        patches=_judged(bare.patches, timeline, "impedance", swept_step),
+        accelerometers=_judged(bare.accelerometers, timeline, "vibration", shaken_step),
+        vibration_place=(min(ends), max(ends)) if ends else None,
+        vibration_words=where(shaken) if shaken and shaken.status == "changed" else "",
+        remarks=(*bare.remarks, *earlier),
         backdrop=timeline.backdrop,
         vibration_ends=drawn_ends if len(drawn_ends) == 2 else (),
     )
@@ -119,21 +139,18 @@ def channel_faults(timeline: Timeline, step: int) -> dict[str, ChannelReading]:
     return faults
 
 
-def _spots(
-    timeline: Timeline, kind: Kind, step: int, sensors: Sequence[Sensor], positions: Sequence[float]
-) -> tuple[Spot, ...]:
+def _judged(bare: Sequence[Spot], timeline: Timeline, kind: Kind, step: int) -> tuple[Spot, ...]:
     verdict = timeline.step_verdict(step)
     found = {s.sensor: s for s in verdict.kinds[kind].sensors} if verdict and kind in verdict.kinds else {}
     faults = channel_faults(timeline, step) if kind == "vibration" else {}
     spots = []
-    for sensor, position in zip(sensors, positions, strict=True):
-        own, reading = found.get(sensor.name), faults.get(sensor.name)
+    for spot in bare:
+        own, reading = found.get(spot.name), faults.get(spot.name)
         mark = mark_of(own, verdict) if own and verdict else Mark.NO_VERDICT if reading else Mark.UNMEASURED
         change = own.change_percent.value if own and own.is_judged and own.change_percent else np.nan
         patch_fault = own.evidence.sensor_fault if own and own.evidence and kind == "impedance" else None
         fault = reading.state if reading else patch_fault
-        face = timeline.specimen.faces.get(sensor.name)
-        spots.append(Spot(sensor.name, position, mark, float(change), sensor.retired, fault, face))
+        spots.append(replace(spot, mark=mark, change_percent=float(change), fault=fault))
     return tuple(spots)
 
 
@@ -150,7 +167,7 @@ def _in_a_row(sensors: Sequence[Sensor]) -> list[Sensor]:
 def _span_m(rows: Sequence[Sequence[Sensor]], length_m: float | None) -> Stretch | None:
     positions_m = [coordinates(s.position_m or 0.0)[0] for row in rows if _are_placed(row) for s in row]
     if not positions_m:
-        return None
+        return (0.0, length_m) if length_m and not any(rows) else None
     low_m, high_m = min(0.0, *positions_m), max(length_m or 1.1 * max(positions_m), *positions_m)
     return (low_m, high_m) if high_m > low_m else (low_m - 0.5, high_m + 0.5)
 

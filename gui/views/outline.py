@@ -8,7 +8,6 @@ from ...analysis.drawing.marks import Mark
 from ...analysis.drawing.outline import Box, Outline, Point
 from ...analysis.drawing.sketch import Sketch, Spot
 from ..theme import Theme, blend
-from .frame import Frame
 from .marks import colour_of, draw_mark, write
 
 SUPPORT, LOAD, ACCELEROMETER = "+", "↓", "□"
@@ -27,12 +26,13 @@ class OutlinePainter:
         right, up = (np.array(point) - np.mean(self._outline.body, axis=0)) * self._px_per_m
         return self._centre + QPointF(right, -up)
 
-    def patch_nearest(self, at: QPointF) -> str:
-        offsets = [self.to_px(point) - at for point in self._outline.patches]
-        return self._sketch.patches[int(np.argmin([QPointF.dotProduct(o, o) for o in offsets]))].name
+    def point_at(self, at: QPointF) -> Point:
+        offset = (at - self._centre) / self._px_per_m
+        right_m, up_m = np.mean(self._outline.body, axis=0)
+        return float(right_m + offset.x()), float(up_m - offset.y())
 
-    def paint(self, painter: QPainter, frame: Frame) -> None:
-        sketch, outline, theme = self._sketch, self._outline, frame.theme
+    def paint(self, painter: QPainter, theme: Theme, chosen: str | None) -> None:
+        sketch, outline = self._sketch, self._outline
         font = painter.font()
         font.setPixelSize(12)
         painter.setFont(font)
@@ -43,13 +43,14 @@ class OutlinePainter:
         self._paint_fixtures(painter, theme)
         for spot, point in zip(sketch.accelerometers, outline.accelerometers, strict=True):
             if point:
-                self._paint_spot(painter, theme, spot, point, 0.7, theme.muted, is_above=False)
-                _frame(painter, self.to_px(point), _RADIUS_PX + 1, QPen(QColor(theme.muted), 1))
+                ink = theme.accent if spot.name == chosen else theme.muted
+                self._paint_spot(painter, theme, spot, point, 0.7, ink, is_above=False)
+                _frame(painter, self.to_px(point), _RADIUS_PX + 1, QPen(QColor(ink), 1))
         changes = np.nan_to_num([spot.change_percent for spot in sketch.patches])
         for spot, point, change in zip(sketch.patches, outline.patches, changes, strict=True):
             # When every sensor has changed, size still says where.
             size = 0.65 + 0.6 * change / (changes.max() or 1) if spot.mark == Mark.CHANGED else 0.85
-            is_chosen = spot.name == frame.sensor
+            is_chosen = spot.name == chosen
             self._paint_spot(
                 painter, theme, spot, point, size, theme.accent if is_chosen else theme.text, is_above=True
             )

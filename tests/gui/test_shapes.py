@@ -86,12 +86,12 @@ def test_a_click_on_the_slab_chooses_a_patch(slab, open_window, wait, no_fitting
     window = open_window(slab.path, read_only=True)
     wait(lambda: window.findChild(SpecimenView))
     drawing = window.findChild(SpecimenView).drawing
-    wait(lambda: drawing.shown and drawing.shown[1].has_patch_place)
+    wait(lambda: drawing.sketch and drawing.sketch.has_patch_place)
     for name, at_m in zip("1234", CORNERS_M, strict=True):
         qtbot.mouseClick(
             drawing, Qt.MouseButton.LeftButton, pos=drawing.outline_painter().to_px(at_m).toPoint()
         )
-        wait(lambda name=name: drawing.shown[0].sensor == name)
+        wait(lambda name=name: window.dashboard.frame.sensor == name)
     assert not drawing.grab().isNull()
 
 

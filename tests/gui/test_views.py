@@ -144,9 +144,7 @@ def test_a_choice_made_anywhere_holds_everywhere(qtbot, studied, view, wait):
     cells, drawing = page.findChild(HeatMap).cells, page.findChild(SpecimenView).drawing
     qtbot.mouseClick(cells, LEFT, pos=cells.centre_of(2, 1).toPoint())
     assert chosen() == ("5", 1)
-    qtbot.mouseClick(
-        drawing, LEFT, pos=QPointF(drawing.centres_px(drawing.shown[1].patches)[0], 40).toPoint()
-    )
+    qtbot.mouseClick(drawing, LEFT, pos=QPointF(drawing.centres_px(drawing.sketch.patches)[0], 40).toPoint())
     assert chosen() == ("3", 1)
     dashboard.slider.setValue(2)
     assert chosen() == ("3", 2)
@@ -244,7 +242,7 @@ def test_a_run_of_vibration_alone_has_only_its_own_pages(tmp_path, view):
         "Modes",
         "Log",
     ]
-    assert dashboard.page.findChild(SpecimenView).drawing.shown[1].accelerometers[0].mark == Mark.BASELINE
+    assert dashboard.page.findChild(SpecimenView).drawing.sketch.accelerometers[0].mark == Mark.BASELINE
     assert not dashboard.page.findChild(LatentMap).isVisible()
 
 
