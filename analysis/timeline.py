@@ -24,15 +24,16 @@ from ..acquisition import (
     events,
     newtons_in,
 )
-from .drawing.axes import StepAxis, step_axes
+from .drawing.axes import StepAxis, differing_loads_kn, step_axes
 from .drawing.backdrop import Backdrop
 from .drawing.loading import StepPoints, step_points
 from .drawing.marks import Mark
 from .drawing.scale import ChangeScale
+from .drawing.step_table import StepTable
 from .drawing.trails import SweepTrails, Trail, WeatherSource, trail_through
 from .study import Models, Study, vibration_of
 from .verdicts import Estimate, Kind, KindVerdict, SensorVerdict, StepVerdict, Verdicts
-from .verdicts.weighing import StepGroups
+from .verdicts.weighing import StepGroups, shared_start
 from .vibration.findings import RecordingResult, VibrationStudy
 
 Floats = NDArray[np.floating]
@@ -96,6 +97,7 @@ class Timeline:
     verdicts: Verdicts | None
     models: Models | None
     grid: Grid
+    table: StepTable
     trails: list[Trail]
     # Spectra and modes, which come with the verdicts. The latent drift comes with `models`.
     vibration: VibrationStudy
@@ -120,30 +122,16 @@ class Timeline:
     @cached_property
     def loads_kn(self) -> Floats | None:
         """Each step's load: as typed, measured or planned. None unless the steps have loads that differ."""
-        loads = [s.load_kn for s in self.steps]
-        if len(loads) < 2 or None in loads[1:]:
-            return None
-        known = np.array([loads[0] or 0.0, *loads[1:]], float)
-        # A monitoring run stays at one load, and only time tells its steps apart.
-        return known if len(np.unique(known)) > max(1, len(known) // 10) else None
+        return differing_loads_kn(self.table)
 
     @cached_property
     def axes(self) -> dict[str, StepAxis]:
-        return step_axes(self.steps, self.loads_kn, (self.sweeps, self.recordings), self.reading_channels)
+        return step_axes(self.table, self.reading_channels)
 
-    @cached_property
+    @property
     def rmsd_percent(self) -> Floats:
         """[patch, step]: the mean over the step's sweeps, and NaN where none has one."""
-        rows = {sensor.name: row for row, sensor in enumerate(self.sensors)}
-        totals, counts = np.zeros((2, len(rows), len(self.steps)))
-        verdicts = self.verdicts.sweeps if self.verdicts else {}
-        for step, name in enumerate(self.step_names):
-            for sweep in self.sweeps.get(name, ()):
-                verdict = verdicts.get(sweep.sequence)
-                if verdict and verdict.details.rmsd_percent is not None:
-                    totals[rows[sweep.sensor], step] += verdict.details.rmsd_percent
-                    counts[rows[sweep.sensor], step] += 1
-        return totals / np.where(counts, counts, np.nan)
+        return self.table.rmsd_percent.T
 
     @cached_property
     def step_points(self) -> StepPoints:
@@ -229,7 +217,8 @@ class TimelineBuilder:
         self._sweeps, self._recordings, self.trails = StepGroups(), StepGroups(), SweepTrails(weather_of)
         self._grid = Grid.blank(0, 0)
         self._patches: list[str] = []
-        self._gridded: list[StepVerdict] = []
+        self._judged: list[StepVerdict] = []
+        self._table, self._tabled, self._columns = StepTable.of([], [], [], {}), [], ([], [])
         self._vibration = VibrationStudy()
         self._gathered: list[object] = []
         self._backdrop = Backdrop()
@@ -241,6 +230,8 @@ class TimelineBuilder:
         self._recordings.update(run.recordings)
         sweeps: dict[str, Any] = dict(self._sweeps.by_step)
         recordings: dict[str, Any] = dict(self._recordings.by_step)
+        judged = list(verdicts.steps.values()) if verdicts else []
+        kept, self._judged = _same_start(judged, self._judged), judged
         return Timeline(
             run=run,
             title=run.title or run.path.name,
@@ -261,12 +252,21 @@ class TimelineBuilder:
             recordings=recordings,
             verdicts=verdicts,
             models=models,
-            grid=self._grid_of(run, list(verdicts.steps.values()) if verdicts else []),
+            grid=self._grid_of(run, judged, kept),
+            table=self._table_of(run, list(step_index), verdicts, kept),
             trails=self.trails.update(
                 run, models.maps if models else _NO_MAPS, step_index, verdicts.sweeps if verdicts else ()
             ),
             vibration=self._vibration_of(verdicts) if verdicts else VibrationStudy(),
         )
+
+    def _table_of(self, run: Run, names: list[str], verdicts: Verdicts | None, kept: int) -> StepTable:
+        steps = list(zip(run.steps, self._sweeps.of(names), self._recordings.of(names), strict=True))
+        columns = [channel.name for channel in run.reading_channels], [sensor.name for sensor in run.sensors]
+        kept = min(kept, shared_start(steps, self._tabled)) if columns == self._columns else 0
+        later = StepTable.of(steps[kept:], *columns, verdicts.sweeps if verdicts else {})
+        self._table, self._tabled, self._columns = later.after(self._table, kept), steps, columns
+        return self._table
 
     def _vibration_of(self, verdicts: Verdicts) -> VibrationStudy:
         evidence: list[object] = [e for verdict in verdicts.recordings.values() for e in verdict.all_evidence]
@@ -274,11 +274,12 @@ class TimelineBuilder:
             self._vibration, self._gathered = vibration_of(verdicts), evidence
         return self._vibration
 
-    def _grid_of(self, run: Run, steps: list[StepVerdict]) -> Grid:
+    def _grid_of(self, run: Run, steps: list[StepVerdict], kept: int) -> Grid:
+        """The first `kept` steps have the verdicts that they had at the last update."""
         patches = [sensor.name for sensor in run.sensors]
         grid = Grid.blank(len(patches) + bool(run.accelerometers), len(run.steps))
         has_same_rows = patches == self._patches and len(grid.marks) == len(self._grid.marks)
-        kept = _same_start(steps, self._gridded) if has_same_rows else 0
+        kept = kept if has_same_rows else 0
         for field in fields(Grid) if kept else ():
             getattr(grid, field.name)[:, :kept] = getattr(self._grid, field.name)[:, :kept]
         rows = {name: row for row, name in enumerate(patches)}
@@ -287,7 +288,7 @@ class TimelineBuilder:
                 self._fill(grid, (rows[patch.sensor], index), patch, mark_of(patch, step))
             if shaken := step.kinds.get("vibration"):
                 self._fill_vibration(grid, (len(patches), index), shaken, step)
-        self._grid, self._patches, self._gridded = grid, patches, steps
+        self._grid, self._patches = grid, patches
         return grid
 
     def _fill_vibration(

@@ -1,7 +1,8 @@
-"""The window's speed and memory after a real runner has taken it through 2,000 timed steps."""
+"""The window's speed and memory at step 10 and at step 2,000 of one timed test, behind a real runner."""
 
 import gc
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -9,11 +10,12 @@ import psutil
 from .figures import Figure
 from .window import Session, delay_figures
 
-PATCHES, STEPS, TIMED_SWEEPS = 3, 2000, 150
+PATCHES, BASELINE_REPEATS = 3, 10
+EARLY_STEP, LATE_STEP, TIMED_STEPS = 10, 2000, 30
 PLAN = f"""
 analyzer = {{ model = "4294A", resource = "GPIB0::17::INSTR" }}
 switch = {{ model = "34970A", resource = "GPIB0::9::INSTR" }}
-sweep = {{ start_hz = 10000, stop_hz = 100000, points = 801, baseline_repeats = 10 }}
+sweep = {{ start_hz = 10000, stop_hz = 100000, points = 801, baseline_repeats = {BASELINE_REPEATS} }}
 sensors = [
     {{ name = "1", channel = 101, position_m = 0.4 }},
     {{ name = "2", channel = 102, position_m = 0.7 }},
@@ -22,7 +24,7 @@ sensors = [
 steps = [
     {{ name = "baseline" }},
     {{ name = "cracked", load_kn = 30 }},
-    {{ name = "watch", every_min = 30, count = {STEPS + TIMED_SWEEPS} }},
+    {{ name = "watch", every_min = 30, count = {LATE_STEP + 2 * TIMED_STEPS} }},
 ]
 """
 
@@ -32,24 +34,24 @@ def resident_mb() -> float:
     return psutil.Process().memory_info().rss / 1e6
 
 
-def measure(scratch: Path) -> Iterator[Figure]:
-    session = Session(scratch, PLAN)
-    session.save(20 * PATCHES)
-    session.wait_for_maps()
-    before_mb = resident_mb()
-    session.save(STEPS * PATCHES)
+def timed_sweeps(session: Session, step: int) -> Iterator[Figure]:
+    """The maps are refitted all the while, and the last fit's arrival counts among the stalls."""
     session.wait_for_maps()
     session.longest_stall_s = 0
-    delays_s = [session.save() for _ in range(TIMED_SWEEPS)]
-    stall_s, after_mb = session.longest_stall_s, resident_mb()
-    rates = {
-        page: session.frames_per_second(page, [*range(STEPS - 20, STEPS)]) for page in ("Overview", "Finding")
-    }
-    session.close()
-    yield from delay_figures(delays_s, stall_s)
-    yield Figure("window's memory at step 10", before_mb, "MB")
-    yield Figure(
-        f"its growth over {STEPS} more steps", after_mb - before_mb, "MB", "flat apart from the results"
-    )
-    for page, rate in rates.items():
+    delays_s = [session.save() for _ in range(TIMED_STEPS * PATCHES)]
+    session.wait_for_maps()
+    for figure in delay_figures(delays_s, session.longest_stall_s):
+        yield replace(figure, name=f"from step {step}: {figure.name}")
+    yield Figure(f"from step {step}: the window's memory", resident_mb(), "MB")
+
+
+def measure(scratch: Path) -> Iterator[Figure]:
+    session = Session(scratch, PLAN)
+    session.save((BASELINE_REPEATS + EARLY_STEP - 1) * PATCHES)
+    yield from timed_sweeps(session, EARLY_STEP)
+    session.save((LATE_STEP - EARLY_STEP - TIMED_STEPS) * PATCHES)
+    yield from timed_sweeps(session, LATE_STEP)
+    for page in ("Overview", "Finding"):
+        rate = session.frames_per_second(page, [*range(LATE_STEP - 20, LATE_STEP)])
         yield Figure(f"a replay of the page {page}", rate, "frames/s", "at least 10")
+    session.close()

@@ -76,8 +76,10 @@ class Commentary:
     def _work(self) -> None:
         rested_at_s = 0.0
         while not self._is_over:
+            rest_s = max(rested_at_s - time.monotonic(), 0)
+            is_owed = not self._untold_measurements.empty()
             try:
-                asked = self._jobs.get(timeout=_LOOK_EVERY_S)
+                asked = self._jobs.get(timeout=rest_s if is_owed else _LOOK_EVERY_S)
             except queue.Empty:
                 asked = None
             started_s = time.monotonic()

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...acquisition import ReadingChannel, Recording, Step, Sweep
+from ...acquisition import ReadingChannel
+from .step_table import StepTable
 
 BY_STEP, BY_LOAD, BY_TIME = "by step", "by load", "by time"
 # Steps count as timed if this many intervals, and most of all, lie this near the usual one.
@@ -26,18 +26,24 @@ class StepAxis:
         return cls(BY_STEP, "Step", np.arange(count, dtype=float))
 
 
-def step_axes(
-    steps: Sequence[Step],
-    loads_kn: NDArray[np.floating] | None,
-    measurements: Sequence[Mapping[str, Sequence[Sweep | Recording]]],
-    channels: Sequence[ReadingChannel],
-) -> dict[str, StepAxis]:
-    """By name: the steps, and whatever else tells some of them apart. `measurements` go by step's name."""
-    others = [] if loads_kn is None else [StepAxis(BY_LOAD, _load_label(steps), loads_kn)]
-    others.append(StepAxis(BY_TIME, "Time (h)", _hours(steps, measurements)))
-    others += [axis for channel in channels for axis in _reading_axes(steps, channel)]
+def step_axes(table: StepTable, channels: Sequence[ReadingChannel]) -> dict[str, StepAxis]:
+    """By name: the steps, and whatever else tells some of them apart. `channels` are those of the table."""
+    loads_kn = differing_loads_kn(table)
+    others = [] if loads_kn is None else [StepAxis(BY_LOAD, _load_label(table), loads_kn)]
+    hours = (table.time_s - np.fmin.reduce(table.time_s, initial=np.inf)) / 3600
+    others.append(StepAxis(BY_TIME, "Time (h)", hours))
+    others += [axis for at, channel in enumerate(channels) for axis in _reading_axes(table, at, channel)]
     varying = [axis for axis in others if len(np.unique(axis.places[np.isfinite(axis.places)])) > 1]
-    return {axis.name: axis for axis in (StepAxis.of_steps(len(steps)), *varying)}
+    return {axis.name: axis for axis in (StepAxis.of_steps(len(hours)), *varying)}
+
+
+def differing_loads_kn(table: StepTable) -> NDArray[np.floating] | None:
+    """Each step's load: as typed, measured or planned. None unless the steps have loads that differ."""
+    if len(table.load_kn) < 2 or np.isnan(table.load_kn[1:]).any():
+        return None
+    known = np.nan_to_num(table.load_kn)
+    # A monitoring run stays at one load, and only time tells its steps apart.
+    return known if len(np.unique(known)) > max(1, len(known) // 10) else None
 
 
 def suited_axis(axes: Mapping[str, StepAxis]) -> StepAxis:
@@ -54,37 +60,20 @@ def _is_timed(hours: NDArray[np.floating]) -> bool:
     return bool((intervals_h > 0).all() and regular >= needed)
 
 
-def _load_label(steps: Sequence[Step]) -> str:
-    reached = {step.applied_load_kn is not None for step in steps[1:]}
-    if len(reached) > 1:
-        return "Load, reached or planned (kN)"
-    return "Load reached (kN)" if True in reached else "Planned load (kN)"
+def _load_label(table: StepTable) -> str:
+    is_reached = np.isfinite(table.applied_load_kn[1:])
+    if is_reached.all():
+        return "Load reached (kN)"
+    return "Load, reached or planned (kN)" if is_reached.any() else "Planned load (kN)"
 
 
-def _hours(
-    steps: Sequence[Step], measurements: Sequence[Mapping[str, Sequence[Sweep | Recording]]]
-) -> NDArray[np.floating]:
-    """To each step's first measurement. The step's own time may be only that of an import."""
-
-    def first_s(step: Step) -> float:
-        times = [own[0].time_utc for by_step in measurements if (own := by_step.get(step.name))]
-        return min((datetime.fromisoformat(time).timestamp() for time in times if time), default=np.nan)
-
-    times_s = np.array([first_s(step) for step in steps], float)
-    return (times_s - np.fmin.reduce(times_s, initial=np.inf)) / 3600
-
-
-def _reading_axes(steps: Sequence[Step], channel: ReadingChannel) -> list[StepAxis]:
-    name = channel.name
-    values = {"when measured": [step.readings.get(name) for step in steps]}
-    if channel.kind not in ("temperature", "humidity") and any(name in s.peak_readings for s in steps):
+def _reading_axes(table: StepTable, column: int, channel: ReadingChannel) -> list[StepAxis]:
+    readings, peaks = table.readings[:, column], table.peak_readings[:, column].copy()
+    values = {"when measured": readings}
+    if channel.kind not in ("temperature", "humidity") and np.isfinite(peaks).any():
         # A baseline had no loading, so it is its own peak.
-        values["at peak"] = [
-            step.peak_readings.get(name, None if index or step.load_kn else step.readings.get(name))
-            for index, step in enumerate(steps)
-        ]
-    unit = f" ({channel.unit})" * bool(channel.unit)
-    return [
-        StepAxis(f"by {name} {moment}", f"{name} {moment}{unit}", np.array(places, float))
-        for moment, places in values.items()
-    ]
+        if np.isnan(peaks[0]) and not np.nan_to_num(table.load_kn[0]):
+            peaks[0] = readings[0]
+        values["at peak"] = peaks
+    name, unit = channel.name, f" ({channel.unit})" * bool(channel.unit)
+    return [StepAxis(f"by {name} {when}", f"{name} {when}{unit}", places) for when, places in values.items()]

@@ -1,6 +1,6 @@
 """The verdicts of a whole run, kept up to date as it grows."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 from ...acquisition import Omission, Run
 from ...acquisition.geometry import Position, Specimen
@@ -38,6 +38,7 @@ class Judge:
         self.evidence: EvidenceTable = {}
         self._groups: dict[Kind, StepGroups] = {kind: StepGroups() for kind in MEASUREMENTS}
         self._layout = Layout({}, {}, Specimen())
+        self._contents: list[tuple[Any, ...]] = []
         self._records: list[StepRecords] = []
         self._steps: list[StepVerdict] = []
         self._measurements: dict[Kind, dict[int, MeasurementVerdict]] = {kind: {} for kind in MEASUREMENTS}
@@ -49,9 +50,10 @@ class Judge:
             self._begin(run.run_id)
         news = self._source.update(run)
         self.evidence |= news
-        layout, records = _layout_of(run), self._records_of(run)
+        layout = _layout_of(run)
+        records, kept = self._records_of(run, list(layout.step_index))
         touched = (layout.step_index.get(found[0].step, 0) for found in news.values())
-        start = min([shared_start(records, self._records), *touched])
+        start = min([kept, *touched])
         is_moved = (layout.positions_m, layout.specimen) != (self._layout.positions_m, self._layout.specimen)
         self._layout = layout
         self._fold(records, 0 if is_moved or start not in self._histories else start)
@@ -62,20 +64,20 @@ class Judge:
             latest=finding_of(self._steps, shortfalls_of(run)),
         )
 
-    def _records_of(self, run: Run) -> list[StepRecords]:
+    def _records_of(self, run: Run, names: list[str]) -> tuple[list[StepRecords], int]:
+        """Every step's, and how many of the first are as they were. Only the others are made anew."""
         for kind, groups in self._groups.items():
             groups.update(MEASUREMENTS[kind](run))
         omissions: dict[str, list[Omission]] = {}
         for omission in run.omissions:
             omissions.setdefault(omission.step, []).append(omission)
-        return [
-            StepRecords(
-                step,
-                {kind: groups.by_step.get(step.name, ()) for kind, groups in self._groups.items()},
-                tuple(omissions.get(step.name, ())),
-            )
-            for step in run.steps
-        ]
+        by_kind = (groups.of(names) for groups in self._groups.values())
+        contents = list(zip(run.steps, map(omissions.get, names), *by_kind, strict=True))
+        kept, self._contents = min(shared_start(contents, self._contents), len(self._records)), contents
+        return self._records[:kept] + [
+            StepRecords(step, dict(zip(self._groups, measurements, strict=True)), tuple(omitted or ()))
+            for step, omitted, *measurements in contents[kept:]
+        ], kept
 
     def _fold(self, records: list[StepRecords], start: int) -> None:
         for stale in self._records[start:]:

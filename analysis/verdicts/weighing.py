@@ -1,7 +1,9 @@
 """Feeds each kind of measurement to its detector, step by step, and keeps up as the run grows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress, count, repeat
+from operator import ne
 from typing import Any
 
 from ...acquisition import Recording, Run, Sweep
@@ -44,11 +46,14 @@ class StepGroups:
         self.by_step.update({step: (*self.by_step.get(step, ()), *new) for step, new in added.items()})
         self._seen = list(measurements)
 
+    def of(self, steps: Iterable[str]) -> Iterator[tuple[Any, ...]]:
+        """Each named step's measurements."""
+        return map(self.by_step.get, steps, repeat(()))
+
 
 def shared_start(first: Sequence[object], second: Sequence[object]) -> int:
     """How many items two sequences have in common before they differ."""
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((at for at, (a, b) in pairs if a is not b and a != b), min(len(first), len(second)))
+    return next(compress(count(), map(ne, first, second)), min(len(first), len(second)))
 
 
 class _Feed:
