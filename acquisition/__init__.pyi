@@ -4,7 +4,7 @@ from .exchange import read_impedance, read_vibration
 from .exchange.export.contents import reading_columns
 from .forces import newtons_in
 from .geometry import Location, Position, Specimen
-from .names import checked_name, name_key
+from .names import checked_name, name_key, ordinal
 from .plans import Plan, load_plan, plan_template
 from .quantities import QUANTITIES, QUANTITY_UNITS, Quantity, mean_spectrum, same_grid
 from .readings import ReadingChannel, ReadingKind, first_standard, reading_kind
@@ -68,6 +68,7 @@ __all__ = [
     "name_key",
     "newtons_in",
     "open_run",
+    "ordinal",
     "plan_template",
     "read_impedance",
     "read_vibration",

@@ -194,6 +194,23 @@ class StepCorrected(Event, action="step_corrected"):
 
 
 @dataclass(frozen=True)
+class StepUndone(Event, action="step_undone"):
+    """The operator said too early that it was loaded. All that was saved of it so far no longer counts."""
+
+    # The newest step or, if that is timed, each of its turns.
+    steps: tuple[str, ...]
+    # The planned steps that are not asked for again, because the specimen has failed.
+    dropped: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class StepPutBack(Event, action="step_put_back"):
+    """Takes back the last `StepUndone`, which began with this step."""
+
+    step: str
+
+
+@dataclass(frozen=True)
 class StepAdded(Event, action="step_added"):
     # The keys of a plan's [[steps]].
     step: dict[str, Any]

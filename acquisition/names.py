@@ -1,4 +1,4 @@
-"""The one rule for the names of sensors and steps, in plans, amendments and imports."""
+"""The one rule for the names of sensors and steps, and what people call a repeat."""
 
 import re
 import unicodedata
@@ -15,6 +15,13 @@ def name_key(name: str) -> str:
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
     visible = "".join(letter for letter in folded if unicodedata.category(letter) != "Cf")
     return " ".join(visible.split())
+
+
+def ordinal(repeat: int) -> str:
+    """Repeats are stored from 0, and people count from 1: "1st" for repeat 0."""
+    number = repeat + 1
+    ending = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{ending}"
 
 
 def checked_name(text: str, what: str) -> str:

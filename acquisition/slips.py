@@ -1,5 +1,6 @@
 """Notices a value that is more likely a slip of the finger than a fact, wherever it is typed or imported."""
 
+import re
 from collections.abc import Sequence
 
 # A dropped or added digit changes a load tenfold. A frame seldom misses its load by this factor.
@@ -11,6 +12,13 @@ _TEMPERATURE_JUMP_K = 15
 _WEATHER_C = (-40, 60)
 # So that the right value after a slip is not asked about in its turn.
 _RECENT_VALUES = 3
+_LOAD_IN_NAME = re.compile(r"(?<![\d.,])(\d+(?:[.,]\d+)?) ?kN", re.IGNORECASE)
+
+
+def load_in_name(step: str) -> float | None:
+    """In kN. An imported run has no plan, but its steps are often named for their loads."""
+    named = _LOAD_IN_NAME.findall(step)
+    return float(named[0].replace(",", ".")) if len(named) == 1 else None
 
 
 def question_about_load(load_kn: float, planned_kn: float | None, earlier_kn: Sequence[float]) -> str | None:
@@ -24,6 +32,14 @@ def question_about_load(load_kn: float, planned_kn: float | None, earlier_kn: Se
     if len(loaded_kn) > 1 and size_kn > _JUMP_FACTOR * max(loaded_kn):
         return f"Is {load_kn:g} kN right, after at most {max(loaded_kn):g} kN?"
     return None
+
+
+def question_about_failure_load(load_kn: float, earlier_kn: Sequence[float]) -> str | None:
+    """A specimen seldom fails far below a load that it has carried."""
+    carried_kn = max(map(abs, earlier_kn), default=0)
+    if abs(load_kn) < carried_kn / _LOAD_FACTOR:
+        return f"Is a failure at {load_kn:g} kN right, after the specimen carried {carried_kn:g} kN?"
+    return question_about_load(load_kn, None, earlier_kn)
 
 
 def question_about_temperature(temperature_c: float, earlier_c: Sequence[float]) -> str | None:

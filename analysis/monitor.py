@@ -48,7 +48,9 @@ class RunnerMonitor(_Monitor):
         """Each turn of the test's status that the log does not have yet, with its words."""
         steps = list(self._verdicts.steps.values()) if self._verdicts else []
         logged_step = self._logged and self._logged.step
-        start = next((index for index, step in enumerate(steps) if step.step == logged_step), 0)
+        # A step that was set aside is gone, and the turns before it are in the log already.
+        start = max(len(steps) - 1, 0) if logged_step else 0
+        start = next((index for index, step in enumerate(steps) if step.step == logged_step), start)
         changes = []
         for index in range(start, len(steps)):
             step, previous = steps[index], self._logged and self._logged.status

@@ -1,5 +1,6 @@
 """`loadstep amend`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +16,10 @@ def amend(
         str | None, typer.Option(metavar="SENSOR", help="Stop measuring a dead sensor.")
     ] = None,
     restore: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Bring back a retired sensor or a skipped step.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Bring back a retired sensor, or a step that was skipped or set aside."
+        ),
     ] = None,
     new_baseline: Annotated[
         str | None,
@@ -55,13 +59,19 @@ def amend(
     withdraw: Annotated[
         str, typer.Option(metavar="NUMBER", help="Stop using an import: 1 for the first, or last.")
     ] = "",
+    undo_step: Annotated[
+        bool, typer.Option("--undo-step", help="Done was pressed too early: set the newest step aside.")
+    ] = False,
     verify: Annotated[
         bool, typer.Option("--verify", help="Check every record and bring the run file up to date.")
+    ] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Confirm an unusual value, or --undo-step, without being asked.")
     ] = False,
 ) -> None:
     """Correct a run by a logged entry. Nothing is overwritten."""
     from ..acquisition import InputError, Request
-    from ..acquisition.running import amend_run
+    from ..acquisition.running import UnconfirmedError, amend_run
 
     details = {"operator": operator, "specimen": specimen, "project": project}
     details |= {"name": field[0], "text": field[1]} if field else {}
@@ -82,10 +92,20 @@ def amend(
         failure_load_kn and Request("failure", {"failure_load_kn": failure_load_kn}),
         any(details.values()) and Request("details", details),
         withdraw and Request("withdraw", {"number": withdraw}),
+        undo_step and Request("undo"),
     ]
     requests = [request for request in asked if isinstance(request, Request)]
     if len(requests) + verify != 1:
         raise InputError("Give one change at a time. `loadstep amend --help` lists them.")
     if step and (verify or "step" not in requests[0].values):
         raise InputError("--step goes only with a value to correct, --photo, --swap or --accept.")
-    print(amend_run(run_path, requests[0] if requests else None))
+    can_ask = sys.stdin.isatty() and sys.stdout.isatty()
+
+    def confirm(question: str) -> bool:
+        return yes or (can_ask and typer.confirm(question))
+
+    try:
+        print(amend_run(run_path, requests[0] if requests else None, confirm))
+    except UnconfirmedError as question:
+        advice = f"{question} The run was not changed. To confirm, add --yes."
+        raise InputError("The run was not changed." if can_ask else advice) from None

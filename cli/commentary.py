@@ -110,6 +110,8 @@ class Commentary:
         untold = [self._untold_measurements.get() for _ in range(self._untold_measurements.qsize())]
         monitor = self._watching()
         verdicts = monitor.update()
+        # A step may have been set aside.
+        self._untold_steps = [step for step in self._untold_steps if step in verdicts.steps]
         if untold:
             self._tell_measurements(verdicts, untold)
         while self._untold_steps and not verdicts.steps[self._untold_steps[0]].is_under_way:

@@ -21,6 +21,7 @@ from .printer import Printer
 
 # A stray Enter must never vouch for the specimen or the leads.
 _ENTER_WILL_DO = ("start", "hammer", "fault")
+_YES, _NO = ("y", "yes"), ("n", "no")
 
 
 class Terminal(Attendant):
@@ -39,6 +40,9 @@ class Terminal(Attendant):
         self._shown: Prompt | None = None
         self._is_menu_open = False
         self._form: tuple[Choice, dict[str, str], Prompt | None] | None = None
+        # The last request from here, and the runner's question about it while that is open.
+        self._sent: Request | None = None
+        self._question = ""
         self.commentary: Commentary | None = None
         # Called once the run exists on disk.
         self.on_start: Callable[[], object] | None = None
@@ -113,6 +117,10 @@ class Terminal(Attendant):
         if self.on_start:
             self.on_start()
             self.on_start = None
+        reply = self._sent and status.reply_to(self._sent)
+        if reply and reply.outcome == "question" and not self._question:
+            self._question = reply.text
+            self._invite(f"\n{reply.text}\nType yes or no")
         if status.prompt != self._waiting:
             self._waiting, self._shown = status.prompt, None
             if self._form and self._form[2]:
@@ -121,17 +129,20 @@ class Terminal(Attendant):
             if status.prompt and self._is_busy:
                 self._invite("\nA question is waiting. Finish this first, or type cancel")
         if self._is_screen and status.step and not (self._is_busy or status.prompt):
-            line = (
-                f"{status.step} {status.step_done}/{status.step_total} | {status.activity} | left: step "
-                f"{spoken_time_left(status.step_left_s or 0)}, "
-                f"test {spoken_time_left(status.test_left_s or 0)}"
-            )
-            line += " | Enter: menu" if self._lines else ""
+            parts = [
+                status.caution and "Do not load",
+                f"{status.step} {status.step_done}/{status.step_total}",
+                status.activity + ": type resume" * (status.state == "paused"),
+                f"left: step {spoken_time_left(status.step_left_s or 0)}, "
+                f"test {spoken_time_left(status.test_left_s or 0)}",
+                "Enter: menu" * bool(self._lines),
+            ]
+            line = " | ".join(filter(None, parts))
             self._printer.show_status(line[: shutil.get_terminal_size().columns - 1])
 
     @property
     def _is_busy(self) -> bool:
-        return self._is_menu_open or self._form is not None
+        return self._is_menu_open or self._form is not None or bool(self._question)
 
     def requests(self) -> list[Request]:
         if self._stop_wanted:
@@ -139,14 +150,15 @@ class Terminal(Attendant):
             self.say("")
             return [Request("stop")]
         # Piped answers wait for their questions.
-        while not self._has_ended and (self._shown or (self._is_typed and _is_in_front())):
+        while not self._has_ended and (self._shown or self._question or (self._is_typed and _is_in_front())):
             try:
                 line = self._listen().get_nowait()
             except queue.Empty:
                 break
             if line is None:
                 self._has_ended = True
-            elif request := self._take(line):
+            elif request := self._confirm(line) if self._question else self._take(line):
+                self._sent = request
                 return [request]
         if self._waiting and not (self._shown or self._is_busy):
             self._shown = self._waiting
@@ -166,12 +178,22 @@ class Terminal(Attendant):
                 lines.put(line.decode("utf-8", "replace").strip())
         lines.put(None)
 
+    def _confirm(self, line: str) -> Request | None:
+        word, request, question = line.lower(), self._sent, self._question
+        if word not in (*_YES, *_NO, "cancel"):
+            return self._invite("Type yes or no")
+        self._sent, self._question = None, ""
+        if request and word in _YES:
+            return request.confirming(question)
+        return self.say("Nothing was done.")
+
     def _take(self, line: str) -> Request | None:
         if line.lower() == "cancel":
             self._form, self._is_menu_open, self._shown = None, False, None
         elif self._form:
             choice, values, _ = self._form
             field = choice.fields[len(values)]
+            line = "" if line == "-" and field.typed else line or field.typed
             try:
                 Choice(choice.key, choice.label, (field,)).parse({field.key: line})
                 values[field.key] = line
@@ -183,7 +205,9 @@ class Terminal(Attendant):
             return None
         choice, values, prompt = self._form
         if len(values) < len(choice.fields):
-            return self._invite(f"  {choice.fields[len(values)].label}{'' if values else ', or cancel'}")
+            field = choice.fields[len(values)]
+            kept = f" [Enter keeps {field.typed}; - empties it]" if field.typed else ""
+            return self._invite(f"  {field.label}{kept}{'' if values else ', or cancel'}")
         # If the question stays open, it is shown again.
         self._form = self._shown = None
         return Request(choice.key, values, prompt.id if prompt else None)
@@ -194,9 +218,9 @@ class Terminal(Attendant):
         offered = tuple(ACTIONS.values()) if was_menu else prompt.choices if prompt else ()
         by_word = ACTIONS | {c.key: c for c in offered} | {str(n): c for n, c in enumerate(offered, 1)}
         if prompt:
-            by_word |= dict.fromkeys(
-                ["y", "yes", ""] if prompt.kind in _ENTER_WILL_DO else ["y", "yes"], prompt.choices[0]
-            )
+            usual = (*_YES, "") if prompt.kind in _ENTER_WILL_DO else _YES
+            by_word |= dict.fromkeys(usual, prompt.choices[0])
+            by_word |= dict.fromkeys(_NO, by_word["no"]) if "no" in by_word else {}
         if word in by_word:
             return by_word[word]
         if word == "more" or not (prompt or was_menu):

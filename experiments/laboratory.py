@@ -45,8 +45,8 @@ class _LoadHistory:
         self._states: list[_SpecimenState] = []
 
     def follow(self, steps: Sequence[Step]) -> _SpecimenState:
-        # The newest step's load may have been corrected since.
-        del self._states[-1:]
+        # The newest step's load may have been corrected since, or steps may have been set aside.
+        del self._states[max(min(len(self._states) - 1, len(steps)), 0) :]
         for step in steps[len(self._states) :]:
             self._states.append(self.after(step))
         return self.now

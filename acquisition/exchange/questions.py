@@ -1,13 +1,9 @@
 """Finds the loads and temperatures of an import that look like slips."""
 
-import re
 from collections.abc import Iterator
 
-from ..slips import question_about_load, question_about_temperature
+from ..slips import load_in_name, question_about_load, question_about_temperature
 from ..storage import Run
-
-# A manifest has no plan, but its steps are often named for their loads.
-_LOAD_IN_NAME = re.compile(r"(?<![\d.,])(\d+(?:[.,]\d+)?) ?kN", re.IGNORECASE)
 
 
 def questions_about(run: Run) -> Iterator[str]:
@@ -21,8 +17,7 @@ def questions_about(run: Run) -> Iterator[str]:
     for step in run.steps:
         questions = []
         if (load_kn := step.applied_load_kn) is not None:
-            named_kn = [float(text.replace(",", ".")) for text in _LOAD_IN_NAME.findall(step.name)]
-            planned_kn = step.planned_load_kn or (named_kn[0] if len(named_kn) == 1 else None)
+            planned_kn = step.planned_load_kn or load_in_name(step.name)
             questions.append(question_about_load(load_kn, planned_kn, earlier_kn))
             # The two highest are all that counts, which keeps a long run quick.
             earlier_kn = sorted([*earlier_kn, abs(load_kn)])[-2:]

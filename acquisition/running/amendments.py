@@ -1,6 +1,5 @@
 """The operator's acts that change the course or the labels of a run. Each is one entry in its log."""
 
-import time
 from collections.abc import Collection
 from itertools import count
 from pathlib import Path
@@ -8,26 +7,17 @@ from typing import Any
 
 from .. import events
 from ..errors import InputError
-from ..names import checked_name, name_key
+from ..names import checked_name, name_key, ordinal
 from ..plans import PlannedStep
-from ..storage import (
-    STOPPED,
-    Mirror,
-    RunWriter,
-    describe_step,
-    imports_of,
-    last_original,
-    mirror_path,
-    open_run,
-    open_writer,
-    records_to_withdraw,
-)
-from .dialogue import ACTIONS, RENAME, WITHDRAW, Request, Status
-from .link import RunnerLink
+from ..records import Step
+from ..slips import question_about_failure_load, question_about_load
+from ..storage import STOPPED, RunWriter, describe_step, imports_of, records_to_withdraw
+from ..typed import typed_number
+from .dialogue import ACTIONS, RENAME, WITHDRAW, Request, UnconfirmedError
+from .instructions import sensors_in_words
 from .progress import PlanProgress
+from .questions import loads_so_far_kn, question_about_step
 from .sources import active_sensors
-
-_ANSWER_WITHIN_S = 20
 
 
 class Amendments:
@@ -37,14 +27,27 @@ class Amendments:
         self._writer = writer
         self._ledger = writer.ledger
         self._plan_progress = progress
+        self._confirmed = ""
 
     def apply(self, request: Request) -> str:
-        """Returns the entry's text. Raises InputError, with nothing logged, if the act makes no sense."""
+        """Returns the entry's text. Raises InputError, with nothing logged, if the act makes no sense.
+
+        That is an UnconfirmedError if the operator has yet to say that they mean it.
+        """
+        self._confirmed = request.confirmed
         choice = (ACTIONS | {RENAME.key: RENAME, WITHDRAW.key: WITHDRAW})[request.action]
         getattr(self, f"_{choice.key}")(**choice.parse(request.values))
         if self._plan_progress:
             self._plan_progress.reload()
         return self._ledger.log[-1].text
+
+    def is_ready_to_undo(self, request: Request) -> bool:
+        """Whether `request` has confirmed the very step that would now be set aside."""
+        return not self._progress.undone and request.confirmed == self._question_about_undoing()
+
+    def _require_yes(self, question: str | None) -> None:
+        if question and question != self._confirmed:
+            raise UnconfirmedError(question)
 
     @property
     def _progress(self) -> PlanProgress:
@@ -55,7 +58,10 @@ class Amendments:
     def _note(self, notes: str) -> None:
         self._writer.log(events.Noted(self._ledger.newest_step), f"Note: {notes}")
 
-    def _retake(self, sensor: str | None, repeat: float | None) -> None:
+    def _retake(self, sensor: str | None, number: float | None) -> None:
+        if number is not None and not (number >= 1 and number.is_integer()):
+            raise InputError("Which sweep or recording: type 1 for the first, 2 for the second, and so on.")
+        repeat = None if number is None else int(number) - 1
         stage = self._progress.stage
         if stage is None:
             raise InputError("There is no step to retake: the specimen is no longer in the state of one.")
@@ -66,14 +72,44 @@ class Amendments:
             for task in self._progress.tasks()
             if not task.is_fixture and wanted in (None, task.sensor) and repeat in (None, task.repeat)
         ]
-        what = (f"sensor {name}" if name else "all sensors") + (
-            "" if repeat is None else f", repeat {repeat:g}"
-        )
+        which = "measurement" if repeat is None else f"{ordinal(repeat)} measurement"
         if not tasks or (name and not active_sensors([name], stage, self._ledger)):
-            raise InputError(f"Step {stage.name} has no measurement of {what}. Repeats count from 0.")
+            raise InputError(
+                f"Step {stage.name} has no {which} of {f'sensor {name}' if name else 'any sensor'}."
+            )
+        what = f"sensor {name}" if name else "all sensors"
+        what = what if repeat is None else f"the {which} of {what}"
         self._writer.log(
             events.RetakeRequested(stage.name, tuple(dict.fromkeys(tasks))),
             f"Retake in step {stage.name}: {what}.",
+        )
+
+    def _question_about_undoing(self) -> str:
+        stages = self._progress.newest_stages()
+        if not stages:
+            return ""
+        since = f" and every {stages[0].planned_step} step after it" if stages[0].every_s else ""
+        again = "" if self._has_ended_at(stages[-1].name) else ", and ask for that step again"
+        return f"Set aside all that was measured as step {stages[0].name}{since}{again}? Nothing is deleted."
+
+    def _has_ended_at(self, step: str) -> bool:
+        return any(
+            isinstance(e.event, events.EndedEarly) and e.event.closes == step for e in self._ledger.log
+        )
+
+    def _undo(self) -> None:
+        stages = self._progress.newest_stages()
+        if undone := self._progress.undone:
+            raise InputError(f"Step {undone.steps[0]} is already set aside. Earlier steps stay as they are.")
+        if not stages:
+            raise InputError("There is no step to set aside: none of the plan's is the newest.")
+        self._require_yes(self._question_about_undoing())
+        first, last = stages[0].name, stages[-1].name
+        dropped = (stages[0].planned_step,) if self._has_ended_at(last) else ()
+        what = f"Step {first} was" if first == last else f"Steps {first} to {last} were"
+        self._writer.log(
+            events.StepUndone(tuple(stage.name for stage in stages), dropped),
+            f"{what} set aside, because Done was pressed too early. The data stays in the file, unused.",
         )
 
     def _go_on(self) -> None:
@@ -96,11 +132,14 @@ class Amendments:
         if answer not in ("y", "yes", "n", "no"):
             raise InputError(f"Hold the load: type yes or no, not {hold!r}.")
         step = PlannedStep(name=checked_name(name, "step"), load_kn=load_kn, unload=answer[0] == "n")
-        text = describe_step(f"Unplanned step {name} added", {"planned_load_kn": load_kn})
+        self._require_yes(question_about_load(load_kn or 0, None, loads_so_far_kn(self._ledger)))
+        text = describe_step(f"Unplanned step {name} was added", {"planned_load_kn": load_kn})
         self._writer.log(events.StepAdded(step.model_dump(exclude_defaults=True)), text)
 
     def _end(self, failure_load_kn: float | None, notes: str | None) -> None:
         load = "" if failure_load_kn is None else f" at {failure_load_kn:g} kN"
+        if failure_load_kn is not None:
+            self._require_yes(question_about_failure_load(failure_load_kn, loads_so_far_kn(self._ledger)))
         steps = tuple(sorted({stage.planned_step for stage in self._progress.upcoming}))
         self._writer.log(
             events.EndedEarly(failure_load_kn, steps, self._ledger.newest_step or ""),
@@ -112,9 +151,13 @@ class Amendments:
         self._writer.log(events.SensorRetired(name), f"Sensor {name} was retired. Its data so far is kept.")
 
     def _restore(self, name: str) -> None:
-        names = sorted(self._ledger.retired | self._ledger.course.dropped)
-        name = _named(name, names, "retired sensor or skipped step")
-        if name in self._ledger.retired:
+        undone = self._plan_progress and self._plan_progress.undone
+        set_aside = undone.steps[:1] if undone else ()
+        names = sorted({*self._ledger.retired, *self._ledger.course.dropped, *set_aside})
+        name = _named(name, names, "sensor or step to restore")
+        if name in set_aside:
+            self._writer.log(events.StepPutBack(name), f"Step {name}, which was set aside, counts again.")
+        elif name in self._ledger.retired:
             self._writer.log(
                 events.SensorRestored(name), f"Sensor {name} is measured again, against its old baseline."
             )
@@ -146,7 +189,7 @@ class Amendments:
             ]
         name = next(name for number in count(2) if not progress.has_stage(name := f"baseline-{number}"))
         held = bool(progress.stage and progress.stage.held)
-        text = f"A new baseline, {name}, was asked for: sensor {', '.join(names)}."
+        text = f"A new baseline of {sensors_in_words(names)} was asked for, as step {name}."
         self._writer.log(events.BaselineRequested(name, tuple(names), held), text)
         progress.reload()
 
@@ -155,9 +198,14 @@ class Amendments:
         if not changes:
             raise InputError("Give the load that was reached, or the temperature.")
         name = self._step(step)
+        self._require_likely(name, **changes)
         self._writer.log(
-            events.StepCorrected(name, **changes), describe_step(f"Step {name} corrected", changes)
+            events.StepCorrected(name, **changes), describe_step(f"Step {name} was corrected", changes)
         )
+
+    def _require_likely(self, step: str, **typed: Any) -> None:
+        planned_kn = self._ledger.steps[step].planned_load_kn
+        self._require_yes(question_about_step(self._ledger, Step(step, planned_kn, **typed)))
 
     def _swap(self, sensor: str, other: str, step: str | None) -> None:
         first, second, step = self._sensor(sensor), self._sensor(other), step and self._step(step)
@@ -183,29 +231,38 @@ class Amendments:
             (header["step"], name, header["repeat"]): sequence
             for sequence, header in self._ledger.headers.items()
             if header.get("set_aside") not in (None, STOPPED)
+            and sequence not in self._ledger.withdrawn
             and self._ledger.sensor_of(header) == name
             and step in (None, header["step"])
         }
         sweeps = [sequence for key, sequence in newest.items() if key not in self._ledger.sweeps]
         if not sweeps:
             raise InputError(f"Sensor {name} has no sweep that was set aside and not measured again.")
+        what = (
+            "a sweep that was set aside is"
+            if len(sweeps) == 1
+            else f"{len(sweeps)} sweeps that were set aside are"
+        )
         self._writer.log(
             events.SweepsAccepted(tuple(sweeps)),
-            f"Sweeps of sensor {name} accepted after all: {len(sweeps)}.",
+            f"Sensor {name}: {what} accepted after all.",
         )
 
     def _photo(self, path: str, step: str | None) -> None:
         # Windows copies a path with quotes around it.
         self._writer.add_photo(self._step(step) if step else self._ledger.newest_step, Path(path.strip('"')))
 
-    def _reading(self, step: str, name: str, value: float | None, peak: float | None) -> None:
+    def _reading(self, step: str, name: str, value: str | None, peak: str | None) -> None:
         if value is None and peak is None:
             raise InputError("Give the reading's value at the step, at the peak, or both.")
         name = _named(name, self._ledger.reading_channels, "reading")
-        readings, peaks = ({} if each is None else {name: each} for each in (value, peak))
-        self._writer.set_step_readings(self._step(step), readings, peaks)
+        step, unit = self._step(step), self._ledger.reading_channels[name].unit
+        readings, peaks = ({} if each is None else {name: typed_number(each, unit)} for each in (value, peak))
+        self._require_likely(step, readings=readings, peak_readings=peaks)
+        self._writer.set_step_readings(step, readings, peaks)
 
     def _failure(self, failure_load_kn: float) -> None:
+        self._require_yes(question_about_failure_load(failure_load_kn, loads_so_far_kn(self._ledger)))
         self._writer.set_failure_load(failure_load_kn)
 
     def _details(self, name: str | None, text: str | None, **named: Any) -> None:
@@ -240,53 +297,3 @@ def _named(typed: str, known: Collection[str], what: str) -> str:
             f"The run has no {what} named {typed!r}. It has: {', '.join(list(known)[-30:]) or 'none'}."
         )
     return matches[0]
-
-
-def amend_run(path: Path, request: Request | None) -> str:
-    """Logs one act in a run, live or not. With no request it verifies the run, and drops what is damaged."""
-    known = len(open_run(path).log)
-    link = RunnerLink(path)
-    if link.is_live() and request and request.action in ACTIONS:
-        ACTIONS[request.action].parse(request.values)
-        return _ask_runner(link, request)
-    with open_writer(path, simulated=None) as writer:
-        plan = writer.run.plan
-        recovered = [e.text for e in writer.run.log[known:] if isinstance(e.event, events.PartsRecovered)]
-        lines = (
-            [Amendments(writer, plan and PlanProgress(writer.ledger, plan)).apply(request)] if request else []
-        )
-        try:
-            writer.merge(drop_damaged=request is None)
-            if plan and plan.mirror:
-                lines += _update_mirror(writer, Path(plan.mirror))
-        except (OSError, InputError) as error:
-            if request is None:
-                raise
-            # Said as a success, because a swap that is repeated undoes itself.
-            lines.append(f"That is logged; do not repeat it. But {path.name} or its copy is behind: {error}")
-            lines.append(f"`loadstep amend {path.name} --verify` brings it up to date.")
-        verdict = writer.run.problems or ["Every record is intact."] * (request is None)
-        return "\n".join(recovered + lines + verdict)
-
-
-def _update_mirror(writer: RunWriter, folder: Path) -> list[str]:
-    """Only the original does so. Returns what the user should know."""
-    path = writer.run.path
-    if last_original(writer.run) == path:
-        Mirror(writer, folder).update()
-    elif mirror_path(path, folder) != path:
-        return [f"The mirror was left as it is, since {path} may be a copy. `loadstep run` updates it."]
-    return []
-
-
-def _ask_runner(link: RunnerLink, request: Request) -> str:
-    before = link.status() or Status()
-    link.request(request)
-    until_s = time.monotonic() + _ANSWER_WITHIN_S
-    while time.monotonic() < until_s and (status := link.status()):
-        if status.reply_count > before.reply_count:
-            if status.notice_count > before.notice_count:
-                raise InputError(status.notice)
-            return "The runner has logged it."
-        time.sleep(0.05)
-    return "The runner is busy and has not taken it yet. Look in the run's log before you repeat it."

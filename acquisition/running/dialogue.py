@@ -1,13 +1,16 @@
 """What passes between the runner and its operator, the same at the terminal and in the window."""
 
-import math
-import re
 import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ..errors import InputError
+from ..typed import typed_number
+
+
+class UnconfirmedError(InputError):
+    """Its text is a question. The request is carried out once it comes with that question confirmed."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,10 @@ class Field:
     # "sensor", "step" and "reading" name one of the run's, so a window can offer a list. "file" is a path.
     kind: Literal["text", "number", "sensor", "step", "reading", "file"] = "text"
     required: bool = False
+    # Of a number. A value that is typed with another unit is converted.
+    unit: str = ""
+    # What was typed before, where the same is asked for again.
+    typed: str = ""
 
 
 @dataclass(frozen=True)
@@ -40,7 +47,9 @@ class Choice:
 class Prompt:
     """A question that the runner waits on. Its first choice is the usual one."""
 
-    kind: Literal["resume", "start", "load", "leads", "hammer", "baseline", "alarm", "fault", "finish"]
+    kind: Literal[
+        "resume", "start", "load", "slip", "leads", "hammer", "baseline", "alarm", "fault", "finish"
+    ]
     text: str
     choices: tuple[Choice, ...]
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
@@ -53,6 +62,22 @@ class Request:
     action: str
     values: dict[str, str] = field(default_factory=dict)
     prompt_id: str | None = None
+    # The question about this request that the operator has answered with yes.
+    confirmed: str = ""
+    id: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False)
+
+    def confirming(self, question: str) -> "Request":
+        """The request to send after a yes to `question`."""
+        return replace(self, confirmed=question, id=uuid.uuid4().hex)
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What became of a request. `text` is the refusal, or the question that has to be confirmed."""
+
+    request_id: str
+    outcome: Literal["done", "refused", "question"]
+    text: str = ""
 
 
 @dataclass(frozen=True)
@@ -65,39 +90,50 @@ class Status:
     activity: str = ""
     # Measurements of the present step, and steps of the whole test.
     step_done: int = 0
+    step_skipped: int = 0
     step_total: int = 0
     steps_done: int = 0
     steps_total: int = 0
     step_left_s: float | None = None
     test_left_s: float | None = None
+    # The next few steps of the plan, in words.
+    steps_to_come: tuple[str, ...] = ()
     # Whether the action "go_on" would save any time.
     can_go_on: bool = False
     prompt: Prompt | None = None
     # The last warning or refusal. The count rises with each, so a repeated text is seen to be new.
     notice: str = ""
     notice_count: int = 0
-    # How many requests have been carried out or refused.
-    reply_count: int = 0
+    # To the last few requests.
+    replies: tuple[Reply, ...] = ()
     # The present value of each metered reading that has one.
     readings: dict[str, float] = field(default_factory=dict)
 
+    @property
+    def caution(self) -> str:
+        """What to tell whoever stands at the loading frame. Empty only while they may load the specimen."""
+        if self.prompt and self.prompt.kind in ("load", "finish"):
+            return ""
+        if self.step_done + self.step_skipped < self.step_total:
+            return f"Do not change the load: step {self.step} is not measured yet."
+        is_over = self.state == "writing" and 0 < self.steps_total == self.steps_done
+        return "" if is_over else "Do not change the load until you are asked to."
+
+    def reply_to(self, request: Request) -> Reply | None:
+        """None until the runner has dealt with `request`."""
+        return next((reply for reply in self.replies if reply.request_id == request.id), None)
+
 
 def _number(item: Field, text: str) -> float:
-    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
-        raise InputError(
-            f"{item.label}: {text} could mean {text.replace(',', '')} or {text.replace(',', '.')}. Type one."
-        )
     try:
-        number = float(text.replace(",", "."))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise InputError(f"{item.label}: {text!r} is not a number.")
-    return number
+        return typed_number(text, item.unit)
+    except InputError as error:
+        raise InputError(f"{item.label}: {error}") from None
 
 
-REACHED = Field("reached_load_kn", "Load reached (kN)", "number")
-TEMPERATURE = Field("temperature_c", "Temperature (°C)", "number")
+REACHED = Field("reached_load_kn", "Load reached (kN)", "number", unit="kN")
+TEMPERATURE = Field("temperature_c", "Temperature (°C)", "number", unit="°C")
+_FAILURE_LOAD = Field("failure_load_kn", "Failure load (kN)", "number", unit="kN")
 NOTES = Field("notes", "Notes")
 # With a reading's name after them, the keys of the fields that ask for it at a step.
 READING_KEY, PEAK_KEY = "reading:", "peak:"
@@ -123,7 +159,7 @@ ACTIONS = {
             "Retake in this step",
             (
                 Field("sensor", "Sensor (empty for all)", "sensor"),
-                Field("repeat", "Repeat (empty for all)", "number"),
+                Field("number", "Which sweep or recording (1 is the first; empty for all)", "number"),
             ),
         ),
         Choice("skip", "Skip this sensor in this step"),
@@ -132,17 +168,15 @@ ACTIONS = {
             "Add an unplanned step",
             (
                 Field("name", "Name", required=True),
-                Field("load_kn", "Planned load (kN)", "number"),
+                Field("load_kn", "Planned load (kN)", "number", unit="kN"),
                 Field("hold", "Hold the load while measuring? (yes or no; empty for no)"),
             ),
         ),
+        Choice("end", "End the test: the specimen failed", (_FAILURE_LOAD, NOTES)),
         Choice(
-            "end",
-            "End the test: the specimen failed",
-            (Field("failure_load_kn", "Failure load (kN)", "number"), NOTES),
-        ),
-        Choice(
-            "restore", "Restore a retired sensor or a skipped step", (Field("name", "Name", required=True),)
+            "restore",
+            "Restore a retired sensor, or a step that was skipped or set aside",
+            (Field("name", "Sensor or step", required=True),),
         ),
         Choice("retire", "Retire a dead sensor", (_SENSOR,)),
         Choice(
@@ -151,7 +185,9 @@ ACTIONS = {
             (Field("sensor", "Sensor, or patches, accelerometers or all", "sensor", required=True),),
         ),
         Choice(
-            "correct", "Correct a step", (Field("step", "Step", "step", required=True), REACHED, TEMPERATURE)
+            "correct",
+            "Correct a load or a temperature",
+            (Field("step", "Step", "step", required=True), REACHED, TEMPERATURE),
         ),
         Choice(
             "swap",
@@ -181,15 +217,12 @@ ACTIONS = {
             (
                 Field("step", "Step", "step", required=True),
                 Field("name", "Reading", "reading", required=True),
-                Field("value", "Value at the step", "number"),
-                Field("peak", "Value at the peak", "number"),
+                # Read as numbers once the reading, and so their unit, is known.
+                Field("value", "Value at the step"),
+                Field("peak", "Value at the peak"),
             ),
         ),
-        Choice(
-            "failure",
-            "Give the failure load",
-            (Field("failure_load_kn", "Failure load (kN)", "number", True),),
-        ),
+        Choice("failure", "Give the failure load", (replace(_FAILURE_LOAD, required=True),)),
         Choice(
             "details",
             "Give details of the test",
@@ -202,5 +235,6 @@ ACTIONS = {
             ),
         ),
         Choice("go_on", "Go on without the remaining full sweeps or baseline repeats"),
+        Choice("undo", "I pressed Done too early"),
     )
 }

@@ -11,7 +11,7 @@ from .. import events
 from ..errors import InputError
 from ..storage import RunWriter
 from .amendments import Amendments
-from .dialogue import ACTIONS, Prompt, Request, Status
+from .dialogue import ACTIONS, Prompt, Reply, Request, Status, UnconfirmedError
 from .link import LinkHost
 from .progress import PlanProgress
 from .sources import Task
@@ -19,6 +19,8 @@ from .sources import Task
 _POLL_S = 0.05
 _CALL_EVERY_S = 30
 _CLOCK_STEP_S = 5
+# Both keep the status within its file.
+_REPLIES_KEPT, _LONGEST_REPLY = 4, 1000
 
 
 class StopRequested(Exception):
@@ -114,8 +116,8 @@ class Interaction:
             self._writer.log(event, text)
 
     def skip(self, step: str, task: Task, repeat: int | None = None) -> None:
-        what = task.subject[0].upper() + task.subject[1:]
-        what += "" if repeat is None else f", repeat {repeat},"
+        what = task.subject if repeat is None else task.description
+        what = what[0].upper() + what[1:]
         self.log(
             events.Skipped(step, task.sensor, repeat, task.is_fixture), f"{what} was skipped in step {step}."
         )
@@ -158,6 +160,8 @@ class Interaction:
             time.sleep(_POLL_S)
             self._catch_up()
             self._serve(None)
+        if self.status.state == "paused" and not self._paused:
+            self.show(state="waiting", activity="")
         self._raise_if_redirected()
 
     def ask(
@@ -213,7 +217,11 @@ class Interaction:
             is_answer = request.prompt_id is not None
             if request not in self._requests or not (can_log or is_answer or request.action == "stop"):
                 continue
+            if request.action == "undo" and self.task and self._amendments.is_ready_to_undo(request):
+                # What is under way is saved as far as it got, and so has to end before its step is set aside.
+                raise Redirected
             self._requests.remove(request)
+            reply = Reply(request.id, "done")
             try:
                 if not is_answer:
                     self._carry_out(request)
@@ -224,10 +232,13 @@ class Interaction:
                     if choice != ACTIONS.get(choice.key):
                         return choice.key, choice.parse(request.values)
                     self._carry_out(request)
+            except UnconfirmedError as question:
+                reply = Reply(request.id, "question", str(question))
             except InputError as error:
+                reply = Reply(request.id, "refused", str(error)[:_LONGEST_REPLY])
                 self.warn(str(error))
             finally:
-                self.show(reply_count=self.status.reply_count + 1)
+                self.show(replies=(*self.status.replies, reply)[-_REPLIES_KEPT:])
         return None
 
     def _carry_out(self, request: Request) -> None:
@@ -257,7 +268,7 @@ class Interaction:
         step_s = time.time() - time.monotonic() - self._clock_offset_s
         if abs(step_s) > _CLOCK_STEP_S:
             self._clock_offset_s += step_s
-            text = f"The computer's clock stepped by {step_s:+.0f} s. Carrying on: nothing depends on it."
+            text = f"The computer's clock jumped by {step_s:+.0f} s. The test goes on, with its own timing."
             self.log(events.ClockStepped(step_s), text)
 
 

@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..storage import is_being_written
-from .dialogue import Choice, Field, Prompt, Request, Status
+from .dialogue import Choice, Field, Prompt, Reply, Request, Status
 
 # The status is rewritten in place at this size, so that it can still tell of a full disk.
 _STATUS_BYTES = 2**16
@@ -61,7 +61,10 @@ class RunnerLink:
             self._status = None
         elif payload := _unsealed(self._folder / "status"):
             values = json.loads(payload)
-            self._status = Status(**values | {"prompt": values["prompt"] and _prompt(values["prompt"])})
+            values["prompt"] = values["prompt"] and _prompt(values["prompt"])
+            values["replies"] = tuple(Reply(**reply) for reply in values["replies"])
+            values["steps_to_come"] = tuple(values["steps_to_come"])
+            self._status = Status(**values)
         return self._status
 
     def partial_sweep(self) -> tuple[NDArray[np.float64], NDArray[np.complex128]] | None:

@@ -5,6 +5,7 @@ from itertools import count
 
 from ...instruments import InstrumentError
 from .. import events
+from ..names import ordinal
 from ..plans import Stage
 from ..storage import RunWriter
 from .bench import Bench
@@ -94,14 +95,20 @@ class Measurer:
                 interaction.attendant.saved(stage.name, task.sensor, task.repeat)
                 self.reconsider()
                 return
-            interaction.log(events.Retried(), "Measuring it as it is." if is_trusted else "Trying again.")
+            interaction.log(
+                events.Retried(),
+                "The operator vouched for the sensor, so it is measured as it is."
+                if is_trusted
+                else "Trying again.",
+            )
             site.fault_attended()
 
     def _try(self, task: Task, stage: Stage, is_trusted: bool) -> InstrumentError | None:
         """A fault is logged and returned, with the bench at rest."""
         interaction = self._interaction
         doing = "Quick look at" if task.is_look else "Measuring"
-        self._activity, self._reported_s = f"{doing} {task.subject}, repeat {task.repeat}", time.monotonic()
+        again = f" for the {ordinal(task.repeat)} time" if task.repeat else ""
+        self._activity, self._reported_s = f"{doing} {task.subject}{again}", time.monotonic()
         interaction.show(
             state="measuring", sensor=task.sensor or None, repeat=task.repeat, activity=self._activity
         )

@@ -1,11 +1,15 @@
 """What is left to do: the plan, less what is on disk."""
 
 from collections import deque
+from itertools import groupby, islice
 
+from .. import events
 from ..names import name_key
-from ..plans import Plan, Stage, stages_of, unplanned_stages
+from ..plans import Plan, Stage, spoken_duration, stages_of, unplanned_stages
 from ..storage import Ledger
 from .sources import Task, sources_of
+
+_STEPS_LISTED = 20
 
 
 class PlanProgress:
@@ -36,10 +40,23 @@ class PlanProgress:
         self._alike: dict[object, list[Stage]] = {}
         for stage in self.upcoming:
             self._alike.setdefault(_workload(stage), []).append(stage)
+        self._to_come = deque(
+            deque(turns) for _, turns in groupby(self.upcoming, lambda stage: stage.planned_step)
+        )
 
     def began(self) -> None:
         """The first upcoming stage has just been logged as begun."""
         self._alike[_workload(self.upcoming.popleft())].pop()
+        self._to_come[0].popleft()
+        if not self._to_come[0]:
+            self._to_come.popleft()
+
+    @property
+    def steps_to_come(self) -> tuple[str, ...]:
+        """The next few in words, with one line for all the turns of a timed step."""
+        lines = [_in_words(turns[0], len(turns)) for turns in islice(self._to_come, _STEPS_LISTED)]
+        more = len(self._to_come) - len(lines)
+        return (*lines, f"and {more} more") if more else tuple(lines)
 
     @property
     def upcoming_s(self) -> float:
@@ -54,6 +71,25 @@ class PlanProgress:
         name = self._ledger.newest_step or ""
         return None if name in self._course.closed else self._stages.get(name)
 
+    def newest_stages(self) -> list[Stage]:
+        """The last stage that the operator began, and those that have followed it by the clock."""
+        found: list[Stage] = []
+        for name in reversed(self._ledger.steps):
+            stage = self._stages.get(name)
+            if stage is None:
+                break
+            if found and (stage.planned_step != found[0].planned_step or name in self._course.closed):
+                break
+            found.append(stage)
+        return found[::-1]
+
+    @property
+    def undone(self) -> events.StepUndone | None:
+        """The step that was set aside, for as long as no other has begun."""
+        kinds = events.StepUndone | events.StepPutBack | events.StepBegan
+        last = next((e.event for e in reversed(self._ledger.log) if isinstance(e.event, kinds)), None)
+        return last if isinstance(last, events.StepUndone) else None
+
     def has_stage(self, name: str) -> bool:
         known = {*self._stages, *self._ledger.steps, *(step.name for step in self.plan.steps)}
         return name_key(name) in map(name_key, known)
@@ -63,6 +99,10 @@ class PlanProgress:
         """The `name_key` of each step that the run has, or is to have, without the plan."""
         names = {*self._stages, *self._ledger.steps} - {stage.name for stage in self._planned}
         return set(map(name_key, names))
+
+    @property
+    def begun_count(self) -> int:
+        return len(self._ledger.steps)
 
     @property
     def begun_steps(self) -> set[str]:
@@ -92,6 +132,12 @@ class PlanProgress:
         stage = self.stage
         return [task for task in self.tasks() if self._is_pending(stage.name, task)] if stage else []
 
+    def skipped(self) -> list[Task]:
+        """Those of the present stage that are neither saved nor still to be measured."""
+        name, ledger = self._ledger.newest_step or "", self._ledger
+        unsaved = (task for task in self.tasks() if task.source.saved_at(task, name, ledger) is None)
+        return [task for task in unsaved if not self._is_pending(name, task)]
+
     def _is_pending(self, step: str, task: Task) -> bool:
         saved_at, course = task.source.saved_at(task, step, self._ledger), self._course
         if task.is_fixture:
@@ -99,6 +145,19 @@ class PlanProgress:
         if course.is_skipped(step, task.sensor, task.repeat):
             return False
         return saved_at is None or saved_at < course.retakes.get((step, task.sensor, task.repeat), -1)
+
+
+def _in_words(stage: Stage, turns: int) -> str:
+    facts = [
+        stage.load_kn and f"{stage.load_kn:g} kN",
+        stage.displacement_mm and f"{stage.displacement_mm:g} mm",
+        stage.held and "held",
+        stage.every_s and f"every {spoken_duration(stage.every_s)}, {turns} to go",
+    ]
+    # A step that is named for its load need not say it twice.
+    name = stage.planned_step.replace(" ", "").casefold()
+    said = [fact for fact in facts if isinstance(fact, str) and fact.replace(" ", "").casefold() != name]
+    return f"{stage.planned_step} ({', '.join(said)})" if said else stage.planned_step
 
 
 def _workload(stage: Stage) -> object:

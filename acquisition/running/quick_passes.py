@@ -3,6 +3,7 @@
 from .. import events
 from ..plans import Stage
 from .dialogue import ACTIONS
+from .instructions import sensors_in_words
 from .interaction import Interaction, Ranking
 from .sources import Task
 
@@ -21,7 +22,7 @@ def choose_full_sweeps(interaction: Interaction, stage: Stage, looked_at: list[s
     if not sensors:
         interaction.log(event, f"Step {stage.name} needs no full sweep.")
         return
-    interaction.log(event, f"Full sweeps in step {stage.name}: sensor {', '.join(sensors)}.")
+    interaction.log(event, f"Full sweeps in step {stage.name}: {sensors_in_words(sensors)}.")
     if not (stage.every_s or interaction.assume_yes):
         interaction.attendant.say(f"Do not load the specimen yet. To do without them, {_HOW}.")
 

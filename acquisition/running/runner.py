@@ -11,15 +11,18 @@ from pathlib import Path
 from ...instruments import Driver, InstrumentError
 from .. import events
 from ..errors import InputError, StorageError
+from ..names import ordinal
 from ..plans import Stage, read_plan_text, unjudged_loading
 from ..records import RunState
 from ..storage import RunWriter, open_writer, versions
 from .bench import Bench, Site
 from .dialogue import ACTIONS, NOTES, Choice, Prompt
-from .instructions import step_prompt
+from .instructions import sensors_in_words, step_prompt
 from .interaction import Attendant, Interaction, Redirected, StopRequested
+from .loading import ask_for_step
 from .measuring import Measurer
 from .opening import adopt_plan, plan_for, store_backdrop
+from .place import show_place, show_present_place
 from .progress import PlanProgress
 from .quick_passes import choose_full_sweeps, review_so_far
 from .readings import ReadingRecorder
@@ -85,9 +88,8 @@ class _Runner:
                     self._work(plan_path.parent)
             except StopRequested:
                 self._interaction.log_status_changes(wait=True)
-                self._interaction.log(
-                    events.Stopped(), "Stopped by the operator. The same command continues the run."
-                )
+                self._interaction.log(events.Stopped(), f"Stopped by the operator.{self._unmeasured()}")
+                self._interaction.attendant.say("The same command continues the run.")
                 self._upkeep.at_stop()
                 return
             except (InstrumentError, InputError) as error:
@@ -99,6 +101,12 @@ class _Runner:
             self._interaction.log_status_changes(wait=True)
             self._interaction.log(events.Finished(), "The run is finished.")
         self._upkeep.at_end()
+
+    def _unmeasured(self) -> str:
+        stage = self._progress.stage
+        if not (stage and self._progress.pending()):
+            return ""
+        return f" Step {stage.name} is not measured in full, so do not change the load."
 
     def _open(self, plan_path: Path) -> None:
         writer = self._writer
@@ -119,7 +127,10 @@ class _Runner:
         progress = self._progress
         is_resuming, is_connected = True, False
         while True:
+            newest = self._writer.ledger.newest_step
             try:
+                # Before any pause, in which the last step's count would pass for this one's.
+                show_present_place(self._interaction, progress)
                 self._interaction.checkpoint()
                 stage, pending = progress.stage, progress.pending()
                 if not is_connected and (pending or progress.upcoming):
@@ -141,6 +152,8 @@ class _Runner:
                     return self._ask_to_finish(stage)
                 is_resuming = False
             except Redirected:
+                # A step that was set aside, or put back, leaves the specimen's state in doubt.
+                self._may_have_changed |= newest != self._writer.ledger.newest_step
                 self._measurer.reconsider()
                 self._readings.settle_failure_load()
 
@@ -154,9 +167,11 @@ class _Runner:
 
     def _ask_if_unchanged(self, stage: Stage, missing: int) -> None:
         load = "its load still held" if stage.held else "no load applied since"
+        lack = f"{missing} measurement{'s' * (missing != 1)}"
         prompt = Prompt(
             "resume",
-            f"Is the specimen still as it was in step {stage.name}, with {load}?",
+            f"Is the specimen still as it was in step {stage.name}, with {load}?"
+            + f" That step still lacks {lack}." * bool(missing),
             (
                 Choice("same", "Yes, it is unchanged"),
                 Choice("changed", f"No: measure nothing more as step {stage.name}", (NOTES,)),
@@ -168,12 +183,15 @@ class _Runner:
         assumable = self._site.simulated or not missing or bool(stage.every_s) or is_first
         answer, values = self._interaction.ask(prompt, assumable=assumable)
         if answer == "same":
-            how = "taken by --yes to be" if assumable and self._interaction.assume_yes else "still"
+            is_assumed = assumable and self._interaction.assume_yes
+            how = "With --yes, it is assumed" if is_assumed else "The operator confirmed"
             self._writer.log(
-                events.StateConfirmed(), f"The specimen is {how} in the state of step {stage.name}."
+                events.StateConfirmed(), f"{how} that the specimen is still as it was in step {stage.name}."
             )
         else:
-            text = f"The specimen has changed since step {stage.name}, which lacks {missing} measurements."
+            text = (
+                f"The specimen has changed since step {stage.name}{f', which lacks {lack}' * bool(missing)}."
+            )
             self._interaction.log(events.StateChanged(stage.name), f"{text} {values['notes'] or ''}".strip())
             self._progress.reload()
         self._may_have_changed = False
@@ -185,40 +203,20 @@ class _Runner:
             choose_full_sweeps(self._interaction, stage, undecided)
             return
         batch, total = batch or pending, len(self._progress.tasks())
-        left = Counter(task.kind for task in pending)
+        left, skipped = Counter(task.kind for task in pending), len(self._progress.skipped())
         try:
             for done, task in enumerate(batch):
                 review_so_far(self._interaction, stage, batch, done)
+                show_place(self._interaction, self._progress, total, skipped, left, task.is_optional)
                 self._interaction.checkpoint()
-                self._show_place(stage, total, left, task.is_optional)
                 left[task.kind] -= 1
                 self._measurer.measure(task, stage)
         except Redirected:
             self._measurer.rest()
             raise
         self._measurer.rest()
-        self._show_place(stage, total, left)
-
-    def _show_place(self, stage: Stage, total: int, left: Counter[Task], can_go_on: bool = False) -> None:
-        begun, done = len(self._writer.ledger.steps), total - left.total()
-        step_left_s = sum(count * task.source.duration_s(task) for task, count in left.items())
-        self._interaction.show(
-            step=stage.name,
-            sensor=None,
-            repeat=None,
-            step_done=done,
-            step_total=total,
-            steps_done=begun - (done < total),
-            steps_total=begun + len(self._progress.upcoming),
-            can_go_on=can_go_on,
-            step_left_s=step_left_s,
-            test_left_s=step_left_s + self._progress.upcoming_s,
-        )
 
     def _review(self, stage: Stage) -> None:
-        if stage.mode != "full":
-            # The operator may have gone on in the middle of a pass.
-            self._show_place(stage, len(self._progress.tasks()), Counter())
         self._upkeep.after_step()
         is_watched, is_baseline = (
             not (stage.every_s or self._interaction.assume_yes),
@@ -237,12 +235,14 @@ class _Runner:
                 choices.insert(0, Choice("outliers", f"Retake the outliers ({len(sweeps)})"))
             text = f"{advice.text if advice else ''}\nOnce the specimen is loaded, this cannot be retaken."
             if self._interaction.ask(Prompt("baseline", text.strip(), tuple(choices)))[0] == "outliers":
-                listed = ", ".join(f"sensor {sensor} repeat {repeat}" for sensor, repeat in sweeps)
+                listed = ", ".join(
+                    f"the {ordinal(repeat)} sweep of sensor {sensor}" for sensor, repeat in sweeps
+                )
                 self._interaction.log(
                     events.RetakeRequested(stage.name, sweeps), f"Retake in step {stage.name}: {listed}."
                 )
                 return self._progress.reload()
-            self._writer.log(events.Reviewed(stage.name), f"The baseline {stage.name} was accepted.")
+            self._writer.log(events.Reviewed(stage.name), f"Step {stage.name} was accepted as a baseline.")
         elif advice and sweeps:
             sensors = list(dict.fromkeys(sensor for sensor, _ in sweeps))
             choices = [
@@ -250,7 +250,7 @@ class _Runner:
                 Choice("next", "Go on without"),
             ]
             if self._interaction.ask(Prompt("alarm", advice.text, tuple(choices)))[0] == "confirm":
-                text = f"Confirming sweep in step {stage.name}: sensor {', '.join(sensors)}."
+                text = f"To confirm step {stage.name}, another sweep of {sensors_in_words(sensors)} is taken."
                 self._interaction.log(events.ConfirmationRequested(stage.name, tuple(sensors)), text)
                 return self._progress.reload()
             self._writer.log(
@@ -265,12 +265,11 @@ class _Runner:
             self._wait_for_turn(stage)
         else:
             self._may_have_changed = True
-            prompt = step_prompt(stage, present, self._progress.plan, is_first=not self._writer.ledger.steps)
+            prompt = self._prompt_for(stage, present)
             if is_loaded := prompt.kind == "load":
                 self._readings.await_loading(stage)
-            answer, values = self._interaction.ask(
-                prompt, assumable=self._site.simulated or prompt.kind == "start"
-            )
+            assumable = self._site.simulated or prompt.kind == "start"
+            answer, values = ask_for_step(self._interaction, self._writer.ledger, stage, prompt, assumable)
             if answer == "skip_step":
                 self._interaction.log(
                     events.StepsSkipped((stage.planned_step,)), f"Step {stage.planned_step} was skipped."
@@ -295,6 +294,15 @@ class _Runner:
         for source in self._progress.sources:
             source.step_began(stage, self._bench)
         return None
+
+    def _prompt_for(self, stage: Stage, present: Stage | None) -> Prompt:
+        run = self._writer.run
+        lacking = [
+            omission.sensor
+            for omission in run.omissions
+            if present and omission.step == present.name and omission.sensor and omission.cause != "retired"
+        ]
+        return step_prompt(stage, present, self._progress.plan, not run.steps, lacking)
 
     def _wait_for_turn(self, stage: Stage) -> None:
         """Keeps time by the monotonic clock, and asks the calendar only across a restart."""

@@ -55,6 +55,9 @@ class OperatorDecisions:
             case events.EndedEarly():
                 self.dropped.update(event.steps)
                 self.closed.add(event.closes)
+            case events.StepUndone():
+                self.closed.difference_update(event.steps)
+                self.dropped.update(event.dropped)
             case events.StateChanged():
                 self.closed.add(event.closes)
             case events.Reviewed():

@@ -12,6 +12,7 @@ from .observations import Observations
 from .parts import Header
 from .plan_versions import migrated_plan
 from .series import SeriesIndex
+from .undoing import undone_records
 
 # Why a sweep that was cut short is set aside.
 STOPPED = "stopped"
@@ -46,8 +47,10 @@ class Ledger(Observations):
         self.recordings: dict[tuple[str, int, tuple[str, ...]], Recording] = {}
         self.set_aside: set[tuple[str, str, int]] = set()
         self.blocks: dict[int, list[Header]] = {}
-        # The sequences of the records of imports that were withdrawn.
+        # The sequences of the records that no longer count, and those of them that are of undone steps.
         self.withdrawn: set[int] = set()
+        self.undone: set[int] = set()
+        self._is_refolding = False
         # By (step, "open" or "short").
         self.fixtures: dict[tuple[str, str], Header] = {}
         # A sensor's first grid, and the quantities that all of its sweeps share.
@@ -78,6 +81,8 @@ class Ledger(Observations):
             self._take_withdrawn(header)
         else:
             self._take_current(header)
+        if self.undone and "first_sequence" in header:
+            self._undo_steps()
 
     def _take_withdrawn(self, header: Header) -> None:
         if header["kind"] == "entry":
@@ -86,14 +91,25 @@ class Ledger(Observations):
             self._take_block(header)
 
     def _withdraw(self, event: events.ImportWithdrawn) -> None:
-        """Folds the run again, as if those records had never been."""
         sequences = {n for first, last in event.records for n in range(first, last + 1)}
-        if sequences <= self.withdrawn:
+        self._refold(self.withdrawn | sequences, self.undone)
+
+    def _undo_steps(self) -> None:
+        if not self._is_refolding:
+            undone = undone_records(self.headers.values())
+            self._refold((self.withdrawn - self.undone) | undone, undone)
+
+    def _refold(self, withdrawn: set[int], undone: set[int]) -> None:
+        """Folds the run again, as if the `withdrawn` records had never been."""
+        if withdrawn == self.withdrawn:
             return
         fresh = Ledger()
-        fresh.withdrawn = self.withdrawn | sequences
+        fresh.withdrawn, fresh.undone, fresh._is_refolding = withdrawn, undone, True
         for header in self.headers.values():
             fresh.take(header)
+        fresh._is_refolding = False
+        # The runner holds on to this very object.
+        vars(self.course).update(vars(fresh.course))
         fresh.course, fresh.revision, fresh.replays = self.course, self.revision + 1, self.replays + 1
         vars(self).update(vars(fresh))
 
@@ -248,6 +264,8 @@ class Ledger(Observations):
                 self._replay()
             case events.ImportWithdrawn():
                 self._withdraw(event)
+            case events.StepUndone() | events.StepPutBack():
+                self._undo_steps()
             case events.RecordLost():
                 self.drop(event.record)
             case events.Finished() | events.Reopened():

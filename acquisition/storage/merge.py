@@ -57,7 +57,7 @@ def _sweep_groups(ledger: Ledger, current: Container[int]) -> dict[str, list[Hea
             root += "partial" if "measured_points" in header else "impedance"
             path = f"{root}/{group_name(ledger.sensor_of(header))}"
         elif header["kind"] == "fixture":
-            path = f"fixture/{header['sensor']}"
+            path = f"{'superseded/' * (header['sequence'] in ledger.undone)}fixture/{header['sensor']}"
         else:
             continue
         by_path.setdefault(path, {}).setdefault(grid_of(header), []).append(header)
@@ -113,7 +113,7 @@ def _write_sweeps(file: h5py.File, ledger: Ledger, load: Load) -> Locations:
 
 def _reason(header: Header, ledger: Ledger) -> str:
     if header["sequence"] in ledger.withdrawn:
-        return "withdrawn"
+        return "step undone" if header["sequence"] in ledger.undone else "withdrawn"
     return header["set_aside"] or _replacement(header, ledger)
 
 

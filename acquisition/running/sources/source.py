@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from ....instruments import InstrumentError
+from ...events import VIBRATION
+from ...names import ordinal
 from ...plans import Plan, Stage
 from ...storage import Ledger, RunWriter
 from ..bench import Bench
@@ -32,6 +34,15 @@ class Task:
     is_follow_up: bool = False
     # The operator may go on without it.
     is_optional: bool = False
+
+    @property
+    def description(self) -> str:
+        """Such as "the 2nd sweep of sensor 3"."""
+        if self.is_fixture:
+            return self.subject
+        if self.sensor == VIBRATION:
+            return f"the {ordinal(self.repeat)} vibration recording"
+        return f"the {ordinal(self.repeat)} sweep of {self.subject}"
 
     @property
     def kind(self) -> "Task":

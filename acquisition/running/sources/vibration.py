@@ -106,7 +106,7 @@ class VibrationSource(Source):
                 flaws = self._fill(record, attempt, daq)
         interaction.attendant.saved(step, None, repeat)
         if flaws:
-            text = f"Step {step}, recording {repeat}: {flaws}. Consider a retake."
+            text = f"Step {step}, {attempt.task.description}: {flaws}. Consider a retake."
             attempt.writer.log(events.RecordingFlawed(step, repeat), text)
             interaction.warn(text)
 

@@ -56,7 +56,7 @@ def test_a_doubtful_number_is_not_guessed(typed):
 
 
 def test_a_retake_keeps_the_old_sweep_as_superseded(tmp_path):
-    Operator({"baseline": [("retake", {"sensor": "2", "repeat": "1"})]}).run(tmp_path)
+    Operator({"baseline": [("retake", {"sensor": "2", "number": "2"})]}).run(tmp_path)
     assert sorted(keys(open_run(tmp_path / "run.h5"))) == sorted(PLANNED)
     with h5py.File(tmp_path / "run.h5") as file:
         old, current = file["superseded/impedance/2"], file["impedance/2"]
