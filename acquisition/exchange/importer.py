@@ -2,6 +2,7 @@
 
 import difflib
 import hashlib
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -313,7 +314,7 @@ class Importer:
 
 def _shown(path: Path) -> str:
     """With its folder, as each day's folder often has the same names."""
-    return f"{path.resolve().parent.name}/{path.name}"
+    return f"{Path(os.path.abspath(path)).parent.name}/{path.name}"  # noqa: PTH100 - `resolve` asks the disk
 
 
 def _tagged(channels: Iterable[str]) -> list[str]:

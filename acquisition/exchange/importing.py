@@ -1,6 +1,7 @@
 """Brings files into a run, all of them or none."""
 
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..storage import extend_run
+from ..storage.ahead import reading_ahead
 from .exported import ExportedRecords, with_their_records
 from .files import naming
 from .imported import Imported
@@ -18,10 +20,16 @@ from .manifests import ManifestRow, ReadOptions, read_manifest
 from .measurements import open_measurements
 from .ordering import are_numbered
 from .patterns import match_folder
+from .tables import Table, read_tables
 
 _KEPT_BYTES = 2**25
 # Only so many files can be open at once, so smaller ones are copied and closed.
 _STAY_OPEN_BYTES = 50_000_000
+_TEXT_SUFFIXES = (".csv", ".txt", ".tsv", ".dat", ".lvm")
+# Arrow gives a larger file several threads by itself, and a few such files would fill the memory.
+_SMALL_BYTES = 2**22
+# With two threads, one parses while the other waits for the interpreter.
+_FILES_AHEAD, _PARSING_THREADS = 8, 2
 
 
 def import_files(
@@ -73,9 +81,10 @@ def import_files(
                 importers.append(Importer(writer, result, labelled, steps, exported, **settings))
             return importers[0]
 
-        for listing in track(listings):
+        parsed = reading_ahead(_small_tables, track(listings), _FILES_AHEAD, _PARSING_THREADS)
+        for listing, tables in stack.enter_context(parsed):
             if listing.path:
-                _add_file(listing.path, listing, importer, open_files, warn)
+                _add_file(listing.path, listing, tables, importer, open_files, warn)
             elif listing.readings:
                 importer(listing.labels.simulated).add_readings([listing.labels], listing.readings)
         if importers or exported.paths:
@@ -83,16 +92,25 @@ def import_files(
     return result
 
 
+def _small_tables(listing: ManifestRow) -> list[Table] | None:
+    """None unless the row names a small text file."""
+    path = listing.path
+    if path and path.suffix.lower() in _TEXT_SUFFIXES and path.stat().st_size <= _SMALL_BYTES:
+        return read_tables(path, decimal=listing.options.decimal)
+    return None
+
+
 def _add_file(
     path: Path,
     listing: ManifestRow,
+    tables: Future[list[Table] | None],
     importer_for: Callable[[bool | None], Importer],
     open_files: ExitStack,
     warn: Callable[[str], None],
 ) -> None:
     with naming(path), ExitStack() as this_file:
         stays_open = path.suffix.lower() == ".tdms" and path.stat().st_size > _STAY_OPEN_BYTES
-        opened = open_measurements(path, listing.labels, listing.options, warn)
+        opened = open_measurements(path, listing.labels, listing.options, warn, tables.result())
         found = (open_files if stays_open else this_file).enter_context(opened)
         importer = importer_for(found.labels[0].simulated)
         importer.add_file(path, found, listing.options, stays_open)

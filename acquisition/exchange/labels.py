@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -76,9 +77,11 @@ class Labels:
 
 def overlaid(below: _Record, above: _Record) -> _Record:
     """`below`, with every field that `above` knows taken from there."""
-    return replace(below, **{key: value for key, value in vars(above).items() if value is not None})
+    known = {key: value for key, value in vars(above).items() if value is not None}
+    return replace(below, **known) if known else below
 
 
+@lru_cache(4096)
 def column_key(heading: str) -> str:
     """`Load (kN)` is `load_kn`."""
     key = re.sub(r"[^a-z0-9]+", "_", heading.lower()).strip("_")

@@ -47,9 +47,9 @@ class Measurements:
 
 @contextmanager
 def open_measurements(
-    path: Path, labels: Labels, options: ReadOptions, warn: Callable[[str], None]
+    path: Path, labels: Labels, options: ReadOptions, warn: Callable[[str], None], tables: list[Table] | None
 ) -> Iterator[Measurements]:
-    """Its headings, or the names of its arrays, say what a file holds."""
+    """Its headings, or the names of its arrays, say what a file holds. Its `tables` may be read already."""
     if options.read_as not in (None, "readings", "vibration"):
         raise InputError(f"a file is read as readings or as vibration, not as {options.read_as!r}.")
     hints = vibration.VibrationHints(
@@ -61,7 +61,9 @@ def open_measurements(
         keeps_slow=True,
     )
     with ExitStack() as stack:
-        if path.suffix.lower() in vibration.LOGGER_SUFFIXES:
+        if tables:
+            found = _in_tables(path, tables, options, hints)
+        elif path.suffix.lower() in vibration.LOGGER_SUFFIXES:
             found = Measurements(traces=stack.enter_context(vibration.open_traces(path, hints)))
         else:
             found = _read_in_pieces(path, options, hints, stack) or _read_whole(path, options, hints)
@@ -83,6 +85,10 @@ def open_measurements(
         yield Measurements(sweeps, traces)
 
 
+def _sweep_hints(options: ReadOptions) -> impedance.Hints:
+    return impedance.Hints(options.columns, options.quantity, options.frequency_unit)
+
+
 def _is_log(options: ReadOptions, looks_so: Callable[[], bool]) -> bool:
     return options.read_as == "readings" if options.read_as else looks_so()
 
@@ -93,7 +99,7 @@ def _read_in_pieces(
     """None unless the file is a large and regular table."""
     if path.suffix.lower() in (*ARRAY_SUFFIXES, *WORKBOOK_SUFFIXES) or path.stat().st_size < _LARGE_BYTES:
         return None
-    sweep_hints = impedance.Hints(options.columns, options.quantity, options.frequency_unit)
+    sweep_hints = _sweep_hints(options)
     with suppress(IrregularTableError), closing(read_pieces(path, options.decimal)) as later:
         first = next(later)
         pieces = chain([first], later)
@@ -108,7 +114,7 @@ def _read_in_pieces(
 
 
 def _read_whole(path: Path, options: ReadOptions, hints: vibration.VibrationHints) -> Measurements:
-    sweep_hints = impedance.Hints(options.columns, options.quantity, options.frequency_unit)
+    sweep_hints = _sweep_hints(options)
     if sweeps := impedance.touchstone_sweeps(path, sweep_hints):
         return Measurements(sweeps)
     if path.suffix.lower() in ARRAY_SUFFIXES:
@@ -116,7 +122,13 @@ def _read_whole(path: Path, options: ReadOptions, hints: vibration.VibrationHint
         if not _holds_sweeps(variables, sweep_hints, hints):
             return Measurements(traces=vibration.traces_among(variables, hints))
         return Measurements(impedance.sweeps_among(variables, sweep_hints))
-    tables = read_tables(path, options.sheet, options.decimal)
+    return _in_tables(path, read_tables(path, options.sheet, options.decimal), options, hints)
+
+
+def _in_tables(
+    path: Path, tables: list[Table], options: ReadOptions, hints: vibration.VibrationHints
+) -> Measurements:
+    sweep_hints = _sweep_hints(options)
     if not _is_time_history(tables, options, sweep_hints, hints):
         return Measurements(_sweeps_in(path, tables, sweep_hints))
     if _is_log(options, lambda: logs.holds_log(tables, hints)):

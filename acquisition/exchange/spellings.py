@@ -32,9 +32,9 @@ class Spellings:
         return self._by_text[kind, name]
 
     def of_labels(self, labels: Labels, *kinds: str) -> Labels:
-        return replace(
-            labels, **{kind: self.of(kind, name) for kind in kinds if (name := getattr(labels, kind))}
-        )
+        given = {kind: name for kind in kinds if (name := getattr(labels, kind))}
+        spelled = {kind: self.of(kind, name) for kind, name in given.items()}
+        return labels if spelled == given else replace(labels, **spelled)
 
 
 def check_near_names(

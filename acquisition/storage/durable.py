@@ -7,6 +7,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,14 @@ class DeferredErrorFile(io.FileIO):
     def raise_error(self) -> None:
         if self.error:
             raise self.error
+
+    @contextlib.contextmanager
+    def syncing(self) -> Iterator[None]:
+        """Meanwhile, what was written goes to the disk."""
+        with ThreadPoolExecutor(1) as pool:
+            synced = pool.submit(os.fsync, self.fileno())
+            yield
+            synced.result()
 
     @contextlib.contextmanager
     def _deferring(self) -> Iterator[None]:

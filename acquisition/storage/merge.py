@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 
 from ..quantities import QUANTITY_UNITS
+from .ahead import reading_ahead
 from .columns import column, empty_dataset, group_name, storable
 from .durable import DeferredErrorFile
 from .ledger import Ledger, gaps_between, grid_of
@@ -17,6 +18,7 @@ from .runfile import FORMAT_VERSION, Locations
 _INCOMPLETE = (
     "incomplete: the test had not ended when this file was written; later records are in its .parts folder"
 )
+_VALUES_AT_ONCE = 2**17
 
 Load = Callable[[Header], Arrays]
 
@@ -90,11 +92,7 @@ def _write_sweeps(file: h5py.File, ledger: Ledger, load: Load) -> Locations:
         if "measured_points" in headers[0]:
             shape = len(headers), frequency_hz.size
             datasets["is_measured"] = empty_dataset(group, "is_measured", shape, "u1", "1")
-        rows_at_once = max(1, 2**19 // frequency_hz.size)
-        for start in range(0, len(headers), rows_at_once):
-            batch = [load(header) for header in headers[start : start + rows_at_once]]
-            for quantity, dataset in datasets.items():
-                dataset[start : start + len(batch)] = np.stack([arrays[quantity] for arrays in batch])
+        _write_rows(datasets, headers, load)
         locations |= {header["sequence"]: (path, row) for row, header in enumerate(headers)}
 
         sweeps = [current.get(header["sequence"]) for header in headers]
@@ -109,6 +107,18 @@ def _write_sweeps(file: h5py.File, ledger: Ledger, load: Load) -> Locations:
         elif headers[0]["kind"] == "sweep":
             column(group, "reason", [_reason(header, ledger) for header in headers])
     return locations
+
+
+def _write_rows(datasets: dict[str, h5py.Dataset], headers: list[Header], load: Load) -> None:
+    def stacked(rows: slice) -> Arrays:
+        batch = [load(header) for header in headers[rows]]
+        return {name: np.stack([arrays[name] for arrays in batch]) for name in datasets}
+
+    count = max(1, _VALUES_AT_ONCE // headers[0]["points"])
+    with reading_ahead(stacked, (slice(at, at + count) for at in range(0, len(headers), count))) as batches:
+        for rows, batch in batches:
+            for name, values in batch.result().items():
+                datasets[name][rows] = values
 
 
 def _reason(header: Header, ledger: Ledger) -> str:
@@ -140,9 +150,10 @@ def _write_recordings(file: h5py.File, ledger: Ledger, load: Load) -> Locations:
         dtype = np.result_type(*{block["dtype"] for block in blocks})
         shape = (blocks[0]["channel_count"], sample_count)
         samples = empty_dataset(group, "samples", shape, dtype, ", ".join(dict.fromkeys(units)) or "unknown")
-        for block in blocks:
-            samples[:, block["start"] : block["start"] + block["count"]] = load(block)["samples"]
-            locations[block["sequence"]] = (path, 0)
+        with reading_ahead(load, blocks) as loaded:
+            for block, arrays in loaded:
+                samples[:, block["start"] : block["start"] + block["count"]] = arrays.result()["samples"]
+                locations[block["sequence"]] = (path, 0)
         gaps = gaps_between(blocks, sample_count)
         for start, count in gaps:
             samples[:, start : start + count] = np.nan

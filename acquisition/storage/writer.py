@@ -271,7 +271,7 @@ class RunWriter(ObservationWriter):
         with replacing(path) as target:
             with store.loading() as load:
                 write_run_file(target, self.ledger, store.last_sequence, load)
-            with RunFile(path, target) as written:
+            with target.syncing(), RunFile(path, target) as written:
                 index = written.index()
                 try:
                     for header in self.ledger.headers.values():

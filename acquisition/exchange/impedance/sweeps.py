@@ -53,9 +53,9 @@ def sweeps_in(tables: list[Table], hints: Hints) -> list[FileSweep]:
         for group in groups:
             sweeps += _group_sweeps(table, group, names)
     if len({table.sheet for table, _ in joined}) == 1:
-        sweeps = [replace(s, label="") if s.label == joined[0][0].sheet else s for s in sweeps]
+        sweeps = [replace(s, label="") if s.label and s.label == joined[0][0].sheet else s for s in sweeps]
     notes = "".join(f"; left out the numbers at {table.place(table.lines[0])}" for table in skipped[:3])
-    return [replace(sweep, reading=sweep.reading + notes) for sweep in sweeps]
+    return [replace(sweep, reading=sweep.reading + notes) for sweep in sweeps] if notes else sweeps
 
 
 def _without_column_numbers(table: Table) -> Table:
@@ -161,20 +161,28 @@ def _group_sweeps(table: Table, group: Group, names: dict[str, int]) -> Iterator
         if len(orphans):
             reading += f"; left out {table.place(table.lines[int(orphans[0])])} onward, with no frequency"
     # Sweeps that were measured in segments repeat a point at each joint.
-    is_repeated = np.diff(frequency_hz[rows], prepend=np.nan) == 0
+    is_repeated = np.diff(_at(frequency_hz, rows), prepend=np.nan) == 0
     if 0 < np.count_nonzero(is_repeated) < len(rows) / 4:
         reading += f"; left out {np.count_nonzero(is_repeated)} rows that repeat a frequency"
         rows = rows[~is_repeated]
     for labels, run in label_runs(table, names, rows):
         for points in _monotonic_runs(table, frequency_hz, run):
-            present = {name: v[points] for name, v in given.items() if not np.isnan(v[points]).all()}
-            sweep = make_sweep(frequency_hz[points], present or {"R": np.full(len(points), np.nan)}, reading)
+            chosen = {name: _at(values, points) for name, values in given.items()}
+            present = {name: values for name, values in chosen.items() if not np.isnan(values).all()}
+            sweep = make_sweep(
+                _at(frequency_hz, points), present or {"R": np.full(len(points), np.nan)}, reading
+            )
             yield replace(sweep, label=group.label or table.sheet, labels=labels)
+
+
+def _at(values: Values, rows: NDArray[np.intp]) -> Values:
+    """`rows` rise, and most files are one sweep, which needs no copy."""
+    return values if len(rows) == len(values) else values[rows]
 
 
 def _monotonic_runs(table: Table, frequency_hz: Values, rows: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
     """A sweep ends where the frequency starts again."""
-    values = frequency_hz[rows]
+    values = _at(frequency_hz, rows)
     steps = np.diff(values)
     direction = 1 if 2 * np.count_nonzero(steps > 0) >= np.count_nonzero(steps) else -1
     starts = [0, *(np.flatnonzero(steps * direction <= 0) + 1).tolist(), len(rows)]
