@@ -74,7 +74,7 @@ def load_model(path: Path | str) -> Any:
 
 
 def to_bytes(value: Any) -> bytes:
-    return _pack(value, _import_name, {_CODE: np.frombuffer(code_digest(), np.uint8)})
+    return _pack(value, import_name, {_CODE: np.frombuffer(code_digest(), np.uint8)})
 
 
 def from_bytes(content: bytes) -> Any:
@@ -83,7 +83,7 @@ def from_bytes(content: bytes) -> Any:
         arrays = _unpack(content)
         if arrays[_CODE].tobytes() != code_digest():
             raise ValueError("another version of Loadstep wrote them")
-        return _rebuild(arrays, lambda name, fields: _imported_class(name)(**fields))
+        return _rebuild(arrays, lambda name, fields: _record_class(name)(**fields))
     except _UNREADABLE as error:
         raise InputError(f"The stored results cannot be read ({error}).") from error
 
@@ -108,9 +108,9 @@ def code_digest() -> bytes:
 
 def _stored_name(kind: type) -> str:
     for name, place in STORED_NAMES.items():
-        if _import_name(kind) == f"{__package__}.{place}":
+        if import_name(kind) == f"{__package__}.{place}":
             return name
-    raise TypeError(f"{_import_name(kind)} cannot be saved in a model until it is listed in STORED_NAMES")
+    raise TypeError(f"{import_name(kind)} cannot be saved in a model until it is listed in STORED_NAMES")
 
 
 def _stored_record(version: int, name: Any, fields: Fields) -> Any:
@@ -120,21 +120,29 @@ def _stored_record(version: int, name: Any, fields: Fields) -> Any:
     for later in range(version + 1, MODEL_VERSION + 1):
         if migrate := MIGRATIONS.get((later, name)):
             fields = migrate(fields)
-    return _imported_class(f"{__package__}.{STORED_NAMES[name]}")(**fields)
+    return _record_class(f"{__package__}.{STORED_NAMES[name]}")(**fields)
 
 
-def _import_name(kind: type) -> str:
+def import_name(kind: type) -> str:
     return f"{kind.__module__}:{kind.__qualname__}"
 
 
 @functools.cache
-def _imported_class(name: str) -> Any:
-    """Data may name only this package's own records."""
+def own_class(name: str) -> Any:
+    """The class of that `import_name`. Data may name only this package's own."""
     if name.startswith(tuple(f"{_PACKAGE}.{package}." for package in _ARCHIVED_PACKAGES)):
         found = pkgutil.resolve_name(name)
-        is_record = isinstance(found, type) and (issubclass(found, enum.Enum) or _field_names(found))
-        if is_record and _import_name(found) == name:
+        if isinstance(found, type) and import_name(found) == name:
             return found
+    raise TypeError(f"{name} is not one of Loadstep's results")
+
+
+@functools.cache
+def _record_class(name: str) -> Any:
+    """Only records are built by calling their class."""
+    found = own_class(name)
+    if issubclass(found, enum.Enum) or _field_names(found):
+        return found
     raise TypeError(f"{name} is not one of Loadstep's results")
 
 

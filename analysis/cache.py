@@ -37,9 +37,13 @@ def store(run_path: Path, name: object, inputs: object, result: object) -> None:
         save_archive(path, {_digest((name, inputs)): result})
 
 
+def cache_folder(run_path: Path) -> Path:
+    return run_path.with_name(f"{run_path.name}.cache")
+
+
 def _path_of(run_path: Path, name: object) -> Path:
     """One file a name, so that a growing run replaces its old results."""
-    return run_path.with_name(f"{run_path.name}.cache") / f"{_digest(name)[:16]}.safetensors"
+    return cache_folder(run_path) / f"{_digest(name)[:16]}.safetensors"
 
 
 def _digest(value: object) -> str:

@@ -1,14 +1,14 @@
 """All that the detectors found in a run, kept in the cache so that nothing is weighed twice."""
 
-import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ..acquisition import Run
 from .cache import store, stored
+from .checkpoint import ResumedWeigher
 from .verdicts import Estimate, Focus, Limits
 from .verdicts.impedance import WeatherModel
-from .verdicts.weighing import EvidenceTable, Measurement, Weigher
+from .verdicts.weighing import EvidenceTable, Weigher, content_digest
 
 # By `Sweep.series`: each patch's response to the weather.
 WeatherModels = Mapping[tuple[str, str], WeatherModel]
@@ -31,7 +31,7 @@ class Examination:
 def examine(run: Run, focus: Focus) -> Examination:
     if examination := stored_examination(run, focus):
         return examination
-    weigher = Weigher(focus)
+    weigher = ResumedWeigher(run) if focus == Focus() else Weigher(focus)
     return store_examination(run, focus, weigher, weigher.update(run))
 
 
@@ -44,14 +44,6 @@ def store_examination(run: Run, focus: Focus, weigher: Weigher, evidence: Eviden
     examination = Examination(evidence, weigher.hindsight(), weigher.weather(run), Limits())
     store(run.path, ("examination", focus), _inputs(run), examination)
     return examination
-
-
-def content_digest(run: Run, measurements: Iterable[Measurement]) -> str:
-    """Changes with the measurements' labels, and with the checksums of their arrays."""
-    digest = hashlib.sha256()
-    for measurement in measurements:
-        digest.update(repr((measurement, run.digest(measurement))).encode())
-    return digest.hexdigest()
 
 
 def _inputs(run: Run) -> object:

@@ -3,8 +3,11 @@
 from os import PathLike
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from ..acquisition import Run, open_run
 from ..acquisition.events import StatusChanged
+from .checkpoint import ResumedWeigher
 from .examination import WeatherModels, store_examination, stored_examination
 from .relay import RelayReader, RelayWriter, Series
 from .verdicts import STATUS_LABELS, Evidence, Focus, Judge, StepVerdict, Verdicts
@@ -35,6 +38,8 @@ class RunnerMonitor(_Monitor):
     """For the process that measures. Call `update` whenever something may have been saved."""
 
     def __init__(self, path: str | PathLike[str]) -> None:
+        # Rounding follows the number of threads, and `analyze` must find what was found live.
+        self._thread_limits = threadpool_limits(1, "blas")
         run = open_run(path)
         self._source = _RelayedDetectors(run)
         super().__init__(run, self._source)
@@ -42,6 +47,8 @@ class RunnerMonitor(_Monitor):
         self._logged = next(logged, None)
 
     def update(self) -> Verdicts:
+        # For what the call before weighed, whose verdicts did not have to wait for it.
+        self._source.weigher.save_if_due(self.run)
         return self._latest(has_news=False)
 
     def status_changes(self) -> list[tuple[StatusChanged, str]]:
@@ -63,10 +70,12 @@ class RunnerMonitor(_Monitor):
     def store(self) -> None:
         """Leaves what it found in the cache, for windows that stay open and for later analyses."""
         self.update()
+        self._source.weigher.save(self.run)
         store_examination(self.run, Focus(), self._source.weigher, self._judge.evidence)
 
     def close(self) -> None:
         self._source.relay.close()
+        self._thread_limits.restore_original_limits()
 
 
 class WindowMonitor(_Monitor):
@@ -98,12 +107,14 @@ def _is_worth_logging(step: StepVerdict) -> bool:
 
 class _RelayedDetectors:
     def __init__(self, run: Run) -> None:
-        self.weigher, self.relay = Weigher(), RelayWriter(run.path)
-        self._sent: EvidenceTable = {}
+        self.weigher, self.relay = ResumedWeigher(run), RelayWriter(run.path)
+        self._sent = dict(self.weigher.evidence)
         self._unsent_weather: set[Series] = set()
 
     def update(self, run: Run) -> EvidenceTable:
-        evidence = self.weigher.update(run)
+        batches, evidence = self.weigher.batches, self.weigher.update(run)
+        for batch in batches:
+            self.relay.send_archived(batch, {})
         if evidence:
             news = {n: found for n, found in evidence.items() if not self._was_sent(n, found)}
             self.relay.send(news, self._weather_due(run, evidence))
@@ -163,7 +174,7 @@ class _FollowedEvidence:
         if self._weigher is None and (examination := stored_examination(run, Focus())):
             self._stored_weather = examination.weather
             return examination.evidence
-        self._weigher = self._weigher or Weigher()
+        self._weigher = self._weigher or ResumedWeigher(run)
         return self._weigher.update(run)
 
     def weather_of(self, series: Series) -> WeatherModel | None:

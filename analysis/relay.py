@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import struct
 import uuid
 from pathlib import Path
 
@@ -12,11 +13,11 @@ from .verdicts.impedance import WeatherModel
 from .verdicts.weighing import EvidenceTable
 
 Series = tuple[str, str]
-_LENGTH_BYTES = 8
+_LENGTHS = struct.Struct(">QQ")
 
 
 class RelayWriter:
-    """A journal that only grows. Each entry is its length, then new or revised evidence and weather.
+    """A journal that only grows. Each entry is two archives after their lengths: evidence, and weather.
 
     A weather model is too large to keep every version of, so it has a numbered file that the entry names.
     No file is replaced: that waits for the disk, and fails on Windows while a window reads it.
@@ -30,13 +31,17 @@ class RelayWriter:
         self.send({}, {})
 
     def send(self, evidence: EvidenceTable, weather: WeatherModels) -> None:
+        """`evidence` is what is new or revised."""
+        self.send_archived(to_bytes(evidence), weather)
+
+    def send_archived(self, evidence: bytes, weather: WeatherModels) -> None:
         if not self._is_open:
             return
         try:
             numbers = {series: self._write_weather(series, model) for series, model in weather.items()}
-            content = to_bytes((evidence, numbers))
+            named = to_bytes(numbers)
             with self._journal.open("ab") as file:
-                file.write(len(content).to_bytes(_LENGTH_BYTES, "big") + content)
+                file.write(_LENGTHS.pack(len(evidence), len(named)) + evidence + named)
         except OSError:
             self.close()
 
@@ -86,13 +91,13 @@ class RelayReader:
         evidence: EvidenceTable = {}
         with journal.open("rb") as file:
             file.seek(self._offset)
-            while len(prefix := file.read(_LENGTH_BYTES)) == _LENGTH_BYTES:
-                length = int.from_bytes(prefix, "big")
-                if len(content := file.read(length)) < length:
+            while len(prefix := file.read(_LENGTHS.size)) == _LENGTHS.size:
+                lengths = _LENGTHS.unpack(prefix)
+                news, named = map(file.read, lengths)
+                if (len(news), len(named)) != lengths:
                     break
-                news, weather_numbers = from_bytes(content)
-                evidence |= news
-                self._weather_numbers |= weather_numbers
+                evidence |= from_bytes(news)
+                self._weather_numbers |= from_bytes(named)
                 self._offset = file.tell()
         return evidence
 

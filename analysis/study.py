@@ -11,10 +11,11 @@ from ..acquisition import Run, Sweep
 from . import latent
 from .archive import to_bytes
 from .cache import cached
-from .examination import Examination, WeatherModels, content_digest, examine
+from .examination import Examination, WeatherModels, examine
 from .latent import JointMap, SeriesMap
 from .verdicts import Estimate, Focus, Judge, Limits, Verdicts
 from .verdicts.impedance import WeatherModel
+from .verdicts.weighing import content_digest
 from .vibration import VibrationStudy, gather_vibration, with_latent_drift
 
 Progress = Callable[[str], object]

@@ -47,7 +47,11 @@ class Measurements:
 
 @contextmanager
 def open_measurements(
-    path: Path, labels: Labels, options: ReadOptions, warn: Callable[[str], None], tables: list[Table] | None
+    path: Path,
+    labels: Labels,
+    options: ReadOptions,
+    warn: Callable[[str], None],
+    tables: list[Table] | None = None,
 ) -> Iterator[Measurements]:
     """Its headings, or the names of its arrays, say what a file holds. Its `tables` may be read already."""
     if options.read_as not in (None, "readings", "vibration"):

@@ -1,10 +1,11 @@
 """Feeds each kind of measurement to its detector, step by step, and keeps up as the run grows."""
 
+import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress, count, repeat
+from itertools import chain, compress, count, repeat
 from operator import ne
-from typing import Any
+from typing import Any, cast
 
 from ...acquisition import Recording, Run, Sweep
 from .evidence import Detector, Estimate, Evidence, Kind
@@ -56,6 +57,32 @@ def shared_start(first: Sequence[object], second: Sequence[object]) -> int:
     return next(compress(count(), map(ne, first, second)), min(len(first), len(second)))
 
 
+def content_digest(run: Run, measurements: Iterable[Measurement]) -> str:
+    """Changes with the measurements' labels, and with the checksums of their arrays."""
+    digest = hashlib.sha256()
+    for measurement in measurements:
+        digest.update(repr((measurement, run.digest(measurement))).encode())
+    return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class _FeedState:
+    detector: Detector
+    # The steps that it has had before the newest, and the `content_digest` of their measurements.
+    earlier_count: int
+    earlier_digest: str
+    # The newest step, which may have gained measurements since; none before the first.
+    newest: list[tuple[Measurement, ...]]
+
+
+@dataclass(frozen=True)
+class WeigherState:
+    """All that a `Weigher` needs to go on, with the run that it had."""
+
+    positions_m: dict[str, object]
+    feeds: dict[Kind, _FeedState]
+
+
 class _Feed:
     """One detector, and the steps that it has had."""
 
@@ -68,10 +95,25 @@ class _Feed:
         self.detector.restart()
         self._fed = []
 
-    def advance(self, run: Run, measurements: Sequence[Measurement]) -> EvidenceTable:
+    def state(self, run: Run) -> _FeedState:
+        earlier = self._fed[:-1]
+        return _FeedState(self.detector, len(earlier), content_digest(run, chain(*earlier)), self._fed[-1:])
+
+    def resume(self, run: Run, measurements: Sequence[Measurement], state: _FeedState) -> bool:
+        # The detector may tell the newest step's measurements apart by identity.
+        known = {each.sequence: each for each in chain(*state.newest)}
+        measurements = [known[m.sequence] if known.get(m.sequence) == m else m for m in measurements]
+        earlier = self._steps(run, measurements)[: state.earlier_count]
+        self.detector, self._fed = state.detector, [*earlier, *state.newest]
+        return content_digest(run, chain(*earlier)) == state.earlier_digest
+
+    def _steps(self, run: Run, measurements: Sequence[Measurement]) -> list[tuple[Measurement, ...]]:
         self._groups.update(measurements)
         by_step = self._groups.by_step
-        steps = [by_step[step.name] for step in run.steps if step.name in by_step]
+        return [by_step[step.name] for step in run.steps if step.name in by_step]
+
+    def advance(self, run: Run, measurements: Sequence[Measurement]) -> EvidenceTable:
+        steps = self._steps(run, measurements)
         start, newest = shared_start(steps, self._fed), len(self._fed) - 1
         is_newest_again = start == newest < len(steps) and steps[start][0].step == self._fed[start][0].step
         if start <= newest and not is_newest_again:
@@ -95,9 +137,25 @@ class Weigher:
     def _begin(self, run_id: str) -> None:
         self._run_id = run_id
         self._positions_m: dict[str, object] = {}
-        self._sweeps = SweepDetector(band_hz=self._focus.sweep_band_hz)
+        sweeps = SweepDetector(band_hz=self._focus.sweep_band_hz)
         recordings = RecordingDetector(self._focus.vibration_band_hz, self._focus.dropped_modes_hz)
-        self._feeds: dict[Kind, _Feed] = {"impedance": _Feed(self._sweeps), "vibration": _Feed(recordings)}
+        self._feeds: dict[Kind, _Feed] = {"impedance": _Feed(sweeps), "vibration": _Feed(recordings)}
+
+    @property
+    def _sweeps(self) -> SweepDetector:
+        return cast(SweepDetector, self._feeds["impedance"].detector)
+
+    def state(self, run: Run) -> WeigherState:
+        """It holds the live detectors, and no copy of them. `run` is as the last `update` had it."""
+        return WeigherState(self._positions_m, {kind: feed.state(run) for kind, feed in self._feeds.items()})
+
+    def resume(self, run: Run, state: WeigherState) -> bool:
+        """Takes over the detectors of `state`. False, and a fresh start, if their steps were amended."""
+        self._run_id, self._positions_m = run.run_id, state.positions_m
+        if all(f.resume(run, MEASUREMENTS[kind](run), state.feeds[kind]) for kind, f in self._feeds.items()):
+            return True
+        self._begin("")
+        return False
 
     def update(self, run: Run) -> EvidenceTable:
         """The evidence that is new, or may have changed, since the last call."""

@@ -1,0 +1,121 @@
+"""A resume goes on from the detectors' saved state, and says exactly what a replay would."""
+
+import pytest
+
+from loadstep.acquisition import extend_run, open_run
+from loadstep.analysis import Judge, archive, checkpoint, judge_run
+from loadstep.analysis.archive import to_bytes
+from loadstep.analysis.cache import cache_folder
+from loadstep.analysis.checkpoint import ResumedWeigher
+from loadstep.analysis.monitor import RunnerMonitor, WindowMonitor
+from loadstep.analysis.verdicts.impedance import SweepDetector
+from loadstep.analysis.verdicts.weighing import Weigher
+from tests.lab import VIBRATION, Operator
+
+
+@pytest.fixture
+def weighed(monkeypatch):
+    """The steps that impedance detectors are given."""
+    steps, weigh = [], SweepDetector.weigh
+
+    def noted(self, run, sweeps):
+        steps.append(sweeps[0].step)
+        return weigh(self, run, sweeps)
+
+    monkeypatch.setattr(SweepDetector, "weigh", noted)
+    return steps
+
+
+def save(run):
+    weigher = ResumedWeigher(run)
+    weigher.update(run)
+    weigher.save(run)
+
+
+def findings(weigher, run):
+    evidence = weigher.update(run)
+    current = [evidence[each.sequence] for each in (*run.sweeps, *run.recordings)]
+    return to_bytes([current, sorted(weigher.hindsight().items()), sorted(weigher.weather(run).items())])
+
+
+class Restarted(Operator):
+    """Its monitor is killed after each measurement, once it has had time to save."""
+
+    def __init__(self, path):
+        super().__init__()
+        self.path = path
+
+    def saved(self, step, sensor, repeat):
+        monitor = RunnerMonitor(self.path)
+        ours = monitor.update()
+        theirs = WindowMonitor(self.path).update()
+        assert (theirs.sweeps, theirs.finding) == (ours.sweeps, ours.finding)
+        monitor.update()
+        monitor.close()
+
+
+@pytest.mark.parametrize("mode", ["full", "quick-first"])
+def test_a_kill_after_every_measurement_changes_no_bit(tmp_path, monkeypatch, weighed, mode):
+    monkeypatch.setattr(checkpoint, "SAVE_EVERY_S", 0)
+    steps = [{"name": f"{load}kN", "load_kn": load} for load in (0, 2, 60, 61)]
+    changes = VIBRATION if mode == "full" else {}
+    Restarted(tmp_path / "run.h5").run(tmp_path, sweep={"mode": mode}, steps=steps, **changes)
+    assert weighed == sorted(weighed)
+    run = open_run(tmp_path / "run.h5")
+    weighed.clear()
+    resumed = findings(ResumedWeigher(run), run)
+    assert not weighed
+    assert resumed == findings(Weigher(), run)
+
+
+def test_a_history_that_has_been_thinned_goes_on_alike(specimen, weighed):
+    specimen.baseline(sensors="3")
+    save(specimen.sweep("long", "3", repeats=range(28)))
+    run = specimen.sweep("later", "3", {"3": 0.3}, repeats=range(2))
+    weighed.clear()
+    resumed = findings(ResumedWeigher(run), run)
+    assert weighed == ["later"]
+    assert resumed == findings(Weigher(), run)
+
+
+def retake(specimen, monkeypatch):
+    specimen.sweep("a", "3", {"3": 0.5})
+
+
+def move_a_patch(specimen, monkeypatch):
+    with extend_run(specimen.path, simulated=True) as writer:
+        writer.describe_sensor("3", position_m=0.01)
+
+
+def tear_the_evidence(specimen, monkeypatch):
+    (path,) = cache_folder(specimen.path).glob("evidence*")
+    path.write_bytes(path.read_bytes()[:-1])
+
+
+def tear_the_state(specimen, monkeypatch):
+    (path,) = cache_folder(specimen.path).glob("[0-9a-f][0-9a-f]*")
+    path.write_bytes(path.read_bytes()[:1000])
+
+
+def upgrade(specimen, monkeypatch):
+    monkeypatch.setattr(archive, "code_digest", lambda: bytes(32))
+
+
+@pytest.mark.parametrize("spoil", [retake, move_a_patch, tear_the_evidence, tear_the_state, upgrade])
+def test_a_checkpoint_that_no_longer_holds_is_not_used(specimen, monkeypatch, weighed, spoil):
+    specimen.baseline(sensors="3")
+    specimen.sweep("a", "3")
+    save(specimen.sweep("b", "3"))
+    spoil(specimen, monkeypatch)
+    run = open_run(specimen.path)
+    weighed.clear()
+    verdicts = judge_run(run).verdicts
+    assert weighed == ["baseline", "a", "b"]
+    assert verdicts == Judge().update(run)
+
+
+def test_a_cache_that_cannot_be_written_costs_no_verdict(specimen):
+    run = specimen.baseline(sensors="3")
+    cache_folder(run.path).touch()
+    save(run)
+    assert judge_run(run).verdicts.status == "baseline"
