@@ -23,8 +23,7 @@ from .records import (
     whole_if_any,
 )
 from .running import ACTIONS, Choice, Field, Prompt, Request, RunnerLink, Status
-from .running.link import live_folder
-from .storage import Run, RunWriter, extend_run, open_run
+from .storage import Run, RunWriter, extend_run, live_folder, open_run
 
 __all__ = [
     "ACTIONS",

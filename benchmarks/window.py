@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 import numpy as np
-from PyQt6.QtCore import QEventLoop, QSettings, Qt, QTimer
+from PyQt6.QtCore import QEventLoop, Qt, QTimer
 
 from loadstep.acquisition import plan_template
 from loadstep.acquisition.events import StatusChanged
@@ -67,7 +67,7 @@ class Session:
         if not has_display():
             os.environ.update(QT_QPA_PLATFORM="offscreen", QT_LOGGING_RULES="default.warning=false")
         make_application()
-        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(scratch))
+        os.environ["LOADSTEP_SETTINGS"] = str(scratch)
         plan, path, context = scratch / "plan.toml", scratch / "run.h5", multiprocessing.get_context("spawn")
         plan.write_text(plan_text, "utf-8")
         self._orders, theirs = context.Pipe()

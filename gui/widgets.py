@@ -42,10 +42,20 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return made
 
 
-def say(target: QLabel, text: str) -> None:
-    """Sets the text of a label that takes no room while it has none."""
+def say(target: QLabel, text: str, role: str | None = None) -> None:
+    """Sets the text of a label that takes no room while it has none, and perhaps its role."""
     target.setText(text)
     target.setVisible(bool(text))
+    if role is not None:
+        set_role(target, role)
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    """Changes which of the theme's styles a widget has."""
+    if widget.property("role") != role and (style := widget.style()):
+        widget.setProperty("role", role)
+        style.unpolish(widget)
+        style.polish(widget)
 
 
 def breakable(text: str) -> str:
@@ -105,7 +115,13 @@ def card(layout: QLayout, role: str = "card") -> QFrame:
     return frame
 
 
-def confirm(parent: QWidget, text: str, yes: str, on_yes: Callable[[], object]) -> None:
+def confirm(
+    parent: QWidget,
+    text: str,
+    yes: str,
+    on_yes: Callable[[], object],
+    on_cancel: Callable[[], object] = lambda: None,
+) -> None:
     """Asks without blocking the window. Enter and Escape both cancel."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, "Loadstep", text, QMessageBox.StandardButton.Cancel, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
@@ -113,6 +129,7 @@ def confirm(parent: QWidget, text: str, yes: str, on_yes: Callable[[], object]) 
     box.addButton(yes.replace("&", "&&"), QMessageBox.ButtonRole.AcceptRole)
     box.setDefaultButton(QMessageBox.StandardButton.Cancel)
     box.accepted.connect(on_yes)
+    box.rejected.connect(on_cancel)
     box.open()
 
 

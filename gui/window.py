@@ -5,20 +5,24 @@ from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
 
-from PyQt6.QtCore import QSettings, QSize, Qt, QTimer, QUrl
-from PyQt6.QtGui import QAction, QCloseEvent, QDesktopServices, QGuiApplication, QKeySequence
+from PyQt6.QtCore import QSize, Qt, QTimer
+from PyQt6.QtGui import QAction, QActionGroup, QCloseEvent, QGuiApplication, QKeySequence
 from PyQt6.QtWidgets import QFileDialog, QMainWindow, QMenu, QMenuBar, QWidget
 
 from ..acquisition import RunnerLink
-from .control.commands import Command, Runner
+from .control.commands import Runner
 from .control.console import Console
+from .control.importing import ImportDialog
+from .control.recent import RecentRuns
+from .control.remembered import WindowSettings
+from .control.results import ResultFiles
 from .control.setup import RUN_FILES, Setup
 from .following.follower import Follower
 from .theme import THEMES, apply_theme
 from .views.dashboard import Dashboard
 from .views.pages import PAGES
 from .views.picture import ask_and_save
-from .widgets import Stack, column, confirm, fill, label, say
+from .widgets import Stack, breakable, column, confirm, fill, label, say
 
 _TICK_MS = 15
 
@@ -27,9 +31,7 @@ class MainWindow(QMainWindow):
     def __init__(self, path: Path | None = None, read_only: bool = False) -> None:
         super().__init__()
         self._read_only, self._may_close = read_only, False
-        self._settings = QSettings(
-            QSettings.Format.IniFormat, QSettings.Scope.UserScope, "loadstep", "window"
-        )
+        self._settings = WindowSettings()
         self.follower: Follower | None = None
         self.dashboard: Dashboard | None = None
         self.console: Console | None = None
@@ -37,29 +39,32 @@ class MainWindow(QMainWindow):
 
         self._pages, self.setup = Stack(), Setup()
         self._pages.addWidget(self.setup)
-        self._message, centre = label(role="notice", wrap=True), QWidget()
-        self._message.setContentsMargins(10, 0, 10, 4)
-        fill(centre, column((self._pages, 1), self._message, spacing=0))
-        self._message.hide()
+        self.message, centre = label(role="notice", wrap=True), QWidget()
+        self.message.setContentsMargins(10, 0, 10, 4)
+        fill(centre, column((self._pages, 1), self.message, spacing=0))
+        self.message.hide()
         self.setCentralWidget(centre)
         self.setup.start_wanted.connect(self.start_test)
         self.setup.run_wanted.connect(self._ask_for_run)
-        self._report, self._report_path = Command(self), ""
-        self._report.printed.connect(lambda text: self._tell(text.rpartition("\n")[2]))
-        self._report.ended.connect(self._open_report)
+        self.recent = RecentRuns(self._settings)
+        self.recent.chosen.connect(self.open_run)
+        self.setup.add_to_opening_page(self.recent)
+        self.results = ResultFiles(self)
+        self.results.told.connect(self._tell)
         self._build_menus()
-        self.set_theme(str(self._settings.value("theme", "dark")))
+        self.set_theme(self._settings.theme)
         screen = QGuiApplication.primaryScreen()
         self.resize(
             QSize(1366, 740).boundedTo(screen.availableSize() - QSize(0, 28)) if screen else QSize(1366, 740)
         )
 
         self.setWindowTitle("Loadstep")
-        last = str(self._settings.value("run", ""))
         if path and path.suffix.lower() == ".toml":
             self.setup.open_plan(path)
-        elif path or (last and RunnerLink(last).is_live()):
-            self.open_run(path or Path(last))
+        elif path:
+            self.open_run(path)
+        elif (last := self._last_run) and RunnerLink(last).is_live():
+            self.open_run(last)
         self._timer = QTimer(self)
         self._timer.setTimerType(Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self.refresh)
@@ -68,14 +73,23 @@ class MainWindow(QMainWindow):
     def open_run(self, path: Path, runner: Runner | None = None) -> None:
         self._drop_run()
         self.follower, self._runner = Follower(path.resolve()), runner
-        self.console = Console(self.follower, runner, self._read_only)
+        afterwards = {
+            "Write the report…": self._write_report,
+            "Export…": self._export,
+            "Import files…": self._import,
+            "Compare runs…": self._compare_runs,
+        }
+        self.console = Console(self.follower, runner, self._settings, self._read_only, afterwards)
+        self.console.acts.told.connect(self._tell)
         self.console.has_sound = self._sound.isChecked()
         self.console.resume_wanted.connect(self._prepare_resume)
         self.dashboard = Dashboard(self.follower, self._theme, self.console)
         self._pages.setCurrentIndex(self._pages.addWidget(self.dashboard))
         self.dashboard.setFocus()
         if not self._read_only:
-            self._settings.setValue("run", str(self.follower.path))
+            self._settings.note_opened(self.follower.path)
+            self._bar.addMenu(self.console.acts.menu)
+        self._run_actions.setEnabled(True)
         self.refresh()
 
     def start_test(self, plan: Path, out: Path, simulate: bool) -> None:
@@ -97,7 +111,7 @@ class MainWindow(QMainWindow):
 
     def set_theme(self, name: str) -> None:
         self._theme = THEMES.get(name, THEMES["dark"])
-        self._settings.setValue("theme", name)
+        self._settings.theme = name
         apply_theme(self, self._theme)
         if self.dashboard:
             self.dashboard.theme = self._theme
@@ -112,9 +126,13 @@ class MainWindow(QMainWindow):
     def let_go(self) -> None:
         """Ends the window's own threads and processes. The runner is not one of them."""
         self._timer.stop()
-        self._report.stop()
+        self.results.command.stop()
+        self.recent.let_go()
+        for dialog in self.findChildren(ImportDialog):
+            dialog.job.stop()
         self.setup.stop_checking()
         self._drop_run()
+        self._settings.save()
 
     def closeEvent(self, a0: QCloseEvent | None) -> None:
         text = ""
@@ -122,10 +140,15 @@ class MainWindow(QMainWindow):
             text = "Your edits to the plan could not be saved."
         elif self.setup.is_checking:
             text = "The bench is being checked. If you close now, a switch channel may stay closed."
+        elif self._is_saving:
+            text = "A change to the run is being saved. If you close now, it may not be made."
+        elif self.results.command.is_running:
+            text = "A file is being written. If you close now, it will not be."
         elif self._is_controlling:
             text = (
                 "The test goes on without the window, and will wait at its next question. "
-                "Start `loadstep gui` to return to it.\n\nTo stop measuring, cancel and press Stop."
+                "Open Loadstep again to return to it; what you have typed is kept."
+                "\n\nTo stop measuring, cancel and press Stop."
             )
         if text and a0 and not self._may_close:
             a0.ignore()
@@ -138,12 +161,20 @@ class MainWindow(QMainWindow):
         is_starting = self._runner and self._runner.failure is None
         return bool(not self._read_only and self.follower and (self.follower.status or is_starting))
 
+    @property
+    def _is_saving(self) -> bool:
+        return bool(self.console and self.console.acts.job.is_running)
+
     def _close_anyway(self) -> None:
         self._may_close = True
         QTimer.singleShot(0, self.close)
 
     def _drop_run(self) -> None:
-        if self.follower and self.dashboard:
+        self._tell("")
+        self._run_actions.setEnabled(False)
+        if self.follower and self.dashboard and self.console:
+            self._bar.removeAction(self.console.acts.menu.menuAction())
+            self.console.let_go()
             self.follower.close()
             self.dashboard.loader.close()
             self._pages.removeWidget(self.dashboard)
@@ -152,7 +183,9 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("Loadstep")
 
     def _leave_run(self, then: Callable[[], object]) -> None:
-        if self._is_controlling:
+        if self._is_saving:
+            self._tell("A change to this run is being saved. Try again in a moment.")
+        elif self._is_controlling:
             confirm(
                 self, "This test goes on, but the window will no longer show its questions.", "Leave it", then
             )
@@ -168,48 +201,47 @@ class MainWindow(QMainWindow):
         self._drop_run()
 
     def _ask_for_run(self) -> None:
-        name, _ = QFileDialog.getOpenFileName(
-            self, "Open a run", str(self._settings.value("run", "")), RUN_FILES
-        )
+        name, _ = QFileDialog.getOpenFileName(self, "Open a run", str(self._last_run or ""), RUN_FILES)
         if name:
             self._leave_run(lambda: self.open_run(Path(name)))
 
+    @property
+    def _last_run(self) -> Path | None:
+        return next(iter(self._settings.recent_runs), None)
+
     def _write_report(self) -> None:
-        if self.follower and not self._report.is_running:
-            suggested = str(self.follower.path.with_suffix(".html"))
-            self._report_path, _ = QFileDialog.getSaveFileName(
-                self, "Write the report", suggested, "HTML (*.html)"
-            )
-            if self._report_path:
-                self._tell("Writing the report…")
-                self._report.start("report", str(self.follower.path), "--out", self._report_path)
+        if self.follower:
+            self.results.write_report(self.follower.path)
+
+    def _export(self) -> None:
+        if self.follower:
+            self.results.export(self.follower.path)
 
     def _compare_runs(self) -> None:
-        if self._report.is_running:
-            self._tell("Another report is being written. Compare when it has opened.")
-            return
-        last = str(self._settings.value("run", ""))
-        names, _ = QFileDialog.getOpenFileNames(self, "Choose the runs to compare", last, RUN_FILES)
-        if not names:
-            return
-        suggested = str(Path(names[0]).with_name("comparison.html"))
-        self._report_path, _ = QFileDialog.getSaveFileName(
-            self, "Write the comparison", suggested, "HTML (*.html)"
+        self.results.compare(self._last_run)
+
+    def _import(self) -> None:
+        # A run that is being measured has its one writer.
+        dialog = ImportDialog(
+            self, self.follower.path if self.follower and not self._is_controlling else None
         )
-        if self._report_path:
-            self._tell("Comparing the runs…")
-            self._report.start("compare", *names, "--out", self._report_path)
+        dialog.imported.connect(self._show_imported)
+        dialog.open()
 
-    def _open_report(self, succeeded: bool) -> None:
-        if succeeded:
-            self._message.hide()
-            QDesktopServices.openUrl(QUrl.fromLocalFile(self._report_path))
+    def _show_imported(self, path: Path) -> None:
+        if self._is_controlling:
+            self._settings.note_opened(path.resolve())
+        elif not (self.follower and self.follower.path == path.resolve()):
+            self.open_run(path)
 
-    def _tell(self, text: str) -> None:
-        say(self._message, text[:200])
+    def _tell(self, text: str, is_warning: bool = True) -> None:
+        say(self.message, breakable(text[:500]), "notice" if is_warning else "title")
 
     def _build_menus(self) -> None:
-        bar = QMenuBar()
+        bar = self._bar = QMenuBar()
+        # Those that need an open run.
+        self._run_actions = QActionGroup(self)
+        self._run_actions.setEnabled(False)
         self.setMenuBar(bar)
         file, view = QMenu("&File", bar), QMenu("&View", bar)
         bar.addMenu(file)
@@ -233,7 +265,10 @@ class MainWindow(QMainWindow):
             "Ctrl+S",
             on_run(lambda shown: shown.frame and ask_and_save(shown.page, shown.frame)),
         )
-        add(file, "Write the report…", "Ctrl+R", self._write_report)
+        self._run_actions.addAction(add(file, "Write the report…", "Ctrl+R", self._write_report))
+        self._run_actions.addAction(add(file, "Export…", "Ctrl+E", self._export))
+        if not self._read_only:
+            add(file, "Import files…", "Ctrl+I", self._import)
         add(file, "Compare runs…", "Ctrl+M", self._compare_runs)
         add(file, "Close the window", "Ctrl+Q", self.close)
         bar.addMenu(view)

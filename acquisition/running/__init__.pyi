@@ -4,6 +4,7 @@ from .checkup import check_bench
 from .dialogue import (
     ACTIONS,
     RENAME,
+    USUAL_CAUTION,
     WITHDRAW,
     Choice,
     Field,
@@ -15,12 +16,14 @@ from .dialogue import (
 )
 from .interaction import Advice, Attendant, Ranking
 from .link import RunnerLink
+from .outline import RunOutline, outline_of
 from .runner import run_plan
 from .sources import CheckResult
 
 __all__ = [
     "ACTIONS",
     "RENAME",
+    "USUAL_CAUTION",
     "WITHDRAW",
     "Advice",
     "Attendant",
@@ -31,11 +34,13 @@ __all__ = [
     "Ranking",
     "Reply",
     "Request",
+    "RunOutline",
     "RunnerLink",
     "Site",
     "Status",
     "UnconfirmedError",
     "amend_run",
     "check_bench",
+    "outline_of",
     "run_plan",
 ]

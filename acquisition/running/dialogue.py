@@ -8,6 +8,8 @@ from typing import Literal
 from ..errors import InputError
 from ..typed import typed_number
 
+USUAL_CAUTION = "Do not change the load until you are asked to."
+
 
 class UnconfirmedError(InputError):
     """Its text is a question. The request is carried out once it comes with that question confirmed."""
@@ -115,13 +117,18 @@ class Status:
         if self.prompt and self.prompt.kind in ("load", "finish"):
             return ""
         if self.step_done + self.step_skipped < self.step_total:
-            return f"Do not change the load: step {self.step} is not measured yet."
+            return unmeasured_caution(self.step)
         is_over = self.state == "writing" and 0 < self.steps_total == self.steps_done
-        return "" if is_over else "Do not change the load until you are asked to."
+        return "" if is_over else USUAL_CAUTION
 
     def reply_to(self, request: Request) -> Reply | None:
         """None until the runner has dealt with `request`."""
         return next((reply for reply in self.replies if reply.request_id == request.id), None)
+
+
+def unmeasured_caution(step: str | None) -> str:
+    """For as long as `step` has measurements to come."""
+    return f"Do not change the load: step {step} is not measured yet."
 
 
 def _number(item: Field, text: str) -> float:

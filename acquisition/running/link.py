@@ -18,15 +18,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..storage import is_being_written
+from ..storage import is_being_written, live_folder
 from .dialogue import Choice, Field, Prompt, Reply, Request, Status
 
 # The status is rewritten in place at this size, so that it can still tell of a full disk.
 _STATUS_BYTES = 2**16
-
-
-def live_folder(run_path: Path) -> Path:
-    return run_path.with_name(run_path.name + ".live")
 
 
 def _sealed(payload: bytes, size: int = 0) -> bytes:

@@ -4,7 +4,7 @@ from ..clock import now_utc
 from .imports import imports_of, records_to_withdraw
 from .journal import Journal, remove_journal_folder
 from .ledger import STOPPED, Ledger
-from .lock import is_being_written
+from .lock import is_being_written, live_folder
 from .mirror import Mirror, last_original, mirror_path, original_of
 from .opening import extend_run, open_writer, versions
 from .plan_versions import plan_version
@@ -23,6 +23,7 @@ __all__ = [
     "imports_of",
     "is_being_written",
     "last_original",
+    "live_folder",
     "mirror_path",
     "now_utc",
     "open_run",

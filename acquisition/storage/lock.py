@@ -9,6 +9,11 @@ def writer_lock(path: Path) -> filelock.BaseFileLock:
     return filelock.FileLock(path.with_name(path.name + ".lock"))
 
 
+def live_folder(run_path: Path) -> Path:
+    """Where a runner keeps its status, and finds a window's requests."""
+    return run_path.with_name(run_path.name + ".live")
+
+
 def is_being_written(path: Path) -> bool:
     lock = writer_lock(path)
     try:

@@ -16,7 +16,7 @@ from .. import events
 from ..errors import InputError
 from .durable import named_fault, sync_folder
 from .journal import seal_journals
-from .lock import writer_lock
+from .lock import live_folder, writer_lock
 from .recovery import recover_late_parts
 from .run import read_store
 from .staging import Staging
@@ -86,6 +86,8 @@ def _locked(path: Path) -> Iterator[Store]:
             f"Another Loadstep is writing {path}. Stop that one, or watch with `loadstep view`."
         ) from None
     with held:
+        # With the lock held again, a dead runner's last question would pass for a live one.
+        shutil.rmtree(live_folder(path), ignore_errors=True)
         store = read_store(path)
         if store.index and not store.ledger.finished and not store.folder.is_dir():
             raise InputError(

@@ -2,32 +2,31 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtWidgets import (
-    QApplication,
-    QMenu,
-    QProgressBar,
-    QPushButton,
-    QSizePolicy,
-    QWidget,
-)
+from PyQt6.QtWidgets import QApplication, QProgressBar, QPushButton, QSizePolicy, QWidget
 
 from ...acquisition import ACTIONS, Choice, Prompt, Request, Status
 from ...acquisition.plans import spoken_time_left
+from ...acquisition.running import USUAL_CAUTION, RunOutline, outline_of
 from ...analysis.timeline import Timeline
+from ..following.curves import Loader
 from ..following.follower import Follower
 from ..views.log import LogText
 from ..views.panel import short
-from ..widgets import breakable, button, card, column, confirm, fill, label, row, say
+from ..widgets import breakable, button, card, column, confirm, fill, label, row, say, set_role, tooltip
+from .acts import Acts
 from .commands import Runner
-from .forms import CONSEQUENCES, ChoiceDialog, Form
+from .forms import Form
 from .prompt import WIDTH_PX, PromptCard
+from .remembered import WindowSettings
 
 _CALL_EVERY_S = 30
 _NOTICE_S = 60
+# How many steps to come are listed, and how many beside a question, which needs the room.
+_STEPS_LISTED, _STEPS_BESIDE_A_PROMPT = 8, 2
 _STATES = {
     "starting": "Starting",
     "measuring": "Measuring",
@@ -39,44 +38,58 @@ _STATES = {
 
 
 class Console(QWidget):
+    """`afterwards` are the buttons that it offers while there is no runner, by their text."""
+
     resume_wanted = pyqtSignal()
 
-    def __init__(self, follower: Follower, runner: Runner | None, read_only: bool) -> None:
+    def __init__(
+        self,
+        follower: Follower,
+        runner: Runner | None,
+        settings: WindowSettings,
+        read_only: bool,
+        afterwards: Mapping[str, Callable[[], object]],
+    ) -> None:
         super().__init__()
-        self._follower, self._runner, self._read_only = follower, runner, read_only
+        self._follower, self._runner, self._settings, self._read_only = follower, runner, settings, read_only
         self.has_sound = True
         self.card: PromptCard | None = None
+        self.acts, self._loader = Acts(self, follower), Loader()
+        self.acts.sent.connect(self._note_sent)
         self._status: Status | None = None
         self._was_live = self._was_stopped = False
         self._called_s = self._noticed_s = -math.inf
+        self._listed: object = None
         self.setFixedWidth(WIDTH_PX)
 
         self.state, self.place = label(role="large", wrap=True), label(wrap=True)
         self.left, self.notice = label(role="muted", wrap=True), label(role="notice", wrap=True)
+        self.caution, self.to_come = label(role="notice", wrap=True), label(role="muted", wrap=True)
         self.bar = QProgressBar()
         self.bar.setTextVisible(False)
-        self.pause = button("Pause", self._pause_or_resume)
-        self.stop = button("Stop", self._stop)
-        self.more, menu = QPushButton("More"), QMenu(self)
-        self.more.setMenu(menu)
-        self.actions_by_key = {
-            key: menu.addAction(f"{choice.label}…", partial(self.act, choice))
-            for key, choice in ACTIONS.items()
-            if key not in ("pause", "resume", "stop")
-        }
-        self._buttons = QWidget()
-        fill(self._buttons, row(self.pause, self.stop, self.more, spacing=6))
+        self.pause, self.stop = button("Pause", self._pause_or_resume), button("Stop", self._stop)
+        self.more, correct = QPushButton("More"), QPushButton("Correct and add")
+        for each in (self.more, correct):
+            each.setMenu(self.acts.menu)
+        self.undo = button(ACTIONS["undo"].label, partial(self.acts.begin, ACTIONS["undo"]), "small")
         self.resume = button("Resume…", self.resume_wanted.emit, "primary")
+        self.afterwards = {text: button(text, act) for text, act in afterwards.items()}
+        self._live_buttons, self._idle_buttons = QWidget(), QWidget()
+        fill(self._live_buttons, row(self.pause, self.stop, self.more, spacing=6))
+        fill(self._idle_buttons, column(correct, *self.afterwards.values(), spacing=4))
         self._log = LogText("%H:%M", 30)
         self._log.setProperty("role", "key")
         self._log.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._log.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         summary = column(
-            self.state, self._buttons, self.place, self.bar, self.left, self.notice, self.resume, spacing=4
+            *(self.state, self._live_buttons, self.caution, self.place, self.bar, self.left, self.to_come),
+            *(self.undo, self.notice, self.resume, self._idle_buttons),
+            spacing=4,
         )
         self._layout = column(card(summary), (self._log, 1), spacing=6)
         fill(self, self._layout)
-        self.notice.hide()
+        for each in (self.notice, self.to_come):
+            each.hide()
 
     def refresh(self) -> None:
         status, timeline, before = self._follower.status, self._follower.timeline, self._status
@@ -88,56 +101,37 @@ class Console(QWidget):
             if before and not self._was_stopped:
                 self._call()
         self._show_prompt(status.prompt if status else None)
+        self.acts.refresh(status)
         if timeline:
             self._log.show_entries(timeline.log)
-        for widget in (self.bar, self.left):
-            widget.setVisible(bool(status and status.steps_total))
-        self._buttons.setVisible(bool(status) and not self._read_only)
+        self.bar.setVisible(bool(status and status.step_total and not _is_for_next_step(status.prompt)))
+        self.left.setVisible(bool(status and status.steps_total))
+        self._live_buttons.setVisible(bool(status) and not self._read_only)
+        is_past_the_first = bool(status and status.step and timeline and len(timeline.steps) > 1)
+        self.undo.setVisible(is_past_the_first and not self._read_only)
 
-    def act(self, choice: Choice) -> None:
-        """Asks the runner for one of ACTIONS."""
-        asked_at = self._status
-
-        def send(values: dict[str, str]) -> None:
-            now = self._status
-            # Both refer to where the runner is, and it does not wait while the operator reads a dialog.
-            if (
-                asked_at
-                and now
-                and choice.key in ("skip", "retake")
-                and (now.step != asked_at.step or (choice.key == "skip" and now.sensor != asked_at.sensor))
-            ):
-                self._warn("The runner has moved on since you asked, so nothing was done. Pause it first.")
-            else:
-                self._send(Request(choice.key, values))
-
-        self._complete(choice, None, send)
+    def let_go(self) -> None:
+        self._loader.close()
+        self.acts.job.stop()
 
     def _answer(self, prompt: Prompt, choice: Choice, form: Form | None) -> None:
         def send(values: dict[str, str]) -> None:
             now = self._status.prompt if self._status else None
             if now and _is_same(now, prompt):
-                self._send(Request(choice.key, values, now.id))
+                self.acts.send(Request(choice.key, values, now.id))
             else:
                 self._warn("That question no longer stands, so nothing was done.")
 
-        self._complete(choice, form, send)
-
-    def _complete(self, choice: Choice, form: Form | None, send: Callable[[dict[str, str]], None]) -> None:
-        if choice.key in CONSEQUENCES or (choice.fields and form is None):
-            ChoiceDialog(self, choice, self._follower.timeline, send).open()
-        elif (values := form.typed() if form else {}) is not None:
+        if form is None:
+            self.acts.complete(choice, send)
+        elif (values := form.typed()) is not None:
             send(values)
 
-    def _send(self, request: Request) -> None:
+    def _note_sent(self, request: Request) -> None:
         say(self.notice, "")
         self._was_stopped = request.action in ("stop", "finish", "end")
-        try:
-            self._follower.link.request(request)
-        except OSError as error:
-            self._warn(
-                f"The runner could not be reached: {error.strerror}. Check the run's disk, then try again."
-            )
+        if request.action == "measure":
+            self._settings.drop_draft(self._follower.path)
 
     @property
     def _is_paused(self) -> bool:
@@ -146,7 +140,7 @@ class Console(QWidget):
         return bool(self._status and self._status.state == "paused") or bool(timeline and timeline.is_paused)
 
     def _stop(self) -> None:
-        stop = partial(self.act, ACTIONS["stop"])
+        stop = partial(self.acts.begin, ACTIONS["stop"])
         if self._status and self._status.state == "measuring":
             text = (
                 "The measurement under way will be taken again when you resume. To complete it, pause first."
@@ -156,32 +150,33 @@ class Console(QWidget):
             stop()
 
     def _pause_or_resume(self) -> None:
-        self.act(ACTIONS["resume" if self._is_paused else "pause"])
+        self.acts.begin(ACTIONS["resume" if self._is_paused else "pause"])
 
     def _show_live(self, status: Status, before: Status | None) -> None:
         self._was_live = True
         is_fault = status.prompt and status.prompt.kind == "fault"
         pausing = ", then pause" if self._is_paused and status.state != "paused" else ""
         self.state.setText(("Fault" if is_fault else _STATES[status.state]) + pausing)
-        step = f"Step {short(status.step, 24)}" if status.step else ""
-        count = f" ({status.step_done} of {status.step_total} measured)" if status.step_total else ""
-        doing = "" if status.prompt or status.state == "paused" else status.activity
-        say(self.place, f"{step}{count}\n{doing}".strip())
+        say(self.caution, breakable(status.caution))
+        doing = "Press Resume to go on." if status.state == "paused" else status.activity
+        say(self.place, f"{_count_of(status)}\n{'' if status.prompt else doing}".strip())
         self.bar.setRange(0, max(status.step_total, 1))
         self.bar.setValue(status.step_done)
-        if go_on := self.actions_by_key["go_on"]:
-            go_on.setEnabled(status.can_go_on)
         times = (("this step", status.step_left_s), ("in all", status.test_left_s))
         left = ", ".join(f"{spoken_time_left(seconds)} {what}" for what, seconds in times if seconds)
         self.left.setText(
             f"{status.steps_done} of {status.steps_total} steps done" + (left and f"\nLeft: {left}")
         )
+        # The step that is being asked for is on the card.
+        to_come = status.steps_to_come[_is_for_next_step(status.prompt) :]
+        self._list_steps(to_come, _STEPS_BESIDE_A_PROMPT if status.prompt else _STEPS_LISTED)
         self.pause.setText("Resume" if self._is_paused else "Pause")
         if status.notice and status.notice_count != (before.notice_count if before else 0):
             self._warn(status.notice)
         elif time.monotonic() - self._noticed_s > _NOTICE_S:
             say(self.notice, "")
         self.resume.hide()
+        self._idle_buttons.hide()
         self.show()
 
     def _show_idle(self, timeline: Timeline | None) -> None:
@@ -190,15 +185,39 @@ class Console(QWidget):
         if failure is None:
             state, text = "Stopping" if self._was_live else "Starting", ""
         elif is_finished:
-            state, text = "Finished", "To go on, add steps to the plan and resume."
+            state, text = "Finished", ""
         else:
             state, text = "Not running", failure or "Everything that was saved is safe."
+        is_unfinished = bool(timeline and timeline.plan_path and timeline.activity != "finished")
+        outline = self._outline(timeline) if timeline and is_unfinished else None
+        caution = (outline and outline.caution) or USUAL_CAUTION
         self.state.setText(state)
+        say(self.caution, breakable(caution) if is_unfinished else "")
         say(self.place, breakable(short(text, 900)))
         say(self.notice, "")
-        self.resume.setText("Resume…" if timeline else "Back to the set-up")
+        self._list_steps(outline.steps_to_come if outline else (), _STEPS_LISTED)
+        resume = "Add steps to the plan…" if is_finished else "Resume…"
+        self.resume.setText(resume if timeline else "Back to the set-up")
+        set_role(self.resume, "" if is_finished else "primary")
         self.resume.setVisible(failure is not None)
+        self.resume.setEnabled(not self.acts.job.is_running)
+        self._idle_buttons.setVisible(failure is not None and bool(timeline))
         self.setVisible(not self._read_only and bool(self._runner or (timeline and timeline.plan_path)))
+
+    def _outline(self, timeline: Timeline) -> RunOutline | None:
+        return self._loader.request(self, len(timeline.log), partial(outline_of, self._follower.path))
+
+    def _list_steps(self, steps: tuple[str, ...], most: int) -> None:
+        if (steps, most) != self._listed:
+            self._listed = steps, most
+            names = [short(step, 40) for step in steps[:most]] + ["…"] * (len(steps) > most)
+            text = (
+                f"Then: {', '.join(names)}"
+                if most == _STEPS_BESIDE_A_PROMPT
+                else "\n  ".join(["To come:", *names])
+            )
+            say(self.to_come, text if steps else "")
+            self.to_come.setToolTip(tooltip("\n".join(steps)))
 
     def _show_prompt(self, prompt: Prompt | None) -> None:
         # The runner asks again after a correction, and what was typed must not be lost.
@@ -212,10 +231,17 @@ class Console(QWidget):
         if prompt and not self.card:
             answer = None if self._read_only else partial(self._answer, prompt)
             self.card = PromptCard(prompt, self._follower.timeline, answer)
+            self._keep_typing(self.card.form, prompt.text.partition("\n")[0])
             self._layout.insertWidget(1, self.card, 100 * self.card.is_long)
             self._call()
         elif prompt and prompt.kind == "fault" and time.monotonic() - self._called_s > _CALL_EVERY_S:
             self._call()
+
+    def _keep_typing(self, form: Form, question: str) -> None:
+        """Brings back what was typed before the window was closed, and keeps what is typed from now on."""
+        path = self._follower.path
+        form.restore(self._settings.draft(path, question))
+        form.edited.connect(partial(self._settings.keep_draft, path, question))
 
     def _warn(self, text: str) -> None:
         self._noticed_s = time.monotonic()
@@ -230,3 +256,16 @@ class Console(QWidget):
 
 def _is_same(one: Prompt, other: Prompt) -> bool:
     return (one.text, one.choices) == (other.text, other.choices)
+
+
+def _is_for_next_step(prompt: Prompt | None) -> bool:
+    return prompt is not None and prompt.kind in ("start", "load", "slip")
+
+
+def _count_of(status: Status) -> str:
+    """Beside a question about the next step, the last one's count would pass for that step's."""
+    if not status.step or _is_for_next_step(status.prompt):
+        return ""
+    skipped = f", {status.step_skipped} skipped" if status.step_skipped else ""
+    count = f": {status.step_done} of {status.step_total} measured{skipped}" if status.step_total else ""
+    return f"Step {short(status.step, 24)}{count}"

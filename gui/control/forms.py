@@ -1,13 +1,13 @@
 """Turns a choice's fields into a form, and asks before anything that cannot be undone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
-from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QWidget
+from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtWidgets import QComboBox, QDialog, QFileDialog, QFormLayout, QLineEdit, QWidget
 
-from ...acquisition import Choice, InputError
+from ...acquisition import Choice, Field, InputError
 from ...analysis.timeline import Timeline
-from ..widgets import button, column, fill, label, row, say
+from ..widgets import breakable, button, column, fill, label, row, say
 
 # By the choice's key: what the operator should know before going on.
 CONSEQUENCES = {
@@ -17,47 +17,86 @@ CONSEQUENCES = {
     "changed": "What this step still lacks will never be measured.",
     "retire": "The sensor will not be measured again, unless you start a new baseline for it.",
     "baseline": "Damage so far will not show in sweeps that are judged against the new baseline.",
-    "retake": "Retake only if no load was applied since. The old sweeps are kept as superseded.",
+    "retake": "Retake only if no load was applied since. The old sweeps are kept in the file, unused.",
+    "withdraw": "That import's data is no longer used. It stays in the file.",
 }
+# For the button, where the choice's own words are too many.
+_VERBS = {
+    "end": "End the test",
+    "restore": "Restore",
+    "correct": "Correct",
+    "skip": "Skip it",
+    "changed": "Measure nothing more",
+}
+_PHOTO_FILES = "Photos (*.jpg *.jpeg *.png)"
 
 
 class Form(QWidget):
+    # With the text of each field, whenever the operator has typed.
+    edited = pyqtSignal(dict)
+
     def __init__(self, choice: Choice, timeline: Timeline | None) -> None:
         super().__init__()
-        self._choice = choice
+        self.choice = choice
         self.inputs: dict[str, QLineEdit] = {}
         self.mistake = label(role="problem", wrap=True)
         layout = QFormLayout()
         layout.setVerticalSpacing(5)
         layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        layout.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)
         for field in choice.fields:
-            widget = edit = QLineEdit()
+            self.inputs[field.key] = edit = QLineEdit()
             edit.setMaxLength(2000)
-            if field.kind in ("sensor", "step") and timeline:
-                named = (
-                    timeline.steps if field.kind == "step" else [*timeline.sensors, *timeline.accelerometers]
-                )
-                widget = QComboBox()
-                widget.addItems(["", *(item.name for item in named)])
-                widget.setLineEdit(edit)
-                # Completion would turn a typed 1 into 10.
-                widget.setCompleter(None)
+            widget = self._input_for(field, edit, timeline)
             widget.setAccessibleName(field.label)
-            self.inputs[field.key] = edit
+            edit.setText(field.typed)
+            edit.textEdited.connect(lambda: self.edited.emit(self._texts()))
             layout.addRow(label(field.label), widget)
         fill(self, column(layout, self.mistake, spacing=4))
         self.mistake.hide()
 
+    def restore(self, typed: Mapping[str, str], mistake: str = "") -> None:
+        """Fills in what was `typed` before, and says what was wrong with it."""
+        for key in typed.keys() & self.inputs.keys():
+            self.inputs[key].setText(typed[key])
+        say(self.mistake, breakable(mistake))
+
     def typed(self) -> dict[str, str] | None:
         """None, with the mistake shown, if the runner would refuse it."""
-        values = {key: edit.text() for key, edit in self.inputs.items()}
         try:
-            self._choice.parse(values)
+            self.choice.parse(self._texts())
         except InputError as error:
             say(self.mistake, str(error))
             return None
         say(self.mistake, "")
-        return values
+        return self._texts()
+
+    def _texts(self) -> dict[str, str]:
+        return {key: edit.text() for key, edit in self.inputs.items()}
+
+    def _input_for(self, field: Field, edit: QLineEdit, timeline: Timeline | None) -> QWidget:
+        if field.kind == "file":
+            holder = QWidget()
+            fill(holder, row((edit, 1), button("Choose…", lambda: self._ask_for_photo(edit))))
+            return holder
+        if timeline is None or field.kind not in ("sensor", "step", "reading"):
+            return edit
+        named = {
+            "sensor": [*timeline.sensors, *timeline.accelerometers],
+            "step": timeline.steps,
+            "reading": timeline.reading_channels,
+        }
+        box = QComboBox()
+        box.addItems(["", *(item.name for item in named[field.kind])])
+        box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        box.setLineEdit(edit)
+        # Completion would turn a typed 1 into 10.
+        box.setCompleter(None)
+        return box
+
+    def _ask_for_photo(self, edit: QLineEdit) -> None:
+        name, _ = QFileDialog.getOpenFileName(self, "Choose a photo", edit.text(), _PHOTO_FILES)
+        edit.setText(name or edit.text())
 
 
 class ChoiceDialog(QDialog):
@@ -73,9 +112,9 @@ class ChoiceDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Loadstep")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(460)
+        self.setMinimumWidth(560)
         self.form, self._on_done = Form(choice, timeline), on_done
-        self.go = button(choice.label, self._confirm, "primary")
+        self.go = button(_VERBS.get(choice.key, choice.label), self._confirm, "primary")
         self.go.setDefault(choice.key == "note")
         warning = label(role="notice", wrap=True)
         buttons = row(None, button("Cancel", self.reject), self.go)

@@ -1,17 +1,11 @@
 import numpy as np
 import pytest
-from PyQt6.QtCore import QSettings
 
 from loadstep.gui import MainWindow
 from loadstep.gui.following.follower import Follower
 from loadstep.sim import FrpBeam
 
 FREQUENCY_HZ = np.linspace(10e3, 40e3, 601)
-
-
-@pytest.fixture(autouse=True)
-def own_settings(tmp_path):
-    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
 
 
 @pytest.fixture

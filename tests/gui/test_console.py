@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QApplication, QDialog, QPushButton
+from PyQt6.QtWidgets import QApplication, QDialog, QMessageBox, QPushButton
 
-from loadstep.acquisition import ACTIONS, Choice, Field, Prompt, Status
+from loadstep.acquisition import ACTIONS, Choice, Field, Prompt, RunnerLink, Status
+from loadstep.acquisition.running import Reply
 from loadstep.acquisition.running.link import LinkHost
 from loadstep.acquisition.storage import open_writer
 from loadstep.gui.views.spectra import SweepPanel
@@ -82,7 +83,7 @@ def test_typing_survives_a_mistake_and_a_repeated_question(host, publish, wait):
 @pytest.mark.parametrize("key", ["end", "retire", "baseline", "skip", "retake"])
 def test_what_cannot_be_undone_is_asked_first(qtbot, host, window, publish, key):
     publish(state="measuring", step="baseline", sensor="4")
-    window.console.actions_by_key[key].trigger()
+    window.console.acts.by_key[key].trigger()
     dialog = dialog_of(window)
     if "sensor" in dialog.form.inputs:
         dialog.form.inputs["sensor"].setText("4")
@@ -104,11 +105,11 @@ def test_stopping_in_the_middle_of_a_sweep_is_asked_first(qtbot, host, window, p
 
 def test_a_skip_does_not_fall_on_the_next_sensor(host, window, publish):
     publish(state="measuring", step="baseline", sensor="4")
-    window.console.actions_by_key["skip"].trigger()
+    window.console.acts.by_key["skip"].trigger()
     publish(state="measuring", step="baseline", sensor="5")
     dialog_of(window).go.click()
     assert host.requests() == []
-    assert "moved on" in window.console.notice.text()
+    assert "moved on" in window.message.text()
 
 
 def test_a_sound_calls_for_a_prompt_and_for_a_runner_that_vanished(host, window, publish, wait, monkeypatch):
@@ -149,3 +150,36 @@ def test_a_slow_sweep_is_shown_as_it_comes(host, window, publish, wait):
     spectrum = window.dashboard.page.findChild(SweepPanel)
     wait(lambda: spectrum.title.text() == "Sensor 3, being swept")
     assert "not&nbsp;yet&nbsp;saved" in spectrum.key.text()
+
+
+def test_typing_survives_closing_the_window(qtbot, host, window, publish, open_window, wait, tmp_path):
+    qtbot.keyClicks(publish(state="prompting", prompt=LOAD).form.inputs["reached_load_kn"], "6.1")
+    window.let_go()
+    again = open_window(tmp_path / "run.h5")
+    wait(lambda: again.console.card)
+    assert again.console.card.form.typed() == {"reached_load_kn": "6.1"}
+    host.publish(Status(state="prompting", prompt=replace(LOAD, text="Load to 14 kN.")))
+    wait(lambda: "14" in again.console.card.prompt.text)
+    assert again.console.card.form.typed() == {"reached_load_kn": ""}
+
+
+def test_a_doubted_correction_comes_back_as_it_was_typed(host, window, publish):
+    publish(state="measuring", step="baseline")
+    window.console.acts.by_key["correct"].trigger()
+    typed = {"step": "baseline", "reached_load_kn": "202", "temperature_c": ""}
+    dialog_of(window).form.restore(typed)
+    dialog_of(window).go.click()
+    (request,) = host.requests()
+    publish(state="measuring", step="baseline", replies=(Reply(request.id, "question", "Is 202 kN right?"),))
+    assert dialog_of(window).text() == "Is 202 kN right?"
+    dialog_of(window).button(QMessageBox.StandardButton.Cancel).click()
+    assert dialog_of(window).form.typed() == typed
+    assert host.requests() == []
+
+
+def test_a_dead_runners_question_is_not_shown_to_the_next_writer(tmp_path):
+    path = tmp_path / "run.h5"
+    with open_writer(path):
+        LinkHost(path).publish(Status(state="prompting", prompt=LOAD))
+    with open_writer(path):
+        assert RunnerLink(path).status() is None

@@ -1,6 +1,5 @@
 """The window and a real runner, in its own process, on the simulated bench."""
 
-import os
 import subprocess
 import sys
 import time
@@ -116,11 +115,13 @@ def test_a_whole_test_is_driven_from_the_window(qtbot, open_window, wait, prompt
     answer(window, "load", "measure")
     wait(lambda: window.console.state.text() == "Paused")
     assert len(open_run(out).sweeps) == 4
+    assert window.console.bar.value() == 0
+    assert window.console.caution.text() == "Do not change the load: step 6kN is not measured yet."
     window.console.pause.click()
     prompt(window, "load")
 
     first_take = open_run(out).sweeps[-1]
-    window.console.actions_by_key["retake"].trigger()
+    window.console.acts.by_key["retake"].trigger()
     dialog = shown(window, QDialog)
     qtbot.keyClicks(dialog.form.inputs["sensor"], "2")
     dialog.go.click()
@@ -162,7 +163,6 @@ def test_a_frozen_and_then_killed_window_costs_nothing(plan, wait):
         "application = make_application(); window = MainWindow(); window.show()\n"
         "window.start_test(Path(sys.argv[1]), Path(sys.argv[2]), True); application.exec()"
     )
-    home = {name: str(plan.parent) for name in ("XDG_CONFIG_HOME", "APPDATA")}
     link, answered = RunnerLink(out), set()
 
     def go_on_until(text):
@@ -173,7 +173,7 @@ def test_a_frozen_and_then_killed_window_costs_nothing(plan, wait):
         time.sleep(0.02)
         return prompt and text in prompt.text
 
-    with subprocess.Popen([sys.executable, "-P", "-c", script, plan, out], env=os.environ | home) as window:
+    with subprocess.Popen([sys.executable, "-P", "-c", script, plan, out]) as window:
         try:
             wait(lambda: go_on_until("baseline"))
             psutil.Process(window.pid).suspend()

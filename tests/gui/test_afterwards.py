@@ -1,0 +1,109 @@
+"""The window with no runner: recent runs, corrections, photos, imports and comparisons."""
+
+import numpy as np
+import pytest
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QAction, QDesktopServices, QImage
+from PyQt6.QtWidgets import QDialog, QFileDialog, QMessageBox
+
+from loadstep.acquisition import Request, open_run
+from loadstep.gui.control.importing import ImportDialog
+from tests.lab import Operator
+
+pytestmark = pytest.mark.usefixtures("no_fitting")
+SMALL = {"sweep": {"points": 101}}
+
+
+def shown(window, kind=QDialog):
+    return next((dialog for dialog in window.findChildren(kind) if dialog.isVisible()), None)
+
+
+@pytest.fixture
+def stopped(tmp_path):
+    """A run that was stopped in the middle of its second step."""
+    Operator(after={("20kN", "1", 0): Request("stop")}).run(tmp_path, **SMALL)
+    return tmp_path / "run.h5"
+
+
+def test_a_stopped_run_says_what_is_left(open_window, wait, stopped):
+    console = open_window(stopped).console
+    wait(console.to_come.isVisible)
+    assert console.to_come.text().split() == ["To", "come:", "60kN"]
+    assert console.caution.text() == "Do not change the load: step 20kN is not measured yet."
+    enabled = {key for key, action in console.acts.by_key.items() if action.isEnabled()}
+    assert enabled >= {"note", "photo", "correct", "undo", "rename"}
+    assert not enabled & {"skip", "retake", "go_on"}
+
+
+def test_unfinished_runs_are_offered_first(qtbot, open_window, wait, stopped, tmp_path, user_settings):
+    (other := tmp_path / "other").mkdir()
+    Operator().run(other, assume_yes=True, title="Done with", **SMALL)
+    for path in (stopped, tmp_path / "gone.h5", other / "run.h5"):
+        open_window(path).let_go()
+    assert (user_settings / "window.ini").exists()
+    window = open_window()
+    runs = window.recent.list
+
+    def lines():
+        return [runs.item(row).text().partition("\n")[0] for row in range(runs.count())]
+
+    wait(lambda: len(lines()) == 3 and "…" not in "".join(lines()))
+    assert lines()[:2] == [
+        "Small beam (simulated) · Unfinished: stopped at step 20kN",
+        "Done with (simulated) · Finished",
+    ]
+    assert "not there" in lines()[2]
+    qtbot.mouseClick(
+        runs.viewport(), Qt.MouseButton.LeftButton, pos=runs.visualItemRect(runs.item(0)).center()
+    )
+    assert window.follower.path == stopped
+
+
+def test_a_refused_photo_comes_back_and_a_sound_one_is_kept(open_window, wait, stopped, tmp_path):
+    window = open_window(stopped)
+    wait(window.console.acts.by_key["photo"].isEnabled)
+    window.console.acts.by_key["photo"].trigger()
+    shown(window).form.restore({"path": str(tmp_path / "crack.png"), "step": "baseline"})
+    shown(window).go.click()
+    wait(lambda: shown(window))
+    assert "crack.png" in shown(window).form.mistake.text()
+    QImage(8, 8, QImage.Format.Format_RGB32).save(str(tmp_path / "crack.png"))
+    shown(window).go.click()
+    wait(lambda: "was added" in window.message.text())
+    assert [photo.name for photo in open_run(stopped).steps[0].photos] == ["crack.png"]
+
+
+def test_files_are_imported_and_a_slip_in_them_is_asked_about(open_window, wait, tmp_path):
+    frequency_hz = np.linspace(10e3, 40e3, 60)
+    for number in (1, 2):
+        rows = np.c_[frequency_hz, 50 + np.sin(frequency_hz / 900) + number / 100, -1e7 / frequency_hz]
+        header = "Frequency (Hz),R (ohm),X (ohm)"
+        np.savetxt(tmp_path / f"{number}.csv", rows, delimiter=",", header=header, comments="")
+    (tmp_path / "manifest.csv").write_text("file,sensor,step,load_kn\n1.csv,A,new,0\n2.csv,A,20kN,202\n")
+    window = open_window()
+    next(a for a in window.findChildren(QAction) if a.text() == "Import files…").trigger()
+    dialog = shown(window, ImportDialog)
+    dialog.choose([tmp_path / "manifest.csv"])
+    for answer in ("Cancel", "Yes, that is right"):
+        assert not (tmp_path / "run.h5").exists()
+        dialog.go.click()
+        wait(lambda: shown(dialog, QMessageBox))
+        box = shown(dialog, QMessageBox)
+        assert "Is 202 kN right" in box.text()
+        next(button for button in box.buttons() if button.text() == answer).click()
+        wait(dialog.go.isEnabled)
+    assert "Imported 2 sweeps" in dialog.output.toPlainText()
+    assert window.follower.path == tmp_path / "run.h5"
+    assert [step.reached_load_kn for step in open_run(tmp_path / "run.h5").steps] == [0, 202]
+
+
+def test_a_comparison_that_fails_says_why(open_window, wait, tmp_path, monkeypatch):
+    opened = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(tmp_path / "gone.h5")] * 2, ""))
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "both.html"), ""))
+    window = open_window()
+    window.results.compare(None)
+    wait(lambda: "both.html was not written" in window.message.text())
+    assert "gone.h5" in window.message.text()
+    assert not opened
