@@ -72,6 +72,7 @@ def amend(
     """Correct a run by a logged entry. Nothing is overwritten."""
     from ..acquisition import InputError, Request
     from ..acquisition.running import UnconfirmedError, amend_run
+    from .mirror_report import renew_mirror_report
 
     details = {"operator": operator, "specimen": specimen, "project": project}
     details |= {"name": field[0], "text": field[1]} if field else {}
@@ -109,3 +110,4 @@ def amend(
     except UnconfirmedError as question:
         advice = f"{question} The run was not changed. To confirm, add --yes."
         raise InputError("The run was not changed." if can_ask else advice) from None
+    renew_mirror_report(run_path)

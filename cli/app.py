@@ -13,6 +13,7 @@ from .compare import compare
 from .demo import demo
 from .files import export, import_files
 from .init import init
+from .notify import notify
 from .options import expanding_paths
 from .report import report
 from .reproduce_beam import beam
@@ -36,6 +37,7 @@ app = _group("Load a structure step by step, lose no measurement, and see whethe
 for command in (demo, init, check, run, amend, gui, view, analyze, compare, classify, report, export):
     app.command()(expanding_paths(command))
 app.command("import")(expanding_paths(import_files))
+app.command()(notify)
 app.add_typer(
     reproduce := _group("The papers' experiments, beside their published figures."), name="reproduce"
 )

@@ -35,6 +35,8 @@ class Commentary:
         self._status_changes: queue.SimpleQueue[tuple[StatusChanged, str]] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._is_over = self._has_failed = False
+        # For other threads: the newest verdicts or, while judging fails, why there are none.
+        self.judged: tuple[Verdicts | None, str] = None, ""
 
     def start(self) -> None:
         """Call it once the run exists on disk."""
@@ -62,7 +64,10 @@ class Commentary:
     def finish(self, with_finding: bool) -> None:
         if with_finding and self._thread.ident is not None:
             self._ask(self._tell_finding)
-        self._is_over = True
+        if not self._is_over and self._thread.ident is not None:
+            self._is_over = True
+            # A thread that Python's exit freezes inside h5py keeps its lock, and the exit then hangs.
+            self._thread.join(_LONGEST_WAIT_S)
 
     def _ask(self, job: Callable[[], Result]) -> Result | None:
         self.start()
@@ -97,7 +102,8 @@ class Commentary:
             if self._monitor:
                 self._monitor.close()
             self._monitor, self._has_failed = None, True
-            return self._say(f"No verdict ({type(error).__name__}: {error}). Measuring goes on.")
+            self.judged = None, f"No verdict ({type(error).__name__}: {error}). Measuring goes on."
+            return self._say(self.judged[1])
         return result
 
     def _watching(self) -> "RunnerMonitor":
@@ -110,6 +116,7 @@ class Commentary:
         untold = [self._untold_measurements.get() for _ in range(self._untold_measurements.qsize())]
         monitor = self._watching()
         verdicts = monitor.update()
+        self.judged = verdicts, ""
         # A step may have been set aside.
         self._untold_steps = [step for step in self._untold_steps if step in verdicts.steps]
         if untold:

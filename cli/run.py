@@ -31,11 +31,9 @@ def run(
 ) -> None:
     """Run a plan. The same command resumes it."""
     from ..acquisition.running import run_plan
-    from .commentary import Commentary
-    from .terminal import Terminal
+    from .unattended import ReportingTerminal
 
-    terminal = Terminal(has_window=gui or remote)
-    terminal.commentary = Commentary(out, terminal.say)
+    terminal = ReportingTerminal(out, has_window=gui or remote)
     if gui:
         from ..gui import require_qt
 

@@ -18,6 +18,7 @@ from .control.remembered import WindowSettings
 from .control.results import ResultFiles
 from .control.setup import RUN_FILES, Setup
 from .following.follower import Follower
+from .messages import MessagesDialog
 from .theme import THEMES, apply_theme
 from .views.dashboard import Dashboard
 from .views.pages import PAGES
@@ -270,6 +271,7 @@ class MainWindow(QMainWindow):
         if not self._read_only:
             add(file, "Import files…", "Ctrl+I", self._import)
         add(file, "Compare runs…", "Ctrl+M", self._compare_runs)
+        add(file, "Messages…", "", lambda: MessagesDialog(self).open())
         add(file, "Close the window", "Ctrl+Q", self.close)
         bar.addMenu(view)
         for index, name in enumerate(PAGES):

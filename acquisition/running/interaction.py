@@ -76,6 +76,10 @@ class Attendant:
         """Those since the last call, and their text for the log. `wait` for what is yet to be judged."""
         return []
 
+    def warnings(self) -> list[str]:
+        """Those since the last call, from work that goes on beside the runner."""
+        return []
+
 
 class Interaction:
     def __init__(
@@ -201,6 +205,8 @@ class Interaction:
 
     def _catch_up(self) -> None:
         self.log_status_changes()
+        for text in self.attendant.warnings():
+            self.warn(text)
         self.on_idle()
 
     def _raise_if_redirected(self) -> None:
