@@ -22,8 +22,11 @@ class Imported:
 
     @property
     def summary(self) -> str:
-        measured = f"{self.sweep_count} sweeps and {self.recording_count} recordings"
-        parts = [measured] if self.sweep_count or self.recording_count else []
+        counts = {"sweep": self.sweep_count, "recording": self.recording_count}
+        measured = " and ".join(
+            f"{count} {noun}{'s' * (count > 1)}" for noun, count in counts.items() if count
+        )
+        parts = [measured] if measured else []
         parts += [f"a log of {self.row_count} rows"] if self.row_count else []
         parts += [f"readings for {listed(self.read_steps)}"] if self.read_steps else []
-        return ", and ".join(parts) or measured
+        return ", and ".join(parts) or "no sweeps or recordings"

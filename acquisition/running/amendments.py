@@ -109,7 +109,8 @@ class Amendments:
         what = f"Step {first} was" if first == last else f"Steps {first} to {last} were"
         self._writer.log(
             events.StepUndone(tuple(stage.name for stage in stages), dropped),
-            f"{what} set aside, because Done was pressed too early. The data stays in the file, unused.",
+            f"{what} set aside, because Done was pressed too early. The data stays in the file, "
+            "and Restore brings it back until another step begins.",
         )
 
     def _go_on(self) -> None:

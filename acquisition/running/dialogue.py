@@ -55,6 +55,8 @@ class Prompt:
     text: str
     choices: tuple[Choice, ...]
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    # The step that is about to begin. The text then opens with "Step NAME. ".
+    step: str | None = None
 
 
 @dataclass(frozen=True)

@@ -38,21 +38,27 @@ def step_prompt(
             (REACHED, *_typed_peaks(plan, stage), *_typed_readings(plan), TEMPERATURE, NOTES),
         )
         text = f"Step {stage.name}. {_loading(stage)}{leads}{clock}"
-        if present and lacking:
-            text += f"\nBefore you do: step {present.name} lacks {sensors_in_words(lacking)}."
-            text += " Only now can that be retaken."
-        return Prompt("load", text, (measure, *leave))
+        text += warning_of_gaps(present, lacking)
+        return Prompt("load", text, (measure, *leave), step=stage.name)
     return Prompt(
         "start",
         f"Step {stage.name}. {order}{clock}",
         (Choice("measure", "Measure", (*_typed_readings(plan), TEMPERATURE, NOTES)), *leave),
+        step=stage.name,
     )
+
+
+def warning_of_gaps(present: Stage | None, lacking: Sequence[str]) -> str:
+    """A line for a prompt after which the specimen may be loaded. Empty if no sensor is `lacking`."""
+    if not (present and lacking):
+        return ""
+    return f"\nStep {present.name} lacks {sensors_in_words(lacking)}. Retake that before loading, or never."
 
 
 def slip_prompt(stage: Stage, question: str) -> Prompt:
     """Asks whether what was typed for `stage` is meant."""
     choices = Choice("yes", "Yes, that is right: measure"), Choice("no", "No, let me correct it")
-    return Prompt("slip", f"Step {stage.name}. {question}", choices)
+    return Prompt("slip", f"Step {stage.name}. {question}", choices, step=stage.name)
 
 
 def filled_in(prompt: Prompt, values: Mapping[str, Any]) -> Prompt:
@@ -60,7 +66,7 @@ def filled_in(prompt: Prompt, values: Mapping[str, Any]) -> Prompt:
     usual, *others = prompt.choices
     texts = {key: f"{v:.12g}" if isinstance(v, float) else v or "" for key, v in values.items()}
     fields = tuple(replace(field, typed=texts[field.key]) for field in usual.fields)
-    return Prompt(prompt.kind, prompt.text, (replace(usual, fields=fields), *others))
+    return Prompt(prompt.kind, prompt.text, (replace(usual, fields=fields), *others), step=prompt.step)
 
 
 def sensors_in_words(names: Sequence[str]) -> str:

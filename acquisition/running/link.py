@@ -131,4 +131,4 @@ def _prompt(values: dict[str, Any]) -> Prompt:
         Choice(choice["key"], choice["label"], tuple(Field(**field) for field in choice["fields"]))
         for choice in values["choices"]
     )
-    return Prompt(values["kind"], values["text"], tuple(choices), values["id"])
+    return Prompt(values["kind"], values["text"], tuple(choices), values["id"], values["step"])

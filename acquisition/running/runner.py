@@ -17,7 +17,7 @@ from ..records import RunState
 from ..storage import RunWriter, open_writer, versions
 from .bench import Bench, Site
 from .dialogue import ACTIONS, NOTES, Choice, Prompt
-from .instructions import sensors_in_words, step_prompt
+from .instructions import sensors_in_words, step_prompt, warning_of_gaps
 from .interaction import Attendant, Interaction, Redirected, StopRequested
 from .loading import ask_for_step
 from .measuring import Measurer
@@ -242,12 +242,15 @@ class _Runner:
                     events.RetakeRequested(stage.name, sweeps), f"Retake in step {stage.name}: {listed}."
                 )
                 return self._progress.reload()
-            self._writer.log(events.Reviewed(stage.name), f"Step {stage.name} was accepted as a baseline.")
+            self._writer.log(
+                events.Reviewed(stage.name),
+                f"Step {stage.name} was accepted: later steps are compared with it.",
+            )
         elif advice and sweeps:
             sensors = list(dict.fromkeys(sensor for sensor, _ in sweeps))
             choices = [
                 Choice("confirm", f"Sweep {', '.join(sensors)} again to confirm"),
-                Choice("next", "Go on without"),
+                Choice("next", "Go on without confirming"),
             ]
             if self._interaction.ask(Prompt("alarm", advice.text, tuple(choices)))[0] == "confirm":
                 text = f"To confirm step {stage.name}, another sweep of {sensors_in_words(sensors)} is taken."
@@ -265,7 +268,9 @@ class _Runner:
             self._wait_for_turn(stage)
         else:
             self._may_have_changed = True
-            prompt = self._prompt_for(stage, present)
+            prompt = step_prompt(
+                stage, present, self._progress.plan, not self._writer.ledger.steps, self._lacking()
+            )
             if is_loaded := prompt.kind == "load":
                 self._readings.await_loading(stage)
             assumable = self._site.simulated or prompt.kind == "start"
@@ -295,14 +300,11 @@ class _Runner:
             source.step_began(stage, self._bench)
         return None
 
-    def _prompt_for(self, stage: Stage, present: Stage | None) -> Prompt:
-        run = self._writer.run
-        lacking = [
-            omission.sensor
-            for omission in run.omissions
-            if present and omission.step == present.name and omission.sensor and omission.cause != "retired"
-        ]
-        return step_prompt(stage, present, self._progress.plan, not run.steps, lacking)
+    def _lacking(self) -> list[str]:
+        """The sensors that the newest step was meant to measure, and has not in full."""
+        step = self._writer.ledger.newest_step
+        gaps = (each for each in self._writer.run.omissions if each.step == step and each.cause != "retired")
+        return [gap.sensor for gap in gaps if gap.sensor]
 
     def _wait_for_turn(self, stage: Stage) -> None:
         """Keeps time by the monotonic clock, and asks the calendar only across a restart."""
@@ -325,7 +327,8 @@ class _Runner:
         if not (stage and stage.every_s):
             acts = (ACTIONS[key] for key in ("add", "retake", "stop", "failure"))
             choices = (Choice("finish", "Finish the run"), *acts)
-            self._interaction.ask(Prompt("finish", "No step is left to measure.", choices), assumable=True)
+            text = f"No step is left to measure.{warning_of_gaps(stage, self._lacking())}"
+            self._interaction.ask(Prompt("finish", text, choices), assumable=True)
 
 
 @contextlib.contextmanager

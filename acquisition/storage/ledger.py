@@ -264,6 +264,10 @@ class Ledger(Observations):
                 self._replay()
             case events.ImportWithdrawn():
                 self._withdraw(event)
+            case events.StepUndone(dropped=()) if self.finished:
+                # The plan has a step to measure again.
+                self.finished, self.course.was_stopped = False, True
+                self._undo_steps()
             case events.StepUndone() | events.StepPutBack():
                 self._undo_steps()
             case events.RecordLost():

@@ -42,7 +42,7 @@ class ObservationWriter(ABC):
             )
         if known != channel:
             zero = f", zeroed at {channel.offset:g}" if channel.offset else ""
-            text = f"Reading {channel.name} ({channel.unit}){zero}."
+            text = f"{channel.name} is read{f' in {channel.unit}' * bool(channel.unit)}{zero}."
             self.log(events.ReadingDescribed(**asdict(channel)), text)
 
     def add_readings(

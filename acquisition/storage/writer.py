@@ -17,6 +17,7 @@ from .. import events
 from ..clock import now_utc
 from ..errors import InputError, StorageError
 from ..geometry import as_position, position_text
+from ..names import ordinal
 from ..quantities import QUANTITY_UNITS
 from .durable import named_fault, replacing
 from .merge import write_run_file
@@ -63,8 +64,8 @@ class RunWriter(ObservationWriter):
         self, name: str, position_m: float | Sequence[float] | None = None, accelerometer: bool = False
     ) -> None:
         at_m = None if position_m is None else as_position(position_m)
-        place = "" if at_m is None else f" at {position_text(at_m, 'g')} m"
-        self.log(events.SensorDescribed(name, at_m, accelerometer), f"Sensor {name}{place}.")
+        place = "has no position" if at_m is None else f"is at {position_text(at_m, 'g')} m"
+        self.log(events.SensorDescribed(name, at_m, accelerometer), f"Sensor {name} {place}.")
 
     def begin_step(self, name: str, *, before: str | None = None, **details: Any) -> None:
         """`details` are fields of `Step`. A step that was forgotten goes `before` one that exists."""
@@ -291,7 +292,8 @@ class RunWriter(ObservationWriter):
         what = f"Record {sequence}"
         if header.get("kind") == "sweep":
             what += (
-                f" (sensor {self.ledger.sensor_of(header)}, step {header['step']}, repeat {header['repeat']})"
+                f" (the {ordinal(header['repeat'])} sweep of sensor {self.ledger.sensor_of(header)} "
+                f"in step {header['step']})"
             )
         self.log(events.RecordLost(sequence), f"{what} is damaged or missing and is left out.")
 
@@ -351,4 +353,5 @@ def describe_step(opening: str, details: Mapping[str, Any]) -> str:
         "notes": "note: {}",
     }
     facts = [form.format(details[key]) for key, form in wording.items() if details.get(key) not in (None, "")]
-    return f"{opening}: {', '.join(facts)}" if facts else f"{opening}."
+    text = f"{opening}: {', '.join(facts)}" if facts else opening
+    return text if text.endswith((".", "!", "?")) else f"{text}."

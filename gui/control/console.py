@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
+from itertools import accumulate
 
 from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QApplication, QProgressBar, QPushButton, QSizePolicy, QWidget
@@ -25,8 +26,8 @@ from .remembered import WindowSettings
 
 _CALL_EVERY_S = 30
 _NOTICE_S = 60
-# How many steps to come are listed, and how many beside a question, which needs the room.
-_STEPS_LISTED, _STEPS_BESIDE_A_PROMPT = 8, 2
+# The room for the list of steps to come.
+_LISTED_LINES, _LINE_LETTERS = 7, 30
 _STATES = {
     "starting": "Starting",
     "measuring": "Measuring",
@@ -169,7 +170,7 @@ class Console(QWidget):
         )
         # The step that is being asked for is on the card.
         to_come = status.steps_to_come[_is_for_next_step(status.prompt) :]
-        self._list_steps(to_come, _STEPS_BESIDE_A_PROMPT if status.prompt else _STEPS_LISTED)
+        self._list_steps(to_come, is_brief=status.prompt is not None)
         self.pause.setText("Resume" if self._is_paused else "Pause")
         if status.notice and status.notice_count != (before.notice_count if before else 0):
             self._warn(status.notice)
@@ -195,7 +196,7 @@ class Console(QWidget):
         say(self.caution, breakable(caution) if is_unfinished else "")
         say(self.place, breakable(short(text, 900)))
         say(self.notice, "")
-        self._list_steps(outline.steps_to_come if outline else (), _STEPS_LISTED)
+        self._list_steps(outline.steps_to_come if outline else ())
         resume = "Add steps to the plan…" if is_finished else "Resume…"
         self.resume.setText(resume if timeline else "Back to the set-up")
         set_role(self.resume, "" if is_finished else "primary")
@@ -207,17 +208,19 @@ class Console(QWidget):
     def _outline(self, timeline: Timeline) -> RunOutline | None:
         return self._loader.request(self, len(timeline.log), partial(outline_of, self._follower.path))
 
-    def _list_steps(self, steps: tuple[str, ...], most: int) -> None:
-        if (steps, most) != self._listed:
-            self._listed = steps, most
-            names = [short(step, 40) for step in steps[:most]] + ["…"] * (len(steps) > most)
-            text = (
-                f"Then: {', '.join(names)}"
-                if most == _STEPS_BESIDE_A_PROMPT
-                else "\n  ".join(["To come:", *names])
-            )
-            say(self.to_come, text if steps else "")
-            self.to_come.setToolTip(tooltip("\n".join(steps)))
+    def _list_steps(self, steps: tuple[str, ...], is_brief: bool = False) -> None:
+        """The tooltip has those that there is no room for."""
+        if (steps, is_brief) == self._listed:
+            return
+        self._listed = steps, is_brief
+        if is_brief:
+            text = f"Then: {short(', '.join(steps[:1]), 60)}{', …' * (len(steps) > 1)}"
+        else:
+            letters = accumulate(max(len(step), _LINE_LETTERS) for step in steps)
+            listed = steps[: max(sum(count <= _LISTED_LINES * _LINE_LETTERS for count in letters), 1)]
+            text = "\n• ".join(["To come:", *listed, *["…"] * (listed != steps)])
+        say(self.to_come, text if steps else "")
+        self.to_come.setToolTip(tooltip("\n".join(steps)))
 
     def _show_prompt(self, prompt: Prompt | None) -> None:
         # The runner asks again after a correction, and what was typed must not be lost.
@@ -268,4 +271,4 @@ def _count_of(status: Status) -> str:
         return ""
     skipped = f", {status.step_skipped} skipped" if status.step_skipped else ""
     count = f": {status.step_done} of {status.step_total} measured{skipped}" if status.step_total else ""
-    return f"Step {short(status.step, 24)}{count}"
+    return f"Step {status.step}{count}"

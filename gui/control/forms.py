@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from PyQt6.QtCore import Qt, pyqtSignal
-from PyQt6.QtWidgets import QComboBox, QDialog, QFileDialog, QFormLayout, QLineEdit, QWidget
+from PyQt6.QtWidgets import QComboBox, QDialog, QFileDialog, QGridLayout, QLineEdit, QWidget
 
 from ...acquisition import Choice, Field, InputError
 from ...analysis.timeline import Timeline
@@ -28,6 +28,7 @@ _VERBS = {
     "skip": "Skip it",
     "changed": "Measure nothing more",
 }
+_NUMBER_WIDTH_PX = 84
 _PHOTO_FILES = "Photos (*.jpg *.jpeg *.png)"
 
 
@@ -35,24 +36,31 @@ class Form(QWidget):
     # With the text of each field, whenever the operator has typed.
     edited = pyqtSignal(dict)
 
-    def __init__(self, choice: Choice, timeline: Timeline | None) -> None:
+    def __init__(self, choice: Choice, timeline: Timeline | None, is_narrow: bool = False) -> None:
+        """In a narrow form the labels wrap, and the fields are just wide enough for a number."""
         super().__init__()
         self.choice = choice
         self.inputs: dict[str, QLineEdit] = {}
         self.mistake = label(role="problem", wrap=True)
-        layout = QFormLayout()
+        layout = QGridLayout()
         layout.setVerticalSpacing(5)
-        layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        layout.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)
-        for field in choice.fields:
+        layout.setColumnStretch(0 if is_narrow else 1, 1)
+        for number, field in enumerate(choice.fields):
             self.inputs[field.key] = edit = QLineEdit()
             edit.setMaxLength(2000)
             widget = self._input_for(field, edit, timeline)
             widget.setAccessibleName(field.label)
             edit.setText(field.typed)
             edit.textEdited.connect(lambda: self.edited.emit(self._texts()))
-            layout.addRow(label(field.label), widget)
-        fill(self, column(layout, self.mistake, spacing=4))
+            if is_narrow and field.kind == "text":
+                edit.setPlaceholderText(field.label)
+                layout.addWidget(widget, number, 0, 1, 2)
+                continue
+            if is_narrow:
+                widget.setFixedWidth(_NUMBER_WIDTH_PX)
+            layout.addWidget(label(field.label, wrap=is_narrow), number, 0)
+            layout.addWidget(widget, number, 1)
+        fill(self, column(layout, self.mistake, None, spacing=4))
         self.mistake.hide()
 
     def restore(self, typed: Mapping[str, str], mistake: str = "") -> None:
@@ -112,7 +120,7 @@ class ChoiceDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Loadstep")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(560)
+        self.setMinimumWidth(640)
         self.form, self._on_done = Form(choice, timeline), on_done
         self.go = button(_VERBS.get(choice.key, choice.label), self._confirm, "primary")
         self.go.setDefault(choice.key == "note")

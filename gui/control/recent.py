@@ -10,15 +10,14 @@ from PyQt6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 from ...acquisition import InputError
 from ...acquisition.running import RunOutline, outline_of
 from ..following.curves import Loader
-from ..views.panel import short
 from ..widgets import column, fill, label, tooltip
 from .remembered import WindowSettings
 
 _POLL_MS = 50
 _ACTIVITIES = {
     "live": "Running",
-    "stopped": "Unfinished: stopped",
-    "crashed": "Unfinished: interrupted",
+    "stopped": "Unfinished, stopped",
+    "crashed": "Unfinished, interrupted",
     "copied": "Unfinished copy",
     "finished": "Finished",
 }
@@ -98,7 +97,6 @@ def _is_unfinished(outline: RunOutline | str | None) -> bool:
 def _in_words(outline: RunOutline | str | None, path: Path) -> str:
     if not isinstance(outline, RunOutline):
         return f"{path.name} · {outline or '…'}"
-    state = _ACTIVITIES[outline.activity]
-    if _is_unfinished(outline) and outline.newest_step:
-        state += f" at step {short(outline.newest_step, 24)}"
-    return f"{short(outline.title or path.name, 60)}{' (simulated)' * outline.simulated} · {state}"
+    place = f" · at step {outline.newest_step}" if _is_unfinished(outline) and outline.newest_step else ""
+    title = f"{outline.title or path.name}{' (simulated)' * outline.simulated}"
+    return f"{_ACTIVITIES[outline.activity]} · {title}{place}"

@@ -28,7 +28,7 @@ def stopped(tmp_path):
 def test_a_stopped_run_says_what_is_left(open_window, wait, stopped):
     console = open_window(stopped).console
     wait(console.to_come.isVisible)
-    assert console.to_come.text().split() == ["To", "come:", "60kN"]
+    assert console.to_come.text() == "To come:\n• 60kN"
     assert console.caution.text() == "Do not change the load: step 20kN is not measured yet."
     enabled = {key for key, action in console.acts.by_key.items() if action.isEnabled()}
     assert enabled >= {"note", "photo", "correct", "undo", "rename"}
@@ -49,8 +49,8 @@ def test_unfinished_runs_are_offered_first(qtbot, open_window, wait, stopped, tm
 
     wait(lambda: len(lines()) == 3 and "…" not in "".join(lines()))
     assert lines()[:2] == [
-        "Small beam (simulated) · Unfinished: stopped at step 20kN",
-        "Done with (simulated) · Finished",
+        "Unfinished, stopped · Small beam (simulated) · at step 20kN",
+        "Finished · Done with (simulated)",
     ]
     assert "not there" in lines()[2]
     qtbot.mouseClick(

@@ -161,6 +161,18 @@ def test_a_step_that_was_set_aside_by_mistake_is_put_back(tmp_path):
     assert amend_run(path, None) == "Every record is intact."
 
 
+def test_a_finished_run_that_loses_a_step_is_no_longer_finished(tmp_path):
+    path = tmp_path / "run.h5"
+    Operator().run(tmp_path, assume_yes=True)
+    amend_run(path, UNDO, yes)
+    assert (open_run(path).activity, Judge().update(open_run(path)).status) == ("stopped", "partial")
+    amend_run(path, Request("restore", {"name": "60kN"}))
+    assert open_run(path).activity == "finished"
+    amend_run(path, UNDO, yes)
+    assert Operator().run(tmp_path) == "finished"
+    assert [step.name for step in open_run(path).steps] == ["baseline", "20kN", "60kN"]
+
+
 def test_a_timed_step_is_set_aside_with_all_its_turns(tmp_path):
     steps = [{"name": "baseline"}, {"name": "creep", "load_kn": 20, "every_min": 10, "count": 4}]
     operator = Confirming(after={("creep-0003", "1", 0): UNDO})
@@ -287,4 +299,4 @@ def test_a_skipped_sensor_is_not_counted_as_measured(tmp_path):
         operator.run(tmp_path, analyzer={"model": "4192A"}, sweep={"points": 11, "baseline_repeats": 1})
     status = next(s for s in operator.statuses if s.prompt and "Step 60kN" in s.prompt.text)
     assert (status.step_done, status.step_skipped, status.step_total) == (2, 1, 3)
-    assert "step 20kN lacks sensor 2" in status.prompt.text
+    assert "Step 20kN lacks sensor 2" in status.prompt.text

@@ -187,7 +187,7 @@ def test_a_part_that_rots_before_the_merge_is_named(path):
         sequences = [add(writer, value) for value in range(2)]
         flip(part(path, sequences[0]), -9)
         writer.merge(drop_damaged=True)
-    assert "sensor 1, step baseline, repeat 0" in open_run(path).problems[0]
+    assert "the 1st sweep of sensor 1 in step baseline" in open_run(path).problems[0]
     assert first_values(path) == [1]
 
 
@@ -355,7 +355,7 @@ def test_damage_to_a_finished_run_is_dropped_only_on_request_and_the_old_file_ke
     damaged = path.read_bytes()
     assert "do not repeat it" in amend_run(path, Request("note", {"notes": "hello"}))
     assert path.read_bytes() == damaged
-    assert "sensor 2, step baseline, repeat 1" in amend_run(path, None)
+    assert "the 2nd sweep of sensor 2 in step baseline" in amend_run(path, None)
     assert [(sweep.sensor, sweep.repeat) for sweep in open_run(path).sweeps] == [("1", 1), ("1", 2), ("2", 2)]
     assert [copy.read_bytes() for copy in path.parent.glob("*.damaged-*")] == [damaged]
 
