@@ -11,3 +11,4 @@ from .tables import result_tables as result_tables
 from .verdicts import Focus as Focus
 from .verdicts import Judge as Judge
 from .verdicts import review_baseline as review_baseline
+from .workers import using_other_cores as using_other_cores

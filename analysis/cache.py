@@ -2,25 +2,15 @@
 
 import contextlib
 import hashlib
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ..acquisition import InputError
 from .archive import load_archive, save_archive
 
-Result = TypeVar("Result")
-
-
-def cached(run_path: Path, name: object, inputs: object, compute: Callable[[], Result]) -> Result:
-    """The result stored under `name` if it came from the same `inputs` and code; otherwise a new one."""
-    result = stored(run_path, name, inputs)
-    if result is None:
-        store(run_path, name, inputs, result := compute())
-    return result
-
 
 def stored(run_path: Path, name: object, inputs: object) -> Any:
+    """The result stored under `name` if it came from the same `inputs` and code; otherwise None."""
     try:
         # The archive refuses what other code wrote.
         entry = load_archive(_path_of(run_path, name))

@@ -2,16 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
+
+from threadpoolctl import threadpool_limits
 
 from ..acquisition import Run
 from .cache import store, stored
 from .checkpoint import ResumedWeigher
 from .verdicts import Estimate, Focus, Limits
+from .verdicts.evidence import Kind
 from .verdicts.impedance import WeatherModel
-from .verdicts.weighing import EvidenceTable, Weigher, content_digest
+from .verdicts.weighing import MEASUREMENTS, EvidenceTable, Weigher, content_digest
+from .workers import run_jobs
 
 # By `Sweep.series`: each patch's response to the weather.
 WeatherModels = Mapping[tuple[str, str], WeatherModel]
+
+# Each takes about as long to weigh as another process takes to start.
+_MANY_SWEEPS, _MANY_RECORDINGS = 100, 10
 
 
 @dataclass(frozen=True)
@@ -31,19 +39,40 @@ class Examination:
 def examine(run: Run, focus: Focus) -> Examination:
     if examination := stored_examination(run, focus):
         return examination
-    weigher = ResumedWeigher(run) if focus == Focus() else Weigher(focus)
-    return store_examination(run, focus, weigher, weigher.update(run))
+    if focus == Focus() and (resumed := ResumedWeigher(run)).evidence:
+        parts = [_examined(resumed, run)]
+    else:
+        jobs = [partial(_examined_kind, focus, kind) for kind in MEASUREMENTS]
+        is_large = len(run.sweeps) >= _MANY_SWEEPS and len(run.recordings) >= _MANY_RECORDINGS
+        parts = run_jobs(run, jobs, is_large=is_large, module=__name__)
+    examination = Examination(
+        evidence={n: found for part in parts for n, found in part.evidence.items()},
+        hindsight={n: size for part in parts for n, size in part.hindsight.items()},
+        weather={series: model for part in parts for series, model in part.weather.items()},
+        limits=Limits(),
+    )
+    store(run.path, ("examination", focus), _inputs(run), examination)
+    return examination
+
+
+def _examined_kind(focus: Focus, kind: Kind, run: Run) -> Examination:
+    return _examined(Weigher(focus, [kind]), run)
+
+
+def _examined(weigher: Weigher, run: Run) -> Examination:
+    # Detectors multiply small matrices, and rounding follows the number of threads.
+    with threadpool_limits(1):
+        return Examination(weigher.update(run), weigher.hindsight(), weigher.weather(run), Limits())
 
 
 def stored_examination(run: Run, focus: Focus) -> Examination | None:
     return stored(run.path, ("examination", focus), _inputs(run))
 
 
-def store_examination(run: Run, focus: Focus, weigher: Weigher, evidence: EvidenceTable) -> Examination:
+def store_examination(run: Run, focus: Focus, weigher: Weigher, evidence: EvidenceTable) -> None:
     """`weigher` is up to date with the run, and `evidence` is all that it has given."""
     examination = Examination(evidence, weigher.hindsight(), weigher.weather(run), Limits())
     store(run.path, ("examination", focus), _inputs(run), examination)
-    return examination
 
 
 def _inputs(run: Run) -> object:

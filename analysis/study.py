@@ -1,24 +1,30 @@
 """Everything that the analysis finds in one run."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from ..acquisition import Run, Sweep
 from . import latent
 from .archive import to_bytes
-from .cache import cached
+from .cache import store, stored
 from .examination import Examination, WeatherModels, examine
 from .latent import JointMap, SeriesMap
 from .verdicts import Estimate, Focus, Judge, Limits, Verdicts
 from .verdicts.impedance import WeatherModel
 from .verdicts.weighing import content_digest
 from .vibration import VibrationStudy, gather_vibration, with_latent_drift
+from .workers import run_jobs
 
 Progress = Callable[[str], object]
+
+# Fewer are done before another process has loaded PyTorch.
+_MANY_FITS = 6
 
 
 @dataclass(frozen=True)
@@ -55,9 +61,7 @@ class Study(Models):
 def judge_run(run: Run, focus: Focus | None = None) -> Judgement:
     """Judges every measurement, after checking that the stored arrays are whole."""
     run.verify()
-    # Detectors multiply small matrices, and rounding follows the number of threads.
-    with threadpool_limits(1):
-        examination = examine(run, focus or Focus())
+    examination = examine(run, focus or Focus())
     return Judgement(Judge(examination).update(run), examination)
 
 
@@ -101,25 +105,61 @@ def fit_models(
     series = sweeps_by_series(run)
     series_per_sensor = Counter(sensor for sensor, _ in series)
     contents = {key: content_digest(run, sweeps) for key, sweeps in series.items()}
-    maps, joint = {}, None
-    # Rounding follows the number of threads, and training would magnify the difference.
+    fits = {
+        key: _Fit(
+            f"Fitting sensor {key[0]}",
+            ("map", *key, seed),
+            (contents[key], hashlib.sha256(to_bytes(weather.get(key))).hexdigest()),
+            partial(_fit_map, sweeps, seed, weather.get(key)),
+        )
+        for key, sweeps in series.items()
+    }
+    joint_fit = _Fit(
+        "Fitting all sensors together",
+        ("joint", seed),
+        contents,
+        partial(_fit_joint, [*series.values()], seed),
+    )
+    # The longest goes first, so that the processes end together.
+    found = _fitted(run, [joint_fit] * (len(series_per_sensor) > 1) + [*fits.values()], on_progress)
+    maps = {}
+    for (sensor, baseline_step), fit in fits.items():
+        if found[fit.name] is not None:
+            label = sensor if series_per_sensor[sensor] == 1 else f"{sensor} from {baseline_step}"
+            maps[sensor, baseline_step] = replace(found[fit.name], label=label)
     with threadpool_limits(1):
-        for (sensor, baseline_step), sweeps in series.items():
-            on_progress(f"Fitting sensor {sensor}")
-            model = weather.get((sensor, baseline_step))
-            name, inputs = (
-                ("map", sensor, baseline_step, seed),
-                (contents[sensor, baseline_step], to_bytes(model)),
-            )
-            found = cached(run.path, name, inputs, partial(_fit_map, run, sweeps, seed, model))
-            if found is not None:
-                label = sensor if series_per_sensor[sensor] == 1 else f"{sensor} from {baseline_step}"
-                maps[sensor, baseline_step] = replace(found, label=label)
-        if len(series_per_sensor) > 1:
-            on_progress("Fitting all sensors together")
-            fit = partial(_fit_joint, run, list(series.values()), seed)
-            joint = cached(run.path, ("joint", seed), contents, fit)
-        return Models(maps, joint, with_latent_drift(vibration, seed))
+        return Models(maps, found.get(joint_fit.name), with_latent_drift(vibration, seed))
+
+
+@dataclass(frozen=True)
+class _Fit:
+    """One map to train, with the name and inputs by which the cache knows it."""
+
+    doing: str
+    name: tuple[object, ...]
+    inputs: object
+    train: Callable[[Run], Any]
+
+    def __call__(self, run: Run) -> Any:
+        # Rounding follows the number of threads, and training would magnify the difference.
+        with threadpool_limits(1):
+            result = self.train(run)
+        store(run.path, self.name, self.inputs, result)
+        return result
+
+
+def _fitted(run: Run, fits: list[_Fit], on_progress: Progress) -> dict[object, Any]:
+    """By name, from the cache or newly trained."""
+    found: dict[object, Any] = {fit.name: stored(run.path, fit.name, fit.inputs) for fit in fits}
+    due = [fit for fit in fits if found[fit.name] is None]
+    results = run_jobs(
+        run,
+        due,
+        is_large=len(due) >= _MANY_FITS,
+        module=f"{latent.__name__}.fitting",
+        on_start=lambda index: on_progress(due[index].doing),
+    )
+    return found | {fit.name: result for fit, result in zip(due, results, strict=True)}
 
 
 def sweeps_by_series(run: Run) -> dict[tuple[str, str], list[Sweep]]:
@@ -135,9 +175,9 @@ def sweeps_by_series(run: Run) -> dict[tuple[str, str], list[Sweep]]:
 
 
 # Naming the functions of `latent` loads torch, which a study from the cache does without.
-def _fit_map(run: Run, sweeps: list[Sweep], seed: int, weather: WeatherModel | None) -> SeriesMap | None:
+def _fit_map(sweeps: list[Sweep], seed: int, weather: WeatherModel | None, run: Run) -> SeriesMap | None:
     return latent.fit_map(run, sweeps, seed, weather)
 
 
-def _fit_joint(run: Run, series: list[list[Sweep]], seed: int) -> JointMap | None:
+def _fit_joint(series: list[list[Sweep]], seed: int, run: Run) -> JointMap | None:
     return latent.fit_joint(run, series, seed)

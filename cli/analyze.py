@@ -38,7 +38,7 @@ def analyze(
 ) -> None:
     """Say whether, where and how surely the structure changed."""
     from ..acquisition import InputError, open_run
-    from ..analysis import judge_run, result_document
+    from ..analysis import judge_run, result_document, using_other_cores
     from ..analysis.latent import SavedMaps
     from .result_text import opening, sections
 
@@ -46,11 +46,12 @@ def analyze(
     if save_model and (save_model.exists() or not save_model.parent.is_dir()):
         raise InputError(f"Cannot save the model as {save_model}. Give a new name in an existing folder.")
     placed = _placed_rows(run, SavedMaps.load(model)) if model else []
-    judgement = judge_run(run, focus)
-    if not as_json:
-        # The finding does not wait for the autoencoders.
-        typer.echo(opening(run, judgement.verdicts))
-    study = _study(run, seed, raw_latent, judgement)
+    with using_other_cores():
+        judgement = judge_run(run, focus)
+        if not as_json:
+            # The finding does not wait for the autoencoders.
+            typer.echo(opening(run, judgement.verdicts))
+        study = _study(run, seed, raw_latent, judgement)
     if save_model:
         SavedMaps.of(run, study.maps.values()).save(save_model)
     document = result_document(run, study) | ({"on_model": placed} if model else {})

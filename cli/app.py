@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs only when it runs, so that help is instant."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -21,6 +23,8 @@ from .reproduce_frp import frp
 from .run import run
 from .serve import serve
 from .window import gui, view
+
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def _group(text: str) -> typer.Typer:
@@ -48,6 +52,10 @@ sim.command()(serve)
 
 
 def main() -> None:
+    # Libraries and runs are many objects that last, so the usual frequent collections find nothing.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # Nor is one needed on the way out.
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         # On Windows a file or pipe would get a narrow code page. No odd letter in a name may end a test.
         if isinstance(stream, io.TextIOWrapper):

@@ -163,10 +163,11 @@ def export(
             from ..analysis.frequency_response import frequency_responses, response_rows
 
             return {"frequency_responses": response_rows(frequency_responses(opened))}
-        from ..analysis import result_tables, study_run
+        from ..analysis import result_tables, study_run, using_other_cores
 
         focus = focus_of(band_hz, vibration_band_hz, drop_mode_hz)
-        return result_tables(opened, study_run(opened, seed, focus=focus, raw_latent=raw_latent))
+        with using_other_cores():
+            return result_tables(opened, study_run(opened, seed, focus=focus, raw_latent=raw_latent))
 
     paths = export_run(
         opened,

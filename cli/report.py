@@ -24,8 +24,11 @@ def report(
     from ..acquisition import open_run
 
     run = open_run(path)
-    from ..analysis import write_report
+    from ..analysis import using_other_cores, write_report
 
     focus = focus_of(sweep_band_hz, vibration_band_hz, dropped_modes_hz)
-    written = write_report(run, out or path.with_suffix(".html"), seed, focus=focus, raw_latent=raw_latent)
+    with using_other_cores():
+        written = write_report(
+            run, out or path.with_suffix(".html"), seed, focus=focus, raw_latent=raw_latent
+        )
     typer.echo(f"Wrote {written}")

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
-import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .mode import Floats
@@ -94,11 +93,15 @@ def _liveliest_stretch(signals: Floats) -> Floats:
 def _decimate(signals: Floats) -> Floats:
     """Keeps only what the whole filter saw, so that a free decay stays an exact sum of modes."""
     taps = _low_pass()
-    filtered = scipy.signal.upfirdn(taps, signals, down=DECIMATION)
-    return np.ascontiguousarray(filtered[:, len(taps) // DECIMATION : signals.shape[1] // DECIMATION])
+    count = signals.shape[1] // DECIMATION - len(taps) // DECIMATION
+    windows = sliding_window_view(signals, len(taps), axis=1)[:, ::DECIMATION]
+    return np.einsum("cst,t->cs", windows[:, :count], taps)
 
 
 @cache
 def _low_pass() -> Floats:
     """Flat to 0.8 of the new Nyquist frequency, and 90 dB down from 1.2."""
-    return scipy.signal.firwin(29 * DECIMATION + 1, 1 / DECIMATION, window=("kaiser", 9.0))  # pyright: ignore[reportArgumentType]
+    # As `scipy.signal.firwin` gives it, which takes longer to import than ten recordings take to read.
+    offsets = np.arange(29 * DECIMATION + 1) - 29 * DECIMATION / 2
+    taps = np.sinc(offsets / DECIMATION) * np.kaiser(offsets.size, 9.0)
+    return taps / taps.sum()

@@ -130,8 +130,8 @@ class _Feed:
 class Weigher:
     """All the detectors of one run. Steps are weighed in the run's order, whenever they were saved."""
 
-    def __init__(self, focus: Focus | None = None) -> None:
-        self._focus = focus or Focus()
+    def __init__(self, focus: Focus | None = None, kinds: Iterable[Kind] = MEASUREMENTS) -> None:
+        self._focus, self._kinds = focus or Focus(), tuple(kinds)
         self._begin("")
 
     def _begin(self, run_id: str) -> None:
@@ -168,8 +168,8 @@ class Weigher:
         self._positions_m = positions_m
         table: EvidenceTable = {}
         try:
-            for kind, feed in self._feeds.items():
-                table |= feed.advance(run, MEASUREMENTS[kind](run))
+            for kind in self._kinds:
+                table |= self._feeds[kind].advance(run, MEASUREMENTS[kind](run))
         except BaseException:
             # A detector that failed half way through a step is in no known state.
             self._begin("")
