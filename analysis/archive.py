@@ -22,6 +22,8 @@ import safetensors.numpy
 from ..acquisition import InputError
 
 Fields = dict[str, Any]
+# From a class and the values of its fields to what JSON holds of them.
+_RecordForm = Callable[[type, list[Any]], Any]
 
 # The names on the left are in users' files and never change. When a class moves, change the right.
 STORED_NAMES = {
@@ -56,7 +58,7 @@ _UNREADABLE = (safetensors.SafetensorError, LookupError, ValueError, TypeError, 
 
 
 def save_model(path: Path | str, value: Any) -> None:
-    _replace(Path(path), _pack(value, _stored_name, {_VERSION: np.array([MODEL_VERSION])}))
+    _replace(Path(path), _pack(value, _named_fields, {_VERSION: np.array([MODEL_VERSION])}))
 
 
 def load_model(path: Path | str) -> Any:
@@ -74,7 +76,7 @@ def load_model(path: Path | str) -> Any:
 
 
 def to_bytes(value: Any) -> bytes:
-    return _pack(value, import_name, {_CODE: np.frombuffer(code_digest(), np.uint8)})
+    return _pack(value, _listed_fields, {_CODE: np.frombuffer(code_digest(), np.uint8)})
 
 
 def from_bytes(content: bytes) -> Any:
@@ -83,7 +85,7 @@ def from_bytes(content: bytes) -> Any:
         arrays = _unpack(content)
         if arrays[_CODE].tobytes() != code_digest():
             raise ValueError("another version of Loadstep wrote them")
-        return _rebuild(arrays, lambda name, fields: _record_class(name)(**fields))
+        return _rebuild(arrays, _archived_record)
     except _UNREADABLE as error:
         raise InputError(f"The stored results cannot be read ({error}).") from error
 
@@ -106,6 +108,20 @@ def code_digest() -> bytes:
     return digest.digest()
 
 
+def _named_fields(kind: type, values: list[Any]) -> Any:
+    return {"class": _stored_name(kind), "fields": dict(zip(_field_names(kind), values, strict=True))}
+
+
+def _listed_fields(kind: type, values: list[Any]) -> Any:
+    """The same code reads them, so their names are left out, which halves the size and the time."""
+    return {"class": import_name(kind), "fields": values}
+
+
+def _archived_record(name: str, values: list[Any]) -> Any:
+    return _record_class(name)(*values)
+
+
+@functools.cache
 def _stored_name(kind: type) -> str:
     for name, place in STORED_NAMES.items():
         if import_name(kind) == f"{__package__}.{place}":
@@ -123,6 +139,7 @@ def _stored_record(version: int, name: Any, fields: Fields) -> Any:
     return _record_class(f"{__package__}.{STORED_NAMES[name]}")(**fields)
 
 
+@functools.cache
 def import_name(kind: type) -> str:
     return f"{kind.__module__}:{kind.__qualname__}"
 
@@ -164,8 +181,8 @@ def _replace(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _pack(value: Any, name_of: Callable[[type], str], arrays: dict[str, np.ndarray]) -> bytes:
-    tree = _Flattener(name_of, arrays).flatten(value)
+def _pack(value: Any, record: _RecordForm, arrays: dict[str, np.ndarray]) -> bytes:
+    tree = _Flattener(record, arrays).flatten(value)
     arrays[_TREE] = np.frombuffer(json.dumps(tree, separators=(",", ":")).encode(), np.uint8)
     arrays[_CHECKSUM] = _checksum(arrays)
     return safetensors.numpy.save(arrays)
@@ -185,15 +202,15 @@ def _checksum(arrays: dict[str, np.ndarray]) -> np.ndarray:
 class _Flattener:
     """Turns a value into what JSON can hold, and sets its arrays aside."""
 
-    def __init__(self, name_of: Callable[[type], str], arrays: dict[str, np.ndarray]) -> None:
-        self._name_of, self._arrays = functools.cache(name_of), arrays
+    def __init__(self, record: _RecordForm, arrays: dict[str, np.ndarray]) -> None:
+        self._record, self._arrays = record, arrays
 
     def flatten(self, value: Any) -> Any:
         kind = type(value)
         if kind in _PLAIN:
             return value
         if names := _field_names(kind):
-            return self._record(kind, names, [getattr(value, name) for name in names])
+            return self._record(kind, self._each([getattr(value, name) for name in names]))
         match value:
             case list():
                 return self._each(value)
@@ -208,14 +225,11 @@ class _Flattener:
             case complex():
                 return {"complex": [value.real, value.imag]}
             case enum.Enum():
-                return self._record(kind, ("value",), [value.value])
+                return self._record(kind, self._each([value.value]))
         raise TypeError(f"A {kind.__name__} cannot be stored")
 
     def _each(self, values: Any) -> list[Any]:
         return [value if type(value) in _PLAIN else self.flatten(value) for value in values]
-
-    def _record(self, kind: type, names: tuple[str, ...], values: list[Any]) -> Any:
-        return {"class": self._name_of(kind), "fields": dict(zip(names, self._each(values), strict=True))}
 
     def _array(self, array: np.ndarray) -> Any:
         if np.iscomplexobj(array):
@@ -225,24 +239,20 @@ class _Flattener:
         return {"array": name}
 
 
-def _rebuild(arrays: dict[str, np.ndarray], record: Callable[[Any, Fields], Any]) -> Any:
-    def built(node: Any) -> Any:
-        if type(node) is list:
-            return [item if type(item) in _PLAIN else built(item) for item in node]
-        if type(node) is not dict:
-            return node
+def _rebuild(arrays: dict[str, np.ndarray], record: Callable[[Any, Any], Any]) -> Any:
+    def built(node: dict[str, Any]) -> Any:
+        """Its values have been built already."""
         if "class" in node:
-            fields = node["fields"]
-            return record(node["class"], dict(zip(fields, built(list(fields.values())), strict=True)))
-        ((tag, content),) = node.items()
+            return record(node["class"], node["fields"])
+        tag, content = next(iter(node.items())) if len(node) == 1 else ("", None)
         match tag:
             case "array":
                 return arrays[content]
             case "complex":
                 return complex(*content)
             case "complex_array":
-                parts = built(content)
-                return parts.view(np.result_type(parts, np.complex64))[..., 0]
-        return _COLLECTIONS[tag](built(content))
+                return content.view(np.result_type(content, np.complex64))[..., 0]
+        # Anything else is the fields of a model's record.
+        return _COLLECTIONS[tag](content) if tag in _COLLECTIONS else node
 
-    return built(json.loads(arrays[_TREE].tobytes()))
+    return json.loads(arrays[_TREE].tobytes(), object_hook=built)

@@ -11,8 +11,8 @@ from .cache import cache_folder, store, stored
 from .snapshot import Snapshot
 from .verdicts.weighing import EvidenceTable, Weigher
 
-# The most work that a kill can lose, in CPU seconds. Saving takes about a third of that in a long run.
-SAVE_EVERY_S = 1.0
+# The most work that a kill can lose, in CPU seconds: some hundred sweeps. A long run takes as long to save.
+SAVE_EVERY_S = 0.5
 
 
 class ResumedWeigher(Weigher):

@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from ..acquisition import Run, open_run
 from ..acquisition.events import StatusChanged
+from ..acquisition.storage import follow_run
 from .checkpoint import ResumedWeigher
 from .examination import WeatherModels, store_examination, stored_examination
 from .relay import RelayReader, RelayWriter, Series
@@ -40,7 +41,7 @@ class RunnerMonitor(_Monitor):
     def __init__(self, path: str | PathLike[str]) -> None:
         # Rounding follows the number of threads, and `analyze` must find what was found live.
         self._thread_limits = threadpool_limits(1, "blas")
-        run = open_run(path)
+        run = follow_run(path)
         self._source = _RelayedDetectors(run)
         super().__init__(run, self._source)
         logged = (entry.event for entry in reversed(self.run.log) if isinstance(entry.event, StatusChanged))

@@ -6,7 +6,7 @@ from .journal import Journal, remove_journal_folder
 from .ledger import STOPPED, Ledger
 from .lock import is_being_written, live_folder
 from .mirror import Mirror, last_original, mirror_path, original_of
-from .opening import extend_run, open_writer, versions
+from .opening import extend_run, follow_run, open_writer, versions
 from .plan_versions import plan_version
 from .run import Run, open_run
 from .writer import RunWriter, describe_step
@@ -20,6 +20,7 @@ __all__ = [
     "RunWriter",
     "describe_step",
     "extend_run",
+    "follow_run",
     "imports_of",
     "is_being_written",
     "last_original",

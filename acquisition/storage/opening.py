@@ -18,10 +18,12 @@ from .durable import named_fault, sync_folder
 from .journal import seal_journals
 from .lock import live_folder, writer_lock
 from .recovery import recover_late_parts
-from .run import read_store
+from .run import Run, open_run, read_store
 from .staging import Staging
 from .store import Store
 from .writer import RunWriter
+
+_written_here: dict[Path, Store] = {}
 
 
 @contextlib.contextmanager
@@ -36,9 +38,20 @@ def open_writer(
         try:
             writer = _started(store, title, simulated)
             seal_journals(writer)
+            _written_here[store.path] = store
             yield writer
         finally:
+            _written_here.pop(store.path, None)
             store.delete_parts_if_finished()
+
+
+def follow_run(path: str | PathLike[str]) -> Run:
+    """As `open_run`. Where this process is writing the run, what the writer has saved is not read again."""
+    if (store := _written_here.get(Path(path).resolve())) is None:
+        return open_run(path)
+    run = Run(store.copy())
+    run.refresh()
+    return run
 
 
 @contextlib.contextmanager

@@ -7,8 +7,9 @@ in any HDF5 tool, while Loadstep verifies and reads it without handing damaged b
 import contextlib
 import functools
 import json
+import os
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ HDF5_1_8 = ("earliest", "v108")
 _HEADER_CHECKSUM = b"Loadstep part %08x"
 _BODY_CHECKSUM = b" %08x\n"
 _CHECKSUM_BYTES = len(_HEADER_CHECKSUM % 0 + _BODY_CHECKSUM % 0)
+_USUAL_HEADER_BYTES = 2048
 
 
 class DamagedRecordError(Exception):
@@ -52,20 +54,29 @@ def part_path(folder: Path, sequence: int) -> Path:
 
 
 def sequences_in(folder: Path) -> list[int]:
+    return sorted(int(stem) for stem in _stems_in(folder) if stem.isdecimal())
+
+
+def _stems_in(folder: Path) -> list[str]:
+    # A long run has tens of thousands of parts, and a `Path` takes as long to make as a part to open.
     try:
-        return sorted(
-            int(path.stem) for path in folder.iterdir() if path.suffix == ".h5" and path.stem.isdecimal()
-        )
+        return [name[:-3] for name in os.listdir(folder) if name.endswith(".h5") and name[0].isdecimal()]  # noqa: PTH208
     except (FileNotFoundError, NotADirectoryError):
         return []
 
 
-def headers_in(folder: Path) -> list[tuple[Path, Header]]:
-    """Of every readable part, oldest first, under any name: a sync client renames one of two that clash."""
+def headers_in(folder: Path, known: Mapping[int, Header] | None = None) -> list[tuple[Path, Header]]:
+    """Of every readable part, oldest first, under any name: a sync client renames one of two that clash.
+
+    Parts that hold the very record that is `known` by their number are left out.
+    """
     found = []
-    for path in folder.glob("[0-9]*.h5"):
+    for stem in _stems_in(folder):
+        path, held = f"{folder}/{stem}.h5", known and stem.isdecimal() and known.get(int(stem))
         with contextlib.suppress(OSError, DamagedRecordError):
-            found.append((path, _header_at(path, None)))
+            checksums, line = _first_lines(path)
+            if not (held and b'"saved_ns": %d,' % held["saved_ns"] in line):
+                found.append((Path(path), _parsed(checksums, line, None)[0]))
     return sorted(found, key=lambda pair: pair[1]["sequence"])
 
 
@@ -120,12 +131,12 @@ def _blank_image(kinds: tuple[tuple[str, str, tuple[int, ...]], ...]) -> tuple[b
 
 def read_header(folder: Path, sequence: int) -> Header:
     """Verifies the header alone, and leaves the arrays unread."""
-    return _header_at(part_path(folder, sequence), sequence)
+    return _parsed(*_first_lines(f"{folder}/{sequence:09d}.h5"), sequence)[0]
 
 
-def _header_at(path: Path, sequence: int | None) -> Header:
-    with path.open("rb") as file:
-        return _parsed(file.read(_CHECKSUM_BYTES), file.readline(), sequence)[0]
+def _first_lines(path: str) -> tuple[bytes, bytes]:
+    with open(path, "rb", _USUAL_HEADER_BYTES) as file:  # noqa: PTH123
+        return file.read(_CHECKSUM_BYTES), file.readline()
 
 
 def read_part(folder: Path, sequence: int) -> tuple[Header, Arrays]:
@@ -148,7 +159,7 @@ def read_part_at(path: Path, sequence: int | None = None) -> tuple[Header, Array
 
 def _parsed(checksums: bytes, line: bytes, sequence: int | None) -> tuple[Header, dict[str, Any]]:
     if line and checksums.startswith(_HEADER_CHECKSUM % crc32(line)):
-        header, layout = json.loads(line)
+        header, layout = json.loads(line.decode("ascii"))
         if sequence in (None, header["sequence"]):
             return header, layout
     raise DamagedRecordError(sequence)

@@ -54,6 +54,14 @@ class Store:
         if isinstance(event, RecordLost) and event.record in self.unreadable:
             self.unreadable.remove(event.record)
 
+    def copy(self) -> "Store":
+        """A store of its own that has got as far, without the disk. Any thread may call it."""
+        other, headers = Store(self.path), list(self.ledger.headers.values())
+        for header in headers:
+            other.take(header)
+        other.index = self.index
+        return other
+
     @property
     def is_behind(self) -> bool:
         """Whether something was saved since `catch_up`."""
@@ -79,7 +87,7 @@ class Store:
     def late_parts(self) -> list[Path]:
         """Whole parts of this run that it does not hold, although it has got past their numbers."""
         late = {}
-        for path, header in headers_in(self.folder):
+        for path, header in headers_in(self.folder, self.ledger.headers):
             is_ours = header["run_id"] == self.ledger.about.get("run_id")
             is_renamed = path != part_path(self.folder, header["sequence"])
             is_passed = is_renamed or header["sequence"] <= self.last_sequence

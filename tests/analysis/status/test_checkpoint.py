@@ -3,6 +3,7 @@
 import pytest
 
 from loadstep.acquisition import extend_run, open_run
+from loadstep.acquisition.storage import follow_run, open_writer, store
 from loadstep.analysis import Judge, archive, checkpoint, judge_run
 from loadstep.analysis.archive import to_bytes
 from loadstep.analysis.cache import cache_folder
@@ -119,3 +120,15 @@ def test_a_cache_that_cannot_be_written_costs_no_verdict(specimen):
     cache_folder(run.path).touch()
     save(run)
     assert judge_run(run).verdicts.status == "baseline"
+
+
+def test_the_runners_monitor_starts_from_the_writers_records(tmp_path, monkeypatch):
+    with open_writer(tmp_path / "run.h5") as writer:
+        writer.begin_step("a")
+        with monkeypatch.context() as patch:
+            patch.delattr(store, "read_part")
+            run = follow_run(tmp_path / "run.h5")
+        writer.begin_step("b")
+        assert [step.name for step in run.steps] == ["a"]
+        run.refresh()
+        assert (run.fingerprint, run.log) == (writer.run.fingerprint, open_run(run.path).log)
