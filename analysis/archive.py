@@ -244,7 +244,8 @@ def _rebuild(arrays: dict[str, np.ndarray], record: Callable[[Any, Any], Any]) -
         """Its values have been built already."""
         if "class" in node:
             return record(node["class"], node["fields"])
-        tag, content = next(iter(node.items())) if len(node) == 1 else ("", None)
+        content: Any
+        tag, content = next(iter(node.items())) if len(node) == 1 else ("", node)
         match tag:
             case "array":
                 return arrays[content]

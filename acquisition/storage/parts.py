@@ -65,14 +65,14 @@ def _stems_in(folder: Path) -> list[str]:
         return []
 
 
-def headers_in(folder: Path, known: Mapping[int, Header] | None = None) -> list[tuple[Path, Header]]:
+def headers_in(folder: Path, known: Mapping[int, Header]) -> list[tuple[Path, Header]]:
     """Of every readable part, oldest first, under any name: a sync client renames one of two that clash.
 
     Parts that hold the very record that is `known` by their number are left out.
     """
     found = []
     for stem in _stems_in(folder):
-        path, held = f"{folder}/{stem}.h5", known and stem.isdecimal() and known.get(int(stem))
+        path, held = f"{folder}/{stem}.h5", known.get(int(stem)) if stem.isdecimal() else None
         with contextlib.suppress(OSError, DamagedRecordError):
             checksums, line = _first_lines(path)
             if not (held and b'"saved_ns": %d,' % held["saved_ns"] in line):
@@ -84,7 +84,7 @@ def delete_parts(folder: Path, is_merged: Callable[[Header], bool]) -> None:
     """Damaged parts and those that the run file does not hold stay."""
     with contextlib.suppress(OSError):
         # Newest first, so that what a crash leaves behind is still an unbroken start of the run.
-        for path, header in reversed(headers_in(folder)):
+        for path, header in reversed(headers_in(folder, {})):
             if is_merged(header):
                 path.unlink()
         for leftover in folder.glob("[0-9]*.h5.tmp"):
