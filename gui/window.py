@@ -114,6 +114,7 @@ class MainWindow(QMainWindow):
         self._theme = THEMES.get(name, THEMES["dark"])
         self._settings.theme = name
         apply_theme(self, self._theme)
+        self.setup.set_theme(self._theme)
         if self.dashboard:
             self.dashboard.theme = self._theme
             self.dashboard.invalidate()

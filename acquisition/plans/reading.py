@@ -16,10 +16,12 @@ from ...instruments.daq import Accelerometer, Hammer
 from ..errors import InputError
 from ..exchange.text import read_text
 from .keys import Section
+from .mistakes import Mistake, PlanError
 from .model import Plan
 
 MAX_PLAN_BYTES = 2_000_000
 _TOML_HINT = r"Text takes straight quotes, numbers a decimal point, Windows paths single quotes: 'D:\backup'."
+_TOO_DEEP = "its brackets or keys are nested too deeply for a plan."
 _SPACE_HINT = "This line has a no-break space, as pasted text often does. Type its spaces again."
 
 
@@ -38,27 +40,41 @@ def read_plan_text(path: Path) -> str:
 
 
 def parse_plan(text: str, origin: str = "the plan") -> Plan:
-    lines = text.splitlines()
+    values = parse_toml(text, origin)
     try:
-        plan = Plan.model_validate(tomllib.loads("\n".join(lines)))
-    except tomllib.TOMLDecodeError as error:
-        found = re.search(r"at line (\d+)", str(error))
-        number = int(found[1]) - 1 if found else -1
-        hint = _SPACE_HINT if "\N{NO-BREAK SPACE}" in lines[number] else _TOML_HINT
-        raise InputError(f"{origin}: {error}:\n  {lines[number].strip()[:200]}\n{hint}") from None
-    except RecursionError:
-        raise InputError(f"{origin}: its brackets or keys are nested too deeply for a plan.") from None
+        plan = Plan.model_validate(values)
     except ValidationError as error:
         raise _to_correct(origin, [_describe(mistake) for mistake in error.errors()[:20]]) from None
-    except ValueError:
-        # Python refuses to read an integer of thousands of digits.
-        raise InputError(f"{origin}: it has a number with far too many digits.") from None
+    except RecursionError:
+        raise _unreadable(origin, _TOO_DEEP) from None
     check_against_instruments(plan, origin)
     return plan
 
 
-def _to_correct(origin: str, mistakes: list[str]) -> InputError:
-    return InputError("\n  ".join([f"Please correct {origin}:", *mistakes]))
+def parse_toml(text: str, origin: str = "the plan") -> dict[str, Any]:
+    lines = text.splitlines()
+    try:
+        return tomllib.loads("\n".join(lines))
+    except tomllib.TOMLDecodeError as error:
+        found = re.search(r"at line (\d+)", str(error))
+        number = int(found[1]) if found else len(lines)
+        line = lines[number - 1]
+        hint = _SPACE_HINT if "\N{NO-BREAK SPACE}" in line else _TOML_HINT
+        raise _unreadable(origin, f"{error}:\n  {line.strip()[:200]}\n{hint}", number) from None
+    except RecursionError:
+        raise _unreadable(origin, _TOO_DEEP) from None
+    except ValueError:
+        # Python refuses to read an integer of thousands of digits.
+        raise _unreadable(origin, "it has a number with far too many digits.") from None
+
+
+def _unreadable(origin: str, text: str, line: int | None = None) -> PlanError:
+    return PlanError(f"{origin}: {text}", [Mistake((), text, text, line)])
+
+
+def _to_correct(origin: str, mistakes: list[str]) -> PlanError:
+    message = "\n  ".join([f"Please correct {origin}:", *mistakes])
+    return PlanError(message, [Mistake.from_sentence(mistake) for mistake in mistakes])
 
 
 def accelerometers_of(plan: Plan) -> list[Accelerometer]:

@@ -24,7 +24,7 @@ def read_stored_plan(keys: dict[str, Any]) -> Plan:
 def _unchecked(section: type[_Section], keys: dict[str, Any]) -> _Section:
     values = {}
     for name in keys.keys() & section.model_fields.keys():
-        value, inner = keys[name], _section_in(section.model_fields[name].annotation)
+        value, inner = keys[name], section_in(section.model_fields[name].annotation)
         if isinstance(value, list):
             value = tuple(_unchecked(inner, item) if inner else _frozen(item) for item in value)
         elif inner and value is not None:
@@ -37,6 +37,6 @@ def _frozen(value: Any) -> Any:
     return tuple(value) if isinstance(value, list) else value
 
 
-def _section_in(annotation: Any) -> type[Section] | None:
+def section_in(annotation: Any) -> type[Section] | None:
     kinds = get_args(annotation) or (annotation,)
     return next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, Section)), None)

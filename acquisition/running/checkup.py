@@ -1,5 +1,6 @@
 """Everything that can be verified before loading starts."""
 
+import math
 import shutil
 import uuid
 from collections.abc import Callable, Iterator
@@ -68,5 +69,9 @@ def _disk(subject: str, folder: Path, run_bytes: float) -> CheckResult:
     except (OSError, StopIteration):
         advice = "Connect its disk, or choose another folder."
         return CheckResult("FAILED", subject, f"{folder} cannot be written to. {advice}")
-    text = f"{free / 1e9:.1f} GB free in {nearest}; the test needs up to {needed / 1e9:.2f} GB."
+    text = f"{_spoken_size(free)} free in {nearest}; the test needs up to {_spoken_size(needed)}."
     return CheckResult("ok" if free > needed else "FAILED", subject, text)
+
+
+def _spoken_size(size_bytes: float) -> str:
+    return f"{size_bytes / 1e9:.1f} GB" if size_bytes >= 1e9 else f"{math.ceil(size_bytes / 1e6)} MB"

@@ -1,33 +1,35 @@
 """The page from which a test is started or resumed: its plan, its bench and its file."""
 
+import itertools
+from collections.abc import Callable
 from pathlib import Path
 
-from PyQt6.QtCore import QEvent, QFileInfo, QSaveFile, pyqtSignal
-from PyQt6.QtGui import QFontDatabase
-from PyQt6.QtWidgets import (
-    QButtonGroup,
-    QFileDialog,
-    QLineEdit,
-    QMenu,
-    QPlainTextEdit,
-    QPushButton,
-    QRadioButton,
-    QWidget,
-)
+from PyQt6.QtCore import QEvent, QFileInfo, pyqtSignal
+from PyQt6.QtWidgets import QButtonGroup, QFileDialog, QLineEdit, QMenu, QPushButton, QRadioButton, QWidget
 
 from ...acquisition import InputError, plan_template
-from ...acquisition.plans import read_plan_text
-from ..widgets import button, card, column, fill, label, row, say
-from .commands import Command
+from ...acquisition.names import MAX_NAME_LENGTH
+from ...acquisition.plans.draft import PlanDraft
+from ..planning.editor import PlanEditor
+from ..theme import Theme
+from ..widgets import Stack, breakable, button, card, column, confirm, fill, label, row, say, tooltip
+from .checking import BenchCheck
+from .planfile import PlanFile, draft_like
 
 _EXAMPLES = {
-    "Beam, nine patches, 4294A": ("frp", "4294A", False),
-    "Beam, nine patches, E4990A": ("frp", "E4990A", False),
-    "Beam, nine patches, 4192A": ("frp", "4192A", False),
-    "Beam, nine patches and four accelerometers": ("frp", "4294A", True),
-    "Viaduct, accelerometers only": ("viaduct", "4294A", False),
+    "Beam, nine patches": lambda: plan_template(),
+    "Beam, nine patches and four accelerometers": lambda: plan_template(vibration=True),
+    "Viaduct, accelerometers only": lambda: plan_template("viaduct"),
 }
 PLAN_FILES, RUN_FILES = "Plans (*.toml)", "Runs (*.h5);;All files (*)"
+_SIDE_PX = 330
+_WELCOME = "A plan lists the specimen, its sensors, the instruments and the loads."
+_NEXT_SPECIMEN = (
+    "Copied from {}, without the specimen's name, details and photo, or its patches' own capacitances and "
+    "bands. Check the positions and the loads."
+)
+# A plan is never replaced, and a run is continued.
+_NO_OVERWRITING = QFileDialog.Option.DontConfirmOverwrite
 
 
 class Setup(QWidget):
@@ -37,186 +39,294 @@ class Setup(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.plan: Path | None = None
-        self._saved_text = ""
-        self.plan_name, self.editor = label("No plan is open.", "muted", wrap=True), QPlainTextEdit()
-        self.editor.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        self.editor.setPlaceholderText(
-            "A plan lists the instruments, sensors and load steps. Open one, or start a new one."
-        )
-        self.editor.setTabChangesFocus(True)
-        new, examples = QPushButton("New plan"), QMenu(self)
-        new.setMenu(examples)
-        for name in _EXAMPLES:
-            examples.addAction(f"{name}…", lambda name=name: self._ask_for_new(name))
-        plan_row = row(label("1  Plan", "large"), None, button("Open a plan…", self._ask_for_plan), new)
+        self._file: PlanFile | None = None
+        self.mistake, self.hint = label(role="problem", wrap=True), label(role="muted", wrap=True)
+        self.editor, self.bench = PlanEditor(), BenchCheck()
+        plan = self._build_plan_card()
 
-        self.real, self.simulated = (
-            QRadioButton("Real instruments"),
-            QRadioButton("Simulator: nothing is measured"),
-        )
+        self.real = QRadioButton("Real instruments")
+        self.simulated = QRadioButton("Simulator: nothing is measured")
         self._kinds = QButtonGroup(self)
         for kind in (self.real, self.simulated):
             self._kinds.addButton(kind)
             kind.toggled.connect(self._show_readiness)
         self.check = button("Check the bench", self._check)
-        self.output = QPlainTextEdit()
-        self.output.setReadOnly(True)
-        self.output.setPlaceholderText(
-            "The check tries the instruments, each sensor and the disk. It saves nothing."
-        )
-        self._errand = Command(self)
-        self._errand.printed.connect(self._show_output)
-        self._errand.ended.connect(self._show_readiness)
-
         self.out = QLineEdit()
         self.out.setAccessibleName("Run file")
-        self.out.textChanged.connect(self._show_readiness)
-        self.mistake, self.hint = label(role="problem", wrap=True), label(role="muted", wrap=True)
         self.start = button("Start the test", self._start, "primary")
+        for signal in (self.out.textChanged, self.bench.ended, self.editor.source.changed):
+            signal.connect(self._show_readiness)
 
-        bench = column(label("2  Bench", "large"), self.real, self.simulated, self.check, (self.output, 1))
+        bench = column(label("2  Bench", "large"), self.real, self.simulated, self.check, (self.bench, 1))
         file_row = row((self.out, 1), button("Choose…", self._ask_for_out))
-        run = column(label("3  Run file", "large"), file_row, self.mistake, self.hint, self.start)
-        heading = row(label("Set up a test", "headline"), None, button("Open a run…", self.run_wanted.emit))
-        self._opening = column(plan_row, self.plan_name, (self.editor, 1))
-        plan = card(self._opening)
-        fill(self, column(heading, (row((plan, 3), (column((card(bench), 1), card(run)), 2)), 1)), 14)
+        run = column(label("3  Run file", "large"), file_row, self.hint, self.start)
+        self._side = QWidget()
+        self._side.setFixedWidth(_SIDE_PX)
+        fill(self._side, column((card(bench), 1), card(run)))
+        fill(self, column(self._build_heading(), self.mistake, (row((plan, 1), self._side), 1)), 12)
         self.mistake.hide()
-        self._show_readiness()
+        self._show_file(None)
+
+    @property
+    def plan(self) -> Path | None:
+        return self._file.path if self._file else None
 
     @property
     def is_checking(self) -> bool:
-        return self._errand.is_running
+        return self.bench.is_running
+
+    def stop_checking(self) -> None:
+        self.bench.stop()
+
+    def set_theme(self, theme: Theme) -> None:
+        self.editor.set_theme(theme)
+        self.bench.set_theme(theme)
 
     def add_to_opening_page(self, widget: QWidget) -> None:
-        self._opening.addWidget(widget, 1)
+        """`widget` is shown while no plan is open."""
+        self._opening.insertWidget(self._opening.count() - 1, widget, 100)
 
     def open_plan(self, path: Path) -> None:
         """Leaves the choice of bench open: whether data is real must never be a default."""
-        if not (self.save_plan() and self._read(path)):
-            return
-        self.plan = path.resolve()
-        self.plan_name.setText(f"{self.plan}\nEdits are saved when you check, start or close.")
-        self.out.setText(str(self.plan.with_suffix(".h5")))
+        self._leave_plan(lambda: self._show_file(PlanFile(path)))
+
+    def new_plan(self, example: str | None = None) -> None:
+        """Asks for its name. It has only a baseline, unless it is an `example`."""
+        self._leave_plan(
+            lambda: self._create(lambda title: _EXAMPLES[example]() if example else PlanDraft.new(title).text)
+        )
+
+    def plan_like(self, path: Path) -> None:
+        """Makes the plan for the next specimen from the plan or run at `path`, and asks for its name."""
+
+        def copy() -> None:
+            draft = draft_like(path)
+
+            def text_for(title: str) -> str:
+                draft.make_next_specimen(title)
+                return draft.text
+
+            if self._create(text_for, path.parent):
+                say(self.notice, _NEXT_SPECIMEN.format(path.name))
+
+        self._leave_plan(copy)
+
+    def prepare_resume(self, plan: Path | None, out: Path, simulated: bool) -> None:
+        """A run's kind is settled, so here it is filled in. If its plan has moved, the operator finds it."""
+
+        def prepare() -> None:
+            self._show_file(None)
+            self._welcome.setText(f"Open the plan of {out.name}.")
+            if plan:
+                self.open_plan(plan)
+            self.out.setText(str(out))
+            (self.simulated if simulated else self.real).setChecked(True)
+
+        self._leave_plan(prepare)
+
+    def save_plan(self) -> bool:
+        """Says whether the file now holds all that was typed. If not, the page says why."""
+        self.editor.commit()
+        file, text = self._file, self.editor.source.text
+        if not (file and self._attempt(lambda: file.save(text))):
+            return file is None
+        if self.editor.steps.complaint:
+            self.editor.show_mistake()
+        return not self.editor.steps.complaint
+
+    def event(self, a0: QEvent | None) -> bool:
+        # The operator may be coming back from editing the plan in another program.
+        if a0 is not None and a0.type() == QEvent.Type.WindowActivate and (file := self._file):
+            self.editor.commit()
+            if self.editor.source.text == file.saved_text and not self.editor.steps.complaint:
+                self._attempt(lambda: file.reread() and self.editor.load(file.saved_text))
+        return super().event(a0)
+
+    def _build_heading(self) -> QWidget:
+        self.new = button("New plan…", self.new_plan)
+        self.like = button("Next specimen like…", self._ask_for_model)
+        self.like.setToolTip("Copies an earlier plan, or the plan in an earlier run.")
+        examples, self.examples = QPushButton("Examples"), QMenu(self)
+        examples.setMenu(self.examples)
+        for name in _EXAMPLES:
+            self.examples.addAction(f"{name}…", lambda name=name: self.new_plan(name))
+        self._plan_buttons = self.new, self.like, examples, button("Open a plan…", self._ask_for_plan)
+        heading, opening = QWidget(), button("Open a run…", self.run_wanted.emit)
+        fill(heading, row(label("Set up a test", "headline"), None, *self._plan_buttons, opening))
+        return heading
+
+    def _build_plan_card(self) -> QWidget:
+        self._welcome, opening = label(_WELCOME, "lead", wrap=True), QWidget()
+        first_steps = row(
+            button("New plan…", self.new_plan, "primary"), button("Open a plan…", self._ask_for_plan), None
+        )
+        self._opening = column(self._welcome, first_steps, None, spacing=12)
+        fill(opening, self._opening)
+        self._plan_pages = Stack()
+        self._plan_pages.addWidget(opening)
+        self._plan_pages.addWidget(self.editor)
+        self.plan_name, self.notice = label(role="muted", wrap=True), label(role="notice", wrap=True)
+        self.save, self.save_as = (
+            button("Save", self.save_plan, "small"),
+            button("Save as…", self._save_as, "small"),
+        )
+        title = row(label("1  Plan", "large"), (self.plan_name, 1), self.save, self.save_as, spacing=12)
+        return card(column(title, self.notice, (self._plan_pages, 1)))
+
+    def _attempt(self, act: Callable[[], object]) -> bool:
+        say(self.mistake, "")
+        try:
+            act()
+        except InputError as error:
+            say(self.mistake, breakable(str(error)))
+            return False
+        finally:
+            self._show_readiness()
+        return True
+
+    def _leave_plan(self, then: Callable[[], object]) -> None:
+        if self.save_plan():
+            self._attempt(then)
+        else:
+            reason = self.mistake.text() or self.editor.mistake.text()
+            text = f"Not all that you typed could be saved. {reason}"
+            confirm(self, text, "Drop these edits", lambda: self._attempt(then))
+
+    def _show_file(self, file: PlanFile | None) -> None:
+        self._file = file
+        self.editor.turn_to(self.editor.specimen)
+        self.editor.load(file.saved_text if file else "")
+        self._plan_pages.setCurrentIndex(int(file is not None))
+        self.plan_name.setToolTip(tooltip(str(file.path)) if file else "")
+        self.out.setText(file.path.with_suffix(".h5").name if file else "")
+        say(self.notice, "")
+        self.bench.forget()
         self._kinds.setExclusive(False)
         for kind in (self.real, self.simulated):
             kind.setChecked(False)
         self._kinds.setExclusive(True)
         self._show_readiness()
 
-    def prepare_resume(self, plan: Path | None, out: Path, simulated: bool) -> None:
-        """A run's kind is settled, so here it is filled in. If its plan has moved, the operator finds it."""
-        if not self.save_plan():
-            return
-        self.plan = None
-        self.editor.clear()
-        self.plan_name.setText("Open the plan of this run.")
-        if plan:
-            self.open_plan(plan)
-        self.out.setText(str(out))
-        (self.simulated if simulated else self.real).setChecked(True)
-        self._show_readiness()
+    def _create(self, text_for: Callable[[str], str], folder: Path | None = None) -> bool:
+        """`text_for` is given the new plan's title."""
+        path = self._ask_for_name("Name the new plan", folder)
+        if path:
+            self._show_file(PlanFile.create(path, text_for(" ".join(path.stem.split())[:MAX_NAME_LENGTH])))
+            # Another specimen's run must not be continued because it has the same name.
+            names = (f"{path.stem}{f'-{number}' * (number > 1)}.h5" for number in itertools.count(1))
+            self.out.setText(next(name for name in names if not path.with_name(name).exists()))
+        return path is not None
 
-    def save_plan(self) -> bool:
-        """Writes only what was edited here, so that edits made in another program stand."""
-        text = self.editor.toPlainText()
-        say(self.mistake, "")
-        if self.plan and text != self._saved_text:
-            file = QSaveFile(str(self.plan))
-            if not (
-                file.open(QSaveFile.OpenModeFlag.WriteOnly)
-                and file.write(text.encode()) >= 0
-                and file.commit()
-            ):
-                say(self.mistake, f"{self.plan} could not be saved: {file.errorString()}.")
-                return False
-            self._saved_text = text
-        return True
+    def _save_as(self) -> None:
+        self.editor.commit()
+        if path := self._ask_for_name("Save the plan as"):
 
-    def event(self, a0: QEvent | None) -> bool:
-        # The operator may be coming back from editing the plan in another program.
-        is_back = a0 is not None and a0.type() == QEvent.Type.WindowActivate
-        if is_back and self.plan and self.editor.toPlainText() == self._saved_text:
-            self._read(self.plan)
-        return super().event(a0)
+            def save() -> None:
+                is_run_named = self.plan and self._out_path() != self.plan.with_suffix(".h5")
+                out = self._out_path() if is_run_named or self._has_run else path.with_suffix(".h5").name
+                self._file = PlanFile.create(path, self.editor.source.text)
+                self.plan_name.setToolTip(tooltip(str(path)))
+                self.out.setText(str(out))
 
-    def _read(self, path: Path) -> bool:
-        try:
-            text = "\n".join(read_plan_text(path).splitlines()) + "\n"
-        except (InputError, OSError) as error:
-            say(self.mistake, str(error))
-            return False
-        if text != self.editor.toPlainText():
-            self.editor.setPlainText(text)
-        self._saved_text = self.editor.toPlainText()
-        return True
+            self._attempt(save)
 
-    def stop_checking(self) -> None:
-        self._errand.stop()
+    def _ask_for_name(self, title: str, folder: Path | None = None) -> Path | None:
+        suggested = (folder or self._folder) / "plan.toml"
+        name, _ = QFileDialog.getSaveFileName(
+            self, title, str(suggested), PLAN_FILES, options=_NO_OVERWRITING
+        )
+        return Path(name if name.lower().endswith(".toml") else f"{name}.toml") if name else None
 
     def _ask_for_plan(self) -> None:
-        name, _ = QFileDialog.getOpenFileName(self, "Open a plan", str(self.plan or ""), PLAN_FILES)
+        name, _ = QFileDialog.getOpenFileName(self, "Open a plan", str(self._folder), PLAN_FILES)
         if name:
-            kept = self.out.text() if self.plan is None else ""
+            resumed = (self.out.text(), self._kinds.checkedButton()) if self.plan is None else ("", None)
             self.open_plan(Path(name))
-            self.out.setText(kept or self.out.text())
+            if resumed[0] and resumed[1]:
+                self.out.setText(resumed[0])
+                resumed[1].setChecked(True)
 
-    def _ask_for_new(self, example: str) -> None:
-        name, _ = QFileDialog.getSaveFileName(self, "Save the new plan as", "plan.toml", PLAN_FILES)
+    def _ask_for_model(self) -> None:
+        kinds = "Plans and runs (*.toml *.h5)"
+        name, _ = QFileDialog.getOpenFileName(self, "The plan or run to copy", str(self.plan or ""), kinds)
         if name:
-            self.new_plan(Path(name), example)
-
-    def new_plan(self, path: Path, example: str) -> None:
-        kind, analyzer, vibration = _EXAMPLES[example]
-        try:
-            with path.open("x", encoding="utf-8") as file:
-                file.write(plan_template(kind, analyzer, vibration=vibration))
-        except OSError as error:
-            say(self.mistake, f"{path} was not written: {error.strerror}. Choose another name.")
-        else:
-            self.open_plan(path)
+            self.plan_like(Path(name))
 
     def _ask_for_out(self) -> None:
-        # An existing run is continued, never replaced.
-        options = QFileDialog.Option.DontConfirmOverwrite
-        name, _ = QFileDialog.getSaveFileName(self, "Run file", self.out.text(), RUN_FILES, options=options)
+        suggested = str(self._out_path())
+        name, _ = QFileDialog.getSaveFileName(self, "Run file", suggested, RUN_FILES, options=_NO_OVERWRITING)
         if name:
             self.out.setText(name)
 
+    @property
+    def _folder(self) -> Path:
+        return self.plan.parent if self.plan else Path.cwd()
+
     def _out_path(self) -> Path:
         """A bare name lies beside the plan. Windows copies paths with quotes round them."""
-        return (self.plan.parent if self.plan else Path.cwd()) / self.out.text().strip().strip('"')
+        return self._folder / self.out.text().strip().strip('"')
+
+    @property
+    def _has_run(self) -> bool:
+        return QFileInfo(str(self._out_path())).isFile()
+
+    def _saved_plan(self, may_be_wrong: bool = False) -> Path | None:
+        """None, with the mistake on show, unless the plan is saved and can be run."""
+        if not self.save_plan():
+            return None
+        if self.editor.is_right or may_be_wrong:
+            return self.plan
+        self.editor.show_mistake()
+        return None
 
     def _check(self) -> None:
-        if self.save_plan():
-            self.output.setPlainText("Checking…")
-            simulate = ["--simulate"] * self.simulated.isChecked()
-            self._errand.start("check", str(self.plan), "--out", str(self._out_path()), *simulate)
+        if plan := self._saved_plan():
+            self.bench.start(plan, self._out_path())
             self._show_readiness()
 
     def _start(self) -> None:
-        if self.plan and self.save_plan():
-            self.start_wanted.emit(self.plan, self._out_path(), self.simulated.isChecked())
+        # A run may go on with the plan that it holds, even if the rules have changed since.
+        if not (plan := self._saved_plan(may_be_wrong=self._has_run)):
+            return
 
-    def _show_output(self, text: str) -> None:
-        self.output.setPlainText(text)
-        self.output.moveCursor(self.output.textCursor().MoveOperation.End)
+        def start() -> None:
+            self.start_wanted.emit(plan, self._out_path(), self.simulated.isChecked())
+
+        if failure := self.bench.failure:
+            risk = "What is measured wrongly cannot be measured again once the next load is on."
+            confirm(self, f"The last check of the bench failed: {failure}.\n\n{risk}", "Start anyway", start)
+        else:
+            start()
 
     def _show_readiness(self) -> None:
+        is_chosen, text = self._kinds.checkedButton() is not None, self.editor.source.text
         waits = (
-            (self.plan is None, "Open a plan first."),
-            (self._kinds.checkedButton() is None, "Choose real instruments or the simulator."),
+            (self.plan is None, "Make or open a plan first."),
+            (not is_chosen, "Choose real instruments or the simulator."),
             (not self.out.text().strip(), "Name the run file."),
             (self.is_checking, "The bench is being checked."),
         )
-        obstacle = next((text for is_so, text in waits if is_so), "")
-        exists = QFileInfo(str(self._out_path())).isFile()
-        self.hint.setText(
-            obstacle or ("This run exists, and will be continued." if exists else "A new run will be made.")
-        )
+        obstacle = next((words for is_so, words in waits if is_so), "")
+        if self._has_run:
+            outlook = "This run exists, and will be continued."
+        elif self.editor.is_right:
+            outlook = f"A new run will be made in {breakable(str(self._out_path().parent))}."
+        else:
+            outlook = "Complete the plan first."
+        self.hint.setText(obstacle or outlook)
         kind = "simulated test" if self.simulated.isChecked() else "test"
-        self.start.setText(f"{'Resume' if exists else 'Start'} the {kind}")
-        self.editor.setReadOnly(self.plan is None)
+        self.start.setText(f"{'Resume' if self._has_run else 'Start'} the {kind}")
         for action in (self.check, self.start):
             action.setEnabled(not obstacle)
+        # A check that waits for the leads must stay in sight.
+        for control in (self.real, self.simulated, *self._plan_buttons):
+            control.setEnabled(not self.is_checking)
+        self.bench.follow(text, self.simulated.isChecked() if is_chosen else None)
+        for part in (self.save, self.save_as, self._side):
+            part.setVisible(self._file is not None)
+        state = (
+            "saved"
+            if self._file and text == self._file.saved_text
+            else "saved when you check, start or close"
+        )
+        self.plan_name.setText(f"{self.plan.name} · {state}" if self.plan else "")

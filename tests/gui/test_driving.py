@@ -6,8 +6,8 @@ import time
 
 import psutil
 import pytest
-from PyQt6.QtCore import QEvent, Qt
-from PyQt6.QtWidgets import QApplication, QDialog, QMessageBox
+from PyQt6.QtCore import Qt
+from PyQt6.QtWidgets import QDialog, QMessageBox
 
 from loadstep.acquisition import Request, RunnerLink, open_run
 
@@ -186,42 +186,12 @@ def test_a_frozen_and_then_killed_window_costs_nothing(plan, wait):
     assert (run.state, measured(run)) == ("finished", EVERY_SWEEP)
 
 
-def test_the_bench_is_checked_with_the_plan_as_edited(open_window, wait, plan):
-    setup = open_window(plan).setup
-    setup.editor.setPlainText(PLAN.replace("points", "pionts"))
-    setup.simulated.click()
-    setup.check.click()
-    assert not setup.start.isEnabled()
-    wait(lambda: not setup.is_checking)
-    assert "sweep.pionts" in setup.output.toPlainText()
-    assert "pionts" in plan.read_text()
-
-
 def test_a_runner_that_refuses_to_start_says_why(open_window, wait, plan):
     plan.write_text(PLAN.replace("stop_hz = 40000", "stop_hz = 400"))
     window = open_window(plan)
-    window.setup.simulated.click()
-    window.setup.start.click()
+    window.start_test(plan, plan.with_suffix(".h5"), True)
     wait(window.console.resume.isVisible)
     assert "stop_hz must be above start_hz" in window.console.place.text()
     assert "Traceback" not in window.console.place.text()
     window.console.resume.click()
     assert window.setup.isVisible()
-
-
-def test_edits_made_in_another_program_stand(open_window, plan):
-    setup = open_window(plan).setup
-    plan.write_bytes(edited := PLAN.replace("Two", "Both").replace("\n", "\r\n").encode("utf-16"))
-    QApplication.sendEvent(setup, QEvent(QEvent.Type.WindowActivate))
-    assert "Both patches" in setup.editor.toPlainText()
-    assert setup.save_plan()
-    assert plan.read_bytes() == edited
-
-
-def test_a_new_plan_never_replaces_a_file(open_window, plan):
-    setup, example = open_window().setup, "Viaduct, accelerometers only"
-    setup.new_plan(plan, example)
-    assert plan.read_text() == PLAN
-    assert "Choose another name" in setup.mistake.text()
-    setup.new_plan(plan.with_name("new.toml"), example)
-    assert "[[accelerometers]]" in setup.editor.toPlainText()
