@@ -10,9 +10,8 @@ from typing import Any, Self
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..geometry import AXES, Specimen
+from ..geometry import AXES, Position, Specimen
 from ..names import name_key
-from ..records import Sensor
 from .document import PlanDocument
 from .keys import Section
 from .loads import loads_text
@@ -69,6 +68,8 @@ class PlanDraft(PlanDocument):
             return parse_plan(self.text), []
         except PlanError as error:
             mistakes = [replace(mistake, path=self._narrowed(mistake)) for mistake in error.mistakes]
+        # A misspelt key explains the one that is missing.
+        mistakes.sort(key=lambda mistake: self.get(*mistake.path) is None)
         return None, [replace(mistake, line=self.line_of(mistake.path)) for mistake in mistakes]
 
     def enter(self, path: KeyPath, value: Any) -> None:
@@ -181,10 +182,9 @@ class PlanDraft(PlanDocument):
         }
         return Specimen(**shape, faces={name: face for name, face in faces.items() if face})
 
-    def sensors_of(self, key: str) -> list[Sensor]:
-        """Of `sensors` or `accelerometers`, with no position where none can be read."""
-        entries = zip(self.column(key, "name"), self.column(key, "position_m"), strict=True)
-        return [Sensor(str(name), _valid(_POSITION, position_m)) for name, position_m in entries]
+    def positions_m(self, key: str) -> list[Position | None]:
+        """Of `sensors` or `accelerometers`. None where there is none that can be read."""
+        return [_valid(_POSITION, position_m) for position_m in self.column(key, "position_m")]
 
     def _loaded_steps(self) -> list[int]:
         loads_kn = self.column("steps", "load_kn")

@@ -14,6 +14,7 @@ from .commands import Command
 
 # Each level's sign and the theme's colour for it, the worst first.
 _LOOKS = {"FAILED": ("FAILED", "alarm"), "warning": ("Warning", "warning"), "ok": ("✓", "good")}
+_PURPOSE = "The check tries the instruments, each sensor and the disk. It saves nothing."
 
 
 @dataclass
@@ -43,9 +44,6 @@ class BenchCheck(QWidget):
         self._theme, self._answer_count = THEMES["dark"], 0
         self.verdict, self.output = label(role="title", wrap=True), QTextEdit()
         self.output.setReadOnly(True)
-        self.output.setPlaceholderText(
-            "The check tries the instruments, each sensor and the disk. It saves nothing."
-        )
         self.question = label(role="lead", wrap=True)
         self.connected = button("It is connected", lambda: self._answer("yes"), "primary")
         self.skip = button("Skip it", lambda: self._answer("no"))
@@ -126,11 +124,12 @@ class BenchCheck(QWidget):
 
     def _show(self) -> None:
         outcome = self._outcomes.get(self._simulated)
-        text, tone = self._summary(outcome) if outcome else ("", "text")
+        text, tone = self._summary(outcome) if outcome else (_PURPOSE, "muted")
         say(self.verdict, text)
         colour, theme = getattr(self._theme, tone), self._theme
         banner = f"background: {colour}; color: {theme.card}; padding: 6px; border-radius: 5px;"
-        self.verdict.setStyleSheet(banner if tone == "alarm" else f"color: {colour};")
+        plain = f"color: {colour};" + "font-weight: 400;" * (outcome is None)
+        self.verdict.setStyleSheet(banner if tone == "alarm" else plain)
         lines = self._lines(outcome) if outcome else []
         page = "".join(f"<p style='margin:2px 0; white-space:pre-wrap'>{line}</p>" for line in lines)
         # Setting it again would scroll back to the top.

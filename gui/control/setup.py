@@ -46,6 +46,7 @@ class Setup(QWidget):
 
         self.real = QRadioButton("Real instruments")
         self.simulated = QRadioButton("Simulator: nothing is measured")
+        self.editor.tabs.currentChanged.connect(self.notice.hide)
         self._kinds = QButtonGroup(self)
         for kind in (self.real, self.simulated):
             self._kinds.addButton(kind)
@@ -138,8 +139,12 @@ class Setup(QWidget):
         # The operator may be coming back from editing the plan in another program.
         if a0 is not None and a0.type() == QEvent.Type.WindowActivate and (file := self._file):
             self.editor.commit()
-            if self.editor.source.text == file.saved_text and not self.editor.steps.complaint:
-                self._attempt(lambda: file.reread() and self.editor.load(file.saved_text))
+            is_saved = self.editor.source.text == file.saved_text and not self.editor.steps.complaint
+            try:
+                if is_saved and file.reread():
+                    self.editor.load(file.saved_text)
+            except InputError as error:
+                say(self.mistake, breakable(str(error)))
         return super().event(a0)
 
     def _build_heading(self) -> QWidget:
@@ -199,6 +204,7 @@ class Setup(QWidget):
         self._plan_pages.setCurrentIndex(int(file is not None))
         self.plan_name.setToolTip(tooltip(str(file.path)) if file else "")
         self.out.setText(file.path.with_suffix(".h5").name if file else "")
+        self.out.setCursorPosition(0)
         say(self.notice, "")
         self.bench.forget()
         self._kinds.setExclusive(False)
@@ -215,6 +221,7 @@ class Setup(QWidget):
             # Another specimen's run must not be continued because it has the same name.
             names = (f"{path.stem}{f'-{number}' * (number > 1)}.h5" for number in itertools.count(1))
             self.out.setText(next(name for name in names if not path.with_name(name).exists()))
+            self.out.setCursorPosition(0)
         return path is not None
 
     def _save_as(self) -> None:

@@ -6,20 +6,20 @@ from dataclasses import dataclass
 
 from PyQt6.QtCore import QEvent, Qt
 from PyQt6.QtGui import QColor, QFontDatabase, QKeyEvent, QTextCursor, QTextFormat
-from PyQt6.QtWidgets import QBoxLayout, QPlainTextEdit, QTabBar, QTextEdit, QWidget
+from PyQt6.QtWidgets import QPlainTextEdit, QTabBar, QTextEdit, QWidget
 
-from ...acquisition.plans import sentence_of_durations, unjudged_loading
+from ...acquisition.plans import Plan, sentence_of_durations, unjudged_loading
 from ...acquisition.plans.mistakes import Mistake
 from ..theme import THEMES, Theme, blend
 from ..widgets import Stack, button, column, fill, label, row, say
 from . import layout
-from .form import KeyForm
+from .form import KeyForm, default_colour
 from .pages import FormPage, InstrumentsPage, ReadingsPage, SensorsPage, SpecimenPage, StepsPage
 from .placing import PlacingDrawing
 from .source import PlanSource
 from .table import EntryTable
 
-# A specimen that is taller than this share of its length is drawn beside the table, not beneath it.
+# A specimen that is taller than this share of its length gets more room than its table.
 _TALL_SHARE = 0.35
 # In a run these keys choose the step and the sensor.
 _MOVING_KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_End)
@@ -34,6 +34,8 @@ class _Pointer:
 
     sentence: str
     show: Callable[[], object]
+    # Nothing is wrong yet: something is still to be filled in.
+    is_to_do: bool = False
 
 
 class PlanEditor(QWidget):
@@ -70,15 +72,15 @@ class PlanEditor(QWidget):
             self._pages.addWidget(page)
         self.tabs.currentChanged.connect(self._turn_page)
 
-        self.drawing, self.advice, self._beside = PlacingDrawing(source), label("", "muted", True), QWidget()
-        fill(self._beside, column((self.drawing, 1), self.advice, spacing=2))
+        self.drawing, self.advice, self._sketch = PlacingDrawing(source), label("", "muted", True), QWidget()
+        fill(self._sketch, column((self.drawing, 1), self.advice, spacing=2))
         self.drawing.advised.connect(self.advice.setText)
         self.duration, self.mistake = label(wrap=True), label(role="problem", wrap=True)
         self._warning = label(role="notice", wrap=True)
         self.go_to_mistake = button("Show", self.show_mistake, "small")
         self.undo = button("Undo", lambda: self._after_commit(source.undo), "small")
         self.redo = button("Redo", lambda: self._after_commit(source.redo), "small")
-        self._middle = column((self._pages, 3), (self._beside, 2))
+        self._middle = column((self._pages, 3), (self._sketch, 2))
         status = row((column(self.duration, self._warning, self.mistake, spacing=2), 1), self.go_to_mistake)
         fill(self, column(row((self.tabs, 1), self.undo, self.redo), (self._middle, 1), status))
         source.changed.connect(self._refresh)
@@ -92,9 +94,10 @@ class PlanEditor(QWidget):
         return self.source.plan is not None and not self.steps.complaint
 
     def load(self, text: str) -> None:
-        """Shows another plan. What was still being typed into the last one is dropped with it."""
+        """Shows another plan, with nothing typed or chosen in it."""
         self.commit()
         self.steps.complaint = ""
+        self.source.load("")
         self.source.load(text)
         if not self.source.is_toml:
             self.show_mistake()
@@ -107,6 +110,11 @@ class PlanEditor(QWidget):
 
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
+        # A placeholder here is mostly the value that holds, and must be legible.
+        self.setStyleSheet(
+            f"QLineEdit {{ placeholder-text-color: {default_colour(theme)}; }}"
+            f"QTableView {{ gridline-color: {theme.border}; }}"
+        )
         self._refresh()
 
     def turn_to(self, page: QWidget) -> None:
@@ -144,28 +152,28 @@ class PlanEditor(QWidget):
             page.refresh(self._theme)
         for index, key in ((1, "sensors"), (2, "accelerometers"), (3, "readings"), (4, "steps")):
             name, count = list(self._forms)[index], source.draft.count(key)
-            self.tabs.setTabText(index, f"{name} {count}" if count else name)
+            self.tabs.setTabText(index, f"{name} ({count})" if count else name)
         self.undo.setEnabled(source.document.isUndoAvailable())
         self.redo.setEnabled(source.document.isRedoAvailable())
         plan, pointer = source.plan if self.is_right else None, self._first_pointer()
         say(self.duration, self._in_words(sentence_of_durations(plan)) if plan else "")
-        say(self._warning, (plan and unjudged_loading(plan)) or "")
+        say(self._warning, _warning_of(plan) if plan else "")
         more = len(source.mistakes) + bool(self.steps.complaint) - 1
         say(self.mistake, pointer.sentence + f" ({more} more)" * (more > 0) if pointer else "")
+        self.mistake.setStyleSheet(f"color: {self._theme.accent};" if pointer and pointer.is_to_do else "")
         self.go_to_mistake.setVisible(pointer is not None)
         self.text.setExtraSelections([self._highlight(each.line) for each in source.mistakes if each.line])
         self._refresh_drawing()
 
     def _refresh_drawing(self) -> None:
         page = self._pages.currentWidget()
-        self._beside.setVisible(isinstance(page, FormPage) and page.has_drawing)
+        self._sketch.setVisible(isinstance(page, FormPage) and page.has_drawing)
         self.drawing.setEnabled(self.source.is_toml)
         self.drawing.refresh(self._theme, page.table if isinstance(page, SensorsPage) else None)
         outline = self.drawing.sketch and self.drawing.sketch.outline
         (left, bottom), (right, top) = outline.body if outline else ((0, 0), (1, 0))
-        is_tall = isinstance(page, SensorsPage) and top - bottom > _TALL_SHARE * (right - left)
-        directions = QBoxLayout.Direction
-        self._middle.setDirection(directions.LeftToRight if is_tall else directions.TopToBottom)
+        is_tall = top - bottom > _TALL_SHARE * (right - left)
+        self._middle.setStretch(1, 4 if is_tall or page is self.specimen else 2)
 
     def _first_pointer(self) -> _Pointer | None:
         if self.steps.complaint:
@@ -177,7 +185,12 @@ class PlanEditor(QWidget):
     def _pointer_to(self, mistake: Mistake) -> _Pointer:
         draft, is_form = self.source.draft, self._pages.currentWidget() is not self.text
         if mistake.path == ("sensors",) and not (draft.get("sensors") or draft.get("accelerometers")):
-            return _Pointer("Add a patch or an accelerometer.", lambda: self.turn_to(self.patches))
+            if not draft.specimen.size_m:
+                length = self.specimen.body.inputs[layout.SHAPE[0].name]
+                return _Pointer(
+                    "Next: give the specimen's size.", lambda: self._focus(self.specimen, length), True
+                )
+            return _Pointer("Next: add patches or accelerometers.", lambda: self.turn_to(self.patches), True)
         for page in self._forms.values() if is_form else ():
             for part in page.parts:
                 if pointer := self._pointer_in(page, part, mistake):
@@ -198,7 +211,7 @@ class PlanEditor(QWidget):
             self.turn_to(page)
             part.focus_on(field, base)
 
-        return _Pointer(f"{title}, {field.label}: {text.rstrip('.')}.", show)
+        return _Pointer(f"{title}, {field.label}: {text.rstrip('.')}.", show, bool(is_blank))
 
     def _in_words(self, text: str) -> str:
         """The form's names in place of the keys, unless the text is on show."""
@@ -221,3 +234,9 @@ class PlanEditor(QWidget):
         selection.format.setBackground(QColor(blend(self._theme.card, self._theme.alarm, 0.3)))
         selection.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
         return selection
+
+
+def _warning_of(plan: Plan) -> str:
+    if len(plan.steps) == 1 and not plan.steps[0].count:
+        return "The plan has only its baseline. Type the loads under Steps."
+    return unjudged_loading(plan) or ""

@@ -28,6 +28,8 @@ class PlanField:
     # Which coordinate of a position or a size it is.
     axis: int | None = None
     is_wanted: Callable[[PlanDraft], object] = lambda draft: True
+    # Its default means something only beside one of these keys.
+    goes_with: tuple[str, ...] = ()
     example: str = ""
     tip: str = ""
 
@@ -45,6 +47,8 @@ class PlanField:
 
     def placeholder(self, draft: PlanDraft, base: KeyPath = ()) -> str:
         """What holds while the plan leaves it out."""
+        if self.goes_with and not any(draft.get(*base, key) for key in self.goes_with):
+            return ""
         return self._shown(draft, default_at(base + self.keys)) or self.example
 
     def write(self, draft: PlanDraft, base: KeyPath, text: str) -> None:

@@ -6,7 +6,7 @@ from PyQt6.QtGui import QWheelEvent
 from PyQt6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
 from ...acquisition.plans.statements import KeyPath
-from ..theme import Theme
+from ..theme import Theme, blend
 from ..widgets import fill, label, tooltip
 from .fields import PlanField
 from .source import PlanSource
@@ -88,3 +88,8 @@ def mark_wrong(box: QWidget, is_wrong: bool, theme: Theme) -> None:
     style = f"QLineEdit, QComboBox {{ border: 2px solid {theme.alarm}; }}" * is_wrong
     if style != box.styleSheet():
         box.setStyleSheet(style)
+
+
+def default_colour(theme: Theme) -> str:
+    """Of a value that holds because the plan leaves it out."""
+    return blend(theme.muted, theme.faint, 0.45)

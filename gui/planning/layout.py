@@ -71,7 +71,12 @@ TEST = (
     _text("test.specimen", "Specimen", example="optional"),
     _text("test.project", "Project", example="optional"),
     _text("test.operator", "Operator", example="optional"),
-    _text("mirror", "Copy to", example="optional: a folder on a second disk", tip="After each step."),
+    _text(
+        "mirror",
+        "Backup folder",
+        example="optional",
+        tip="On a second disk. It gets a copy of the run after each step.",
+    ),
 )
 SHAPE = (
     _side(0, "Length, x"),
@@ -128,7 +133,9 @@ STEPS = (
     _text("name", "Name"),
     _number("load_kn", "Load", "kN"),
     _number("displacement_mm", "Displacement", "mm", tip="In place of a load."),
-    _number("cycles", "Cycles", tip="Times that the load is applied."),
+    _number(
+        "cycles", "Cycles", goes_with=("load_kn", "displacement_mm"), tip="Times that the load is applied."
+    ),
     _text("unload", "Measured", choices={"unloaded": True, "under load": False}),
     _number("every_min", "Every", "min", tip="With a count: measure unattended, by the clock."),
     _number("count", "Count", tip="Of the measurements by the clock."),

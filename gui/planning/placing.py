@@ -45,7 +45,7 @@ class PlacingDrawing(SpecimenDrawing):
         if not (a0 and a0.button() == Qt.MouseButton.LeftButton and (table := self._table)):
             return
         table.commit()
-        sensors, distances_px = self._source.draft.sensors_of(table.key), self.distances_px(a0.position())
+        sensors, distances_px = self._sensors(table.key), self.distances_px(a0.position())
         near = [(distances_px.get(s.name, math.inf), number) for number, s in enumerate(sensors)]
         if near and min(near)[0] <= _GRIP_PX:
             self._held = min(near)[1], a0.position()
@@ -73,9 +73,13 @@ class PlacingDrawing(SpecimenDrawing):
         if held and table and position_m is not None:
             self._source.edit(lambda draft: draft.set((table.key, held[0], "position_m"), position_m))
 
+    def _sensors(self, key: str) -> list[Sensor]:
+        draft = self._source.draft
+        return list(map(Sensor, map(str, draft.column(key, "name")), draft.positions_m(key)))
+
     def _draw(self) -> None:
         draft, table, chosen = self._source.draft, self._table, None
-        sensors = {key: draft.sensors_of(key) for key in ("sensors", "accelerometers")}
+        sensors = {key: self._sensors(key) for key in ("sensors", "accelerometers")}
         if table and (number := table.current_row) is not None and number < len(sensors[table.key]):
             own = sensors[table.key]
             chosen = own[number].name
@@ -98,13 +102,13 @@ class PlacingDrawing(SpecimenDrawing):
             return f"Sensors without a position are not drawn: {count}." if count else ""
         number = self._next_to_place(table)
         if number is not None:
-            return f"Click on the specimen to place {draft.sensors_of(table.key)[number].name}."
+            return f"Click on the specimen to place {self._sensors(table.key)[number].name}."
         noun = "a patch" if table.key == "sensors" else "an accelerometer"
         return f"Click on the specimen to add {noun}, and drag one to move it."
 
     def _next_to_place(self, table: EntryTable) -> int | None:
         """The chosen sensor if it has no position, or else the first such."""
-        sensors = self._source.draft.sensors_of(table.key)
+        sensors = self._sensors(table.key)
         unplaced = [number for number, sensor in enumerate(sensors) if sensor.position_m is None]
         return table.current_row if table.current_row in unplaced else next(iter(unplaced), None)
 
@@ -120,7 +124,7 @@ class PlacingDrawing(SpecimenDrawing):
     def _position_at(self, at: QPointF, key: str, number: int | None) -> Any:
         """Along an axis that is not drawn, a sensor stays where it is, or joins the others."""
         draft = self._source.draft
-        size_m, count, sensors = draft.specimen.size_m, draft.axis_count(key), draft.sensors_of(key)
+        size_m, count, sensors = draft.specimen.size_m, draft.axis_count(key), self._sensors(key)
         models = sensors if number is None else [sensors[number], *sensors]
         known_m = next((coordinates(s.position_m) for s in models if s.position_m is not None), ())
         position_m = [*known_m, 0, 0, 0][:count]

@@ -19,7 +19,7 @@ from ...acquisition.plans.statements import KeyPath
 from ..theme import THEMES, Theme, blend
 from ..widgets import button, column, fill, label, row, tooltip
 from .fields import PlanField
-from .form import ChoiceBox
+from .form import ChoiceBox, default_colour
 from .source import PlanSource
 
 _Role = Qt.ItemDataRole
@@ -60,7 +60,8 @@ class _Entries(QAbstractTableModel):
         if orientation == Qt.Orientation.Vertical:
             return str(section + 1) if role == _Role.DisplayRole else None
         field = self.fields[section]
-        return {_Role.DisplayRole.value: field.label, _Role.ToolTipRole.value: tooltip(field.tip)}.get(role)
+        heading = field.label + " ▾" * bool(field.choices)
+        return {_Role.DisplayRole.value: heading, _Role.ToolTipRole.value: tooltip(field.tip)}.get(role)
 
     def data(self, index: QModelIndex, role: int = _Role.DisplayRole) -> Any:
         field, draft, base = self.fields[index.column()], self.source.draft, (self.key, index.row())
@@ -72,7 +73,7 @@ class _Entries(QAbstractTableModel):
             case _Role.ToolTipRole:
                 return tooltip(field.tip or field.text(draft, base))
             case _Role.ForegroundRole if not field.text(draft, base):
-                return QColor(blend(self.theme.muted, self.theme.faint, 0.5))
+                return QColor(default_colour(self.theme))
             case _Role.BackgroundRole if any(field.holds(each.path, base) for each in self.source.mistakes):
                 return QColor(blend(self.theme.card, self.theme.alarm, 0.35))
         return None
@@ -217,12 +218,19 @@ class EntryTable(QWidget):
     def _edit_cell(self, index: QModelIndex) -> None:
         if not self._editors.open_editor:
             self.view.edit(index)
+            if isinstance(box := self._editors.open_editor, ChoiceBox):
+                box.showPopup()
 
     def _share_width(self) -> None:
-        """Each column is as wide as its text, and the names have the rest."""
+        """Each column is as wide as its text and has an equal share of the rest. Long names give way."""
         self.view.resizeColumnsToContents()
-        others_px = self._header.length() - self._header.sectionSize(0)
-        self._header.resizeSection(0, max(_NAME_PX, self._header.width() - others_px))
+        header = self._header
+        shown = [number for number in range(header.count()) if not header.isSectionHidden(number)]
+        spare_px = header.width() - header.length()
+        if spare_px < 0:
+            header.resizeSection(0, max(_NAME_PX, header.sectionSize(0) + spare_px))
+        for number in shown if spare_px > 0 else ():
+            header.resizeSection(number, header.sectionSize(number) + spare_px // len(shown))
 
     def _show_choice(self) -> None:
         number = self.current_row
