@@ -18,6 +18,7 @@ def start_in_background(module: str, *arguments: str) -> "subprocess.Popen[str]"
         bufsize=1,
         encoding="utf-8",
         errors="replace",
-        start_new_session=True,
+        # Not a session of its own: Linux would give that a full share of the CPU, however low its priority.
+        process_group=0,
         creationflags=flags,
     )

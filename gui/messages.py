@@ -27,7 +27,7 @@ _WHAT = (
     "a sign of life each day. The window need not be open. Changes apply at once, also to a running test."
 )
 _ADDRESSES = (
-    "An Apprise address, such as mailtos://USER:PASSWORD@example.org or ntfys://ntfy.example.org/TOPIC. "
+    "An Apprise address, such as mailtos://USER:PASSWORD@example.org or ntfys://example.org/TOPIC.\n"
     "It is kept in your own settings, and never with a test."
 )
 _LIMITS = (
@@ -44,7 +44,7 @@ class MessagesDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Messages")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(680)
+        self.setFixedWidth(700)
         self.addresses, self.limits = QListWidget(), QListWidget()
         self.address, self.limit = QLineEdit(), QLineEdit()
         self.address.setEchoMode(QLineEdit.EchoMode.Password)
@@ -66,6 +66,7 @@ class MessagesDialog(QDialog):
         self._timer.timeout.connect(self._collect)
         self._lay_out()
         self._change(lambda settings: settings)
+        self.address.setFocus()
         self.address.returnPressed.connect(self.add_address.click)
         self.limit.returnPressed.connect(self.add_limit.click)
         self.wait_min.valueChanged.connect(lambda wait: self._change(lambda s: replace(s, wait_min=wait)))
@@ -173,3 +174,6 @@ class MessagesDialog(QDialog):
 
     def _tell(self, text: str) -> None:
         say(self.outcome, breakable(text))
+        if layout := self.layout():
+            layout.invalidate()
+            self.setMinimumHeight(layout.totalHeightForWidth(self.width()))

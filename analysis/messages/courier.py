@@ -20,7 +20,7 @@ from .settings import MessageSettings, address_label, load_settings
 
 # How long it goes on trying after the runner has ended.
 _LINGER_S = 3600
-_LOOK_EVERY_S = 1.0
+_LOOK_EVERY_S, _SOON_S = 1.0, 0.1
 _RUNNER_DIED = (
     "The runner has ended unasked, so nothing is being measured. Nothing saved is lost, "
     "and the same command continues the run."
@@ -47,7 +47,7 @@ class Courier:
             self._follow_settings(may_start=until_s is None)
             if has_ended:
                 until_s = until_s or time.monotonic() + _LINGER_S
-                time.sleep(0.05)
+                time.sleep(_SOON_S)
             else:
                 with self._news:
                     self._news.wait_for(lambda: self._has_ended, _LOOK_EVERY_S)
@@ -96,7 +96,7 @@ class Courier:
                 return
             with self._news:
                 if posted_s is self._posted_s:
-                    self._news.wait(_LOOK_EVERY_S if is_done else 0.1)
+                    self._news.wait(_LOOK_EVERY_S if is_done else _SOON_S)
 
     def _warn(self, address: str, text: str) -> None:
         addresses = self._settings.addresses

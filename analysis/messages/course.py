@@ -7,7 +7,7 @@ from datetime import datetime
 from ...acquisition import Prompt, Run, Status, events
 from ..verdicts import Verdicts
 from .limits import PERIODS_S
-from .message import Message
+from .message import Message, local_time
 from .news import standing
 
 # After a fault nothing is measured until somebody comes.
@@ -48,6 +48,8 @@ def signs_of_life(run: Run, verdicts: Verdicts | None, status: Status, days: ran
             )
         if status.state in ("paused", "prompting"):
             said.append(f"{status.activity}.")
+        if times := [each.time_utc for each in (*run.sweeps[-1:], *run.recordings[-1:]) if each.time_utc]:
+            said.append(f"The last measurement was at {local_time(max(map(_seconds, times)))}.")
         values = status.readings
         if readings := [
             f"{c.name} {c.spoken(values[c.name])}" for c in run.reading_channels if c.name in values

@@ -37,10 +37,14 @@ def letter(run: RunLabel, messages: Sequence[Message], posted_s: float) -> tuple
     else:
         heading, paragraphs = _summed_up(messages)
     if time.time() - posted_s > _LATE_AFTER_S:
-        paragraphs.append(f"Delayed since {time.strftime('%a %d %b %H:%M %Z', time.localtime(posted_s))}.")
-    body = "\n\n".join([run.name, *paragraphs])
+        paragraphs.append(f"Delayed since {local_time(posted_s)}.")
+    body = "\n\n".join([run.name, *paragraphs]).encode(errors="replace").decode()
     # Chat services would call up whoever "@everyone" names.
     return f"{'SIMULATED ' * run.simulated}Loadstep: {heading}", re.sub(r"@(?=\S)", "@\u200b", body)
+
+
+def local_time(time_s: float) -> str:
+    return time.strftime("%H:%M %Z on %a %d %b", time.localtime(time_s))
 
 
 def _summed_up(messages: Sequence[Message]) -> tuple[str, list[str]]:

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat
+from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat, OverflowMode
 
 from ...acquisition.errors import InputError
 
@@ -27,6 +27,9 @@ def service_at(address: str) -> NotifyBase:
         )
     # Apprise reports an optional service's failure as a success.
     service.optional = False
+    # A service that refused a long message would never get those behind it.
+    if service.overflow_mode == OverflowMode.UPSTREAM:
+        service.overflow_mode = OverflowMode.SPLIT
     return service
 
 

@@ -1,7 +1,11 @@
 import time
 
+import pytest
+
 from loadstep.analysis.messages.delivery import BURST, FLOOD_INTERVAL_S, Delivery, Receipts
 from loadstep.analysis.messages.message import Message, RunLabel, letter
+from loadstep.analysis.messages.sending import send
+from tests.inboxes import mail_inbox, web_inbox
 
 RUN = RunLabel("id", "Beam (run.h5)", simulated=False)
 
@@ -67,3 +71,15 @@ def test_a_late_letter_says_so_and_calls_nobody_up():
     _, body = letter(RUN, [Message("key", "Fault", "Sensor @everyone")], time.time() - 3600)
     assert "Delayed since" in body
     assert "@everyone" not in body
+
+
+# Apprise's own, as it loads its plugins.
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_users_text_stays_text_and_a_long_one_is_split():
+    text = "<b>B3</b> :smile: C:\\new"
+    with web_inbox() as web, mail_inbox() as mail:
+        assert send(f"{mail.address}&format=html", "Title", text) is None
+        assert send(f"{web.address}&emojis=yes", "Title", text + " word" * 8000) is None
+    assert "&lt;b&gt;B3&lt;/b&gt;" in mail.letters[0][1]
+    assert web.letters[0][1].startswith(text)
+    assert (len(web.letters), sum(body.count("word") for _, body in web.letters)) == (2, 8000)
