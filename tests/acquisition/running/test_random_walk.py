@@ -61,6 +61,7 @@ class ModelStep:
     reached_kn: float | None = None
     # The load that it is compared under; None is unloaded.
     under: float | None = None
+    follows_a_closed_step: bool = False
 
 
 class Model:
@@ -83,6 +84,7 @@ class Model:
         self.is_closed = False
         # The sequences of quick looks; steps that were cut short; and steps with a retake or a skip.
         self.looks, self.cut_short, self.disturbed = set(), set(), set()
+        self.ended_at, self.has_undone = set(), False
 
     @property
     def known(self):
@@ -97,7 +99,17 @@ class Model:
         step.under = (step.load_kn or before or "unknown") if step.held else None
         self.steps.append(step)
         self.retired -= set(step.renews)
-        self.is_closed = False
+        step.follows_a_closed_step, self.is_closed, self.has_undone = self.is_closed, False, False
+
+    def undo(self):
+        step = self.steps.pop()
+        self.sweeps = {key: value for key, value in self.sweeps.items() if key[0] != step.name}
+        self.recorded = {key for key in self.recorded if key[0] != step.name}
+        self.cut_short.discard(step.name)
+        self.dropped |= {step.name} & self.ended_at
+        step.reached_kn, self.is_closed, self.has_undone = None, step.follows_a_closed_step, step.name
+        again = "" if step.name in self.ended_at else ", and ask for that step again"
+        return f"Set aside all that was measured as step {step.name}{again}? Nothing is deleted."
 
     def is_measured(self, sensor):
         idle = self.retired.union(*(step.renews for step in self.upcoming))
@@ -156,6 +168,7 @@ class Model:
 
     def end(self):
         self.dropped |= {step.name for step in self.upcoming}
+        self.ended_at.add(self.steps[-1].name)
         self.is_closed = True
         return True
 
@@ -281,10 +294,14 @@ class Walker(Attendant):
         pick, model = self.rng.choice, self.model
         sensor, patch = pick(model.patches + ACCELEROMETERS), pick(model.patches)
         step = pick([each.name for each in model.steps] or [""])
+        if model.steps and not (model.has_undone or model.steps[-1].renews) and self.rng.random() < 0.15:
+            self.acts_left -= 1
+            return Request("undo", confirmed=model.undo()), True
+        restorable = sorted(model.retired | model.dropped - {model.has_undone})
         acts = [
             ("note", {"notes": pick(NAMES)}),
             ("retire", {"sensor": sensor}),
-            *[("restore", {"name": pick([*sorted(model.retired | model.dropped), "nothing"])})] * 2,
+            *[("restore", {"name": pick([*restorable, "nothing"])})] * 2,
             ("retake", {"sensor": sensor}),
             ("baseline", {"sensor": sensor}),
             ("add", {"name": pick(NAMES), "load_kn": pick(["10", "15"]), "hold": pick(["yes", "no"])}),
