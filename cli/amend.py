@@ -72,7 +72,7 @@ def amend(
     """Correct a run by a logged entry. Nothing is overwritten."""
     from ..acquisition import InputError, Request
     from ..acquisition.running import UnconfirmedError, amend_run
-    from .mirror_report import renew_mirror_report
+    from ..analysis.mirror_report import renew_mirror_report
 
     details = {"operator": operator, "specimen": specimen, "project": project}
     details |= {"name": field[0], "text": field[1]} if field else {}

@@ -9,9 +9,9 @@ import typer
 
 from ..acquisition import InputError, Status
 from ..analysis.messages import Notifier
+from ..analysis.mirror_report import MirrorReport
 from ..instruments import InstrumentError
 from .commentary import Commentary
-from .mirror_report import MirrorReport
 from .terminal import Terminal
 
 

@@ -8,11 +8,12 @@ from PyQt6.QtGui import QAction
 from PyQt6.QtWidgets import QMenu, QWidget
 
 from ...acquisition import ACTIONS, Choice, Request, Status
-from ...acquisition.running import RENAME, WITHDRAW, amend_run
+from ...acquisition.running import RENAME, WITHDRAW
 from ..following.follower import Follower
 from ..widgets import confirm
 from .forms import CONSEQUENCES, ChoiceDialog
 from .jobs import YES, Job
+from .work import amend
 
 _CHOICES = ACTIONS | {RENAME.key: RENAME, WITHDRAW.key: WITHDRAW}
 # The menu, group by group.
@@ -127,7 +128,7 @@ class Acts(QObject):
             self._take_back(request, "The last change is still being saved. Try again in a moment.")
         else:
             self.told.emit("Saving the change…", False)
-            self.job.start(partial(amend_run, self._follower.path, request), ended)
+            self.job.start(partial(amend, self._follower.path, request), ended)
 
     def _ask(self, request: Request, question: str) -> None:
         yes = "Set it aside" if request.action == "undo" else YES

@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from ...acquisition import InputError
+from ...acquisition import InputError, Request
 
 Confirm = Callable[[str], bool]
 # It is called with `confirm=`, and returns what to tell the user.
@@ -30,6 +30,16 @@ def serve(connection: Connection, work: Work) -> None:
         except (InputError, OSError) as error:
             outcome = "refused", str(error)
         connection.send(outcome)
+
+
+def amend(run: Path, request: Request, confirm: Confirm) -> str:
+    """As `loadstep amend`."""
+    from ...acquisition.running import amend_run
+    from ...analysis.mirror_report import renew_mirror_report
+
+    text = amend_run(run, request, confirm)
+    renew_mirror_report(run)
+    return text
 
 
 def import_into(sources: Sequence[Path], out: Path, values: Mapping[str, Any], confirm: Confirm) -> str:

@@ -9,9 +9,10 @@ import pytest
 
 from loadstep.acquisition import Request, RunnerLink, open_run
 from loadstep.acquisition.running import Site, run_plan
+from loadstep.analysis import mirror_report
 from loadstep.analysis.messages import settings_path
 from loadstep.analysis.verdicts import Judge, finding_at
-from loadstep.cli import commentary, mirror_report
+from loadstep.cli import commentary
 from loadstep.cli.unattended import ReportingTerminal
 from loadstep.experiments.laboratory import SimulatedSite
 from loadstep.instruments import InstrumentError

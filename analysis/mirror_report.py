@@ -105,7 +105,7 @@ def renew_mirror_report(path: Path) -> None:
 
 def write_mirror_report(path: Path) -> None:
     """A reader sees the old report or the new, and never part of one."""
-    from ..analysis import write_report
+    from .report import write_report
 
     # One at a time, so that an older report cannot replace a newer.
     with FileLock(path.with_name(f"{path.name}.cache") / "report.lock"):
