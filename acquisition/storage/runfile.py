@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self
@@ -41,6 +42,8 @@ class Index:
     signature: Signature
     # The frequencies that have been read so far, by their checksum.
     grids: dict[int, Any] = field(default_factory=dict)
+    # Where the datasets that have been read so far begin in the file of this `signature`, by group and name.
+    offsets: dict[tuple[str, str], int | None] = field(default_factory=dict)
 
 
 class RunFile:
@@ -48,11 +51,9 @@ class RunFile:
 
     def __init__(self, path: Path, source: Any = None) -> None:
         self._path = path
-        with contextlib.ExitStack() as stack:
-            # Through a Python file, HDF5 takes no lock and shares nothing with the user's own h5py handles.
-            self._source = source or stack.enter_context(path.open("rb", buffering=0))
-            self._file: Any = stack.enter_context(h5py.File(self._source, "r"))
-            self._exits = stack.pop_all()
+        self._exits = contextlib.ExitStack()
+        # Through a Python file, HDF5 takes no lock and shares nothing with the user's own h5py handles.
+        self._source = source or self._exits.enter_context(path.open("rb", buffering=0))
         self._datasets: dict[tuple[str, str], Any] = {}
 
     def __enter__(self) -> Self:
@@ -60,6 +61,11 @@ class RunFile:
 
     def __exit__(self, *_: object) -> None:
         self._exits.close()
+
+    @cached_property
+    def _file(self) -> Any:
+        """Opening it takes longer than reading a sweep whose offset is known."""
+        return self._exits.enter_context(h5py.File(self._source, "r"))
 
     def index(self, known: Index | None = None) -> Index:
         signature = signature_of(os.fstat(self._source.fileno()))
@@ -72,7 +78,7 @@ class RunFile:
             )
         run_id, last_sequence = attributes["run_id"], int(attributes["last_sequence"])
         if known and (known.run_id, known.last_sequence) == (run_id, last_sequence):
-            return replace(known, signature=signature)
+            return replace(known, signature=signature, offsets={})
         records = self._file["records"]
         lines = records["header"][:].tolist()
         if checksum(lines) != records.attrs["crc32"]:
@@ -85,7 +91,7 @@ class RunFile:
     def arrays(self, header: Header, index: Index) -> Arrays:
         try:
             group, row = index.locations[header["sequence"]]
-            arrays = self._unverified(header, group, row)
+            arrays = self._unverified(header, index, group, row)
         except (KeyError, IndexError, OverflowError) as error:
             raise DamagedRecordError(header["sequence"]) from error
         if checksum(arrays.values()) != header["crc32"]:
@@ -94,7 +100,7 @@ class RunFile:
             arrays["frequency_hz"] = self._frequency_hz(group, header, index)
         return arrays
 
-    def _unverified(self, header: Header, group: str, row: int) -> Arrays:
+    def _unverified(self, header: Header, index: Index, group: str, row: int) -> Arrays:
         match header["kind"]:
             case "block":
                 samples = self._dataset(group, "samples")[
@@ -106,20 +112,21 @@ class RunFile:
             case "readings":
                 names = ["time_s", *(f"values/{group_name(name)}" for name in header["channels"])]
                 return {
-                    "rows": np.stack([self._doubles(group, name, row, header["count"]) for name in names])
+                    "rows": np.stack([self._doubles(index, group, name, row, header["count"]) for name in names])
                 }
         points = header["points"]
-        arrays = {name: self._doubles(group, name, row * points, points) for name in header["quantities"]}
+        arrays = {name: self._doubles(index, group, name, row * points, points) for name in header["quantities"]}
         if "measured_points" in header:
             arrays["is_measured"] = self._dataset(group, "is_measured")[row]
         return arrays
 
-    def _doubles(self, group: str, name: str, first: int, count: int) -> Any:
+    def _doubles(self, index: Index, group: str, name: str, first: int, count: int) -> Any:
         """A stretch of a dataset of one dimension, or a whole row of one of two."""
-        dataset = self._dataset(group, name)
-        offset = dataset.id.get_offset()
-        if offset is None:
+        if (group, name) not in index.offsets:
+            index.offsets[group, name] = self._dataset(group, name).id.get_offset()
+        if (offset := index.offsets[group, name]) is None:
             # Its owner has compressed the file.
+            dataset = self._dataset(group, name)
             return dataset[first : first + count] if dataset.ndim == 1 else dataset[first // count]
         # Twice as fast as asking HDF5, and the checksum shows that these are the right bytes.
         values = np.empty(count, "<f8")
