@@ -11,11 +11,14 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import psutil
 
-from ..acquisition import Run, open_run
+from .. import acquisition
+
+if TYPE_CHECKING:
+    from ..acquisition import Run
 
 Result = TypeVar("Result")
 
@@ -25,11 +28,16 @@ _workers: ContextVar[Sequence["_Worker"]] = ContextVar("workers", default=())
 
 
 @contextlib.contextmanager
-def using_other_cores() -> Iterator[None]:
-    """Within it, a large analysis starts processes. A script needs `if __name__ == "__main__"` round it."""
+def using_other_cores(at_once: bool = False) -> Iterator[None]:
+    """Within it, a large analysis starts processes. A script needs `if __name__ == "__main__"` round it.
+
+    With `at_once`, one of them loads the detectors straight away, while the caller loads its own.
+    """
     core_count = psutil.cpu_count(logical=False) or 1
     workers = [_Worker() for _ in range(min(core_count - 1, _MOST_WORKERS))]
     token = _workers.set(workers)
+    if at_once and workers:
+        threading.Thread(target=workers[0].prepare, args=(f"{__package__}.examination",), daemon=True).start()
     try:
         yield
     finally:
@@ -39,8 +47,8 @@ def using_other_cores() -> Iterator[None]:
 
 
 def run_jobs(
-    run: Run,
-    jobs: Sequence[Callable[[Run], Result]],
+    run: "Run",
+    jobs: Sequence[Callable[["Run"], Result]],
     *,
     is_large: bool,
     module: str,
@@ -60,9 +68,8 @@ def run_jobs(
                 yield waiting.popleft()
 
     def feed(worker: _Worker, is_busy: threading.Lock) -> None:
-        with contextlib.suppress(_WorkerError):
-            worker.call(_import, module)
-            with is_busy:
+        if worker.prepare(module):
+            with is_busy, contextlib.suppress(_WorkerError):
                 for index in taken():
                     results[index] = worker.call(_run_job, jobs[index], str(run.path), fingerprint)
 
@@ -97,6 +104,14 @@ class _Worker:
         self._process: Any = None
         self._is_closed = False
         self._calling, self._starting = threading.Lock(), threading.Lock()
+
+    def prepare(self, module: str) -> bool:
+        """Has it import `module`, and says whether it could."""
+        try:
+            self.call(_import, module)
+        except _WorkerError:
+            return False
+        return True
 
     def call(self, function: Callable[..., Result], *arguments: object) -> Result:
         with self._calling:
@@ -138,11 +153,13 @@ def _import(module: str) -> None:
     importlib.import_module(module)
 
 
-def _run_job(job: Callable[[Run], Result], path: str, fingerprint: str) -> Result:
+def _run_job(job: Callable[["Run"], Result], path: str, fingerprint: str) -> Result:
     run = _opened(path)
     if run.fingerprint != fingerprint:
         raise _WorkerError("the run has changed since the analysis began")
     return job(run)
 
 
-_opened = functools.lru_cache(1)(open_run)
+@functools.lru_cache(1)
+def _opened(path: str) -> "Run":
+    return acquisition.open_run(path)

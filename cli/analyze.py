@@ -13,10 +13,11 @@ from .options import RunPath, Seed
 if TYPE_CHECKING:
     from ..acquisition import Run
     from ..analysis import Study
-    from ..analysis.latent import SavedMaps
     from ..analysis.study import Judgement
 
 _MOST_ROWS = 60
+# About 150 sweeps of 7201 points.
+_LARGE_RUN_BYTES = 20_000_000
 
 
 def analyze(
@@ -37,21 +38,26 @@ def analyze(
     raw_latent: RawLatent = False,
 ) -> None:
     """Say whether, where and how surely the structure changed."""
-    from ..acquisition import InputError, open_run
-    from ..analysis import judge_run, result_document, using_other_cores
-    from ..analysis.latent import SavedMaps
-    from .result_text import opening, sections
+    from ..analysis import using_other_cores
 
-    focus, run = focus_of(band_hz, vibration_band_hz, drop_mode_hz), open_run(path)
-    if save_model and (save_model.exists() or not save_model.parent.is_dir()):
-        raise InputError(f"Cannot save the model as {save_model}. Give a new name in an existing folder.")
-    placed = _placed_rows(run, SavedMaps.load(model)) if model else []
-    with using_other_cores():
+    # Before the slow imports, so that another process does its own meanwhile.
+    with using_other_cores(at_once=path.is_file() and path.stat().st_size > _LARGE_RUN_BYTES):
+        from ..acquisition import InputError, open_run
+        from ..analysis import judge_run
+        from .result_text import opening, sections
+
+        focus, run = focus_of(band_hz, vibration_band_hz, drop_mode_hz), open_run(path)
+        if save_model and (save_model.exists() or not save_model.parent.is_dir()):
+            raise InputError(f"Cannot save the model as {save_model}. Give a new name in an existing folder.")
+        placed = _placed_rows(run, model) if model else []
         judgement = judge_run(run, focus)
         if not as_json:
             # The finding does not wait for the autoencoders.
             typer.echo(opening(run, judgement.verdicts))
         study = _study(run, seed, raw_latent, judgement)
+    from ..analysis import result_document
+    from ..analysis.latent import SavedMaps
+
     if save_model:
         SavedMaps.of(run, study.maps.values()).save(save_model)
     document = result_document(run, study) | ({"on_model": placed} if model else {})
@@ -78,8 +84,10 @@ def _study(run: "Run", seed: int, raw_latent: bool, judgement: "Judgement") -> "
         )
 
 
-def _placed_rows(run: "Run", saved: "SavedMaps") -> list[dict[str, Any]]:
-    placements = saved.place(run)
+def _placed_rows(run: "Run", model: Path) -> list[dict[str, Any]]:
+    from ..analysis.latent import SavedMaps
+
+    placements = SavedMaps.load(model).place(run)
     return [
         {"sensor": sweep.sensor, "step": sweep.step, "repeat": sweep.repeat}
         | {"latent": placed.latent, "drift": placed.drift, "cluster": placed.cluster}

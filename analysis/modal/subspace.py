@@ -99,8 +99,11 @@ def _hankel_product(
     blocks = both_ways[np.subtract.outer(left_lags, range(right_count)) + len(covariance) - 1]
     toeplitz = blocks.transpose(0, 2, 1, 3).reshape(len(left_lags) * len(left), -1)
     columns = overhang.shape[2]
-    left_ends, right_ends = left @ overhang[list(left_lags)], right @ overhang[:right_count]
-    return toeplitz - left_ends.reshape(-1, columns) @ right_ends.reshape(-1, columns).T
+    left_ends = (left @ overhang[list(left_lags)]).reshape(-1, columns)
+    # An array times its own transpose takes half as long.
+    is_square = left is right and left_lags == range(right_count)
+    right_ends = left_ends if is_square else (right @ overhang[:right_count]).reshape(-1, columns)
+    return toeplitz - left_ends @ right_ends.T
 
 
 def _solve_lower(triangle: Floats, values: Floats) -> Floats:
