@@ -79,6 +79,7 @@ class MainWindow(QMainWindow):
             "Export…": self._export,
             "Import files…": self._import,
             "Compare runs…": self._compare_runs,
+            "Next specimen like this one…": self._plan_next_specimen,
         }
         self.console = Console(self.follower, runner, self._settings, self._read_only, afterwards)
         self.console.acts.told.connect(self._tell)
@@ -201,6 +202,14 @@ class MainWindow(QMainWindow):
                 runner.plan if runner else timeline.plan_path, follower.path, timeline.simulated
             )
         self._drop_run()
+
+    def _plan_next_specimen(self) -> None:
+        def plan_like(run: Path) -> None:
+            self._drop_run()
+            self.setup.plan_like(run)
+
+        if follower := self.follower:
+            self._leave_run(lambda: plan_like(follower.path))
 
     def _ask_for_run(self) -> None:
         name, _ = QFileDialog.getOpenFileName(self, "Open a run", str(self._last_run or ""), RUN_FILES)

@@ -4,12 +4,15 @@ import subprocess
 import sys
 import time
 
+import h5py
 import psutil
 import pytest
 from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QDesktopServices
 from PyQt6.QtWidgets import QDialog, QMessageBox
 
 from loadstep.acquisition import Request, RunnerLink, open_run
+from tests.gui.setting_up import LOADS_KN, PATCHES_M, saving_as, start_beam_test
 
 PLAN = """
 title = "Two patches"
@@ -131,7 +134,7 @@ def test_a_whole_test_is_driven_from_the_window(qtbot, open_window, wait, prompt
     assert not window.close()
     box = shown(window, QMessageBox)
     assert "The test goes on" in box.text()
-    next(button for button in box.buttons() if button.text() == "Close the window").click()
+    press(box, "Close the window")
     wait(lambda: not window.isVisible())
     assert RunnerLink(out).is_live()
 
@@ -154,6 +157,110 @@ def test_a_whole_test_is_driven_from_the_window(qtbot, open_window, wait, prompt
     assert run.steps[1].notes == "<i>hairline</i> crack"
     assert first_take not in run.sweeps
     assert {"paused", "retake", "stopped", "resumed"} <= {entry.action for entry in run.log}
+
+
+@pytest.fixture
+def work_through(wait, answer):
+    """Answers what the verdicts ask in between, until a question of the wanted kind stands."""
+
+    def until(window, kind, step=None):
+        while True:
+            wait(lambda: window.console.card)
+            asked = window.console.card.prompt
+            if (asked.kind, asked.step) == (kind, step):
+                return window.console.card
+            assert asked.kind == "alarm", asked.text
+            answer(window, "alarm", "next")
+
+    return until
+
+
+def press(box, text):
+    next(button for button in box.buttons() if button.text() == text).click()
+
+
+def test_a_new_operator_needs_the_window_alone(
+    qtbot, open_window, wait, prompt, answer, work_through, tmp_path, monkeypatch, request
+):
+    def type_in(form, **texts):
+        for key, text in texts.items():
+            form.inputs[key].selectAll()
+            qtbot.keyClicks(form.inputs[key], text)
+
+    def has_question():
+        return any(box.isVisible() for box in window.findChildren(QMessageBox))
+
+    window = open_window()
+    out = start_beam_test(window, tmp_path / "B1.toml", wait)
+    link = RunnerLink(out)
+    request.addfinalizer(lambda: link.is_live() and link.request(Request("stop")))
+    type_in(prompt(window, "start").form, temperature_c="21")
+    answer(window, "start", "measure")
+    answer(window, "baseline", "good")
+
+    # Done before the load was applied.
+    type_in(work_through(window, "load", "10kN").form, reached_load_kn="0")
+    answer(window, "load", "measure")
+    work_through(window, "load", "20kN")
+    too_early = {each.sequence for each in open_run(out).sweeps if each.step == "10kN"}
+    wait(window.console.undo.isVisible)
+    window.console.undo.click()
+    wait(has_question)
+    press(shown(window, QMessageBox), "Set it aside")
+    wait(lambda: window.console.card and window.console.card.prompt.step == "10kN")
+    wait(lambda: window.follower.timeline.step_names == ["baseline"])
+    type_in(prompt(window, "load").form, reached_load_kn="10.1 kN")
+    answer(window, "load", "measure")
+
+    # A slip, which is asked about.
+    type_in(work_through(window, "load", "20kN").form, reached_load_kn="202", notes="hairline")
+    answer(window, "load", "measure")
+    assert "Is 202 kN right, for a planned 20 kN?" in prompt(window, "slip").prompt.text
+    answer(window, "slip", "no")
+    type_in(prompt(window, "load").form, reached_load_kn="20,2", **{"peak:Deflection": "0.31 cm"})
+
+    # The window is closed with that half typed.
+    assert not window.close()
+    press(shown(window, QMessageBox), "Close the window")
+    wait(lambda: not window.isVisible())
+    window = open_window()
+    answer(window, "load", "measure")
+    for load_kn in LOADS_KN[2:]:
+        type_in(work_through(window, "load", f"{load_kn}kN").form, reached_load_kn=str(load_kn))
+        answer(window, "load", "measure")
+    work_through(window, "finish")
+    answer(window, "finish", "finish")
+    wait(lambda: window.console.state.text() == "Finished")
+
+    window.console.acts.by_key["correct"].trigger()
+    type_in(shown(window, QDialog).form, step="50kN", reached_load_kn="49.8 kN")
+    shown(window, QDialog).go.click()
+    wait(lambda: "Step 50kN was corrected" in window.message.text())
+    opened = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
+    for text, name in (("Export…", "B1.csv"), ("Write the report…", "B1.html")):
+        with saving_as(tmp_path / name):
+            window.console.afterwards[text].click()
+        wait(lambda: not window.results.command.is_running)
+        assert window.message.text().startswith("Wrote"), window.message.text()
+
+    run = open_run(out)
+    assert (run.state, run.omissions, run.specimen_length_m) == ("finished", [], 3)
+    assert [step.reached_load_kn for step in run.steps] == [None, 10.1, 20.2, 35, 49.8, 65, 80]
+    assert (run.steps[2].notes, run.steps[2].peak_readings) == ("hairline", {"Deflection": 3.1})
+    assert measured(run) == sorted(
+        (step.name, patch, repeat)
+        for step in run.steps
+        for patch in PATCHES_M
+        for repeat in range(3 if step.name == "baseline" else 1)
+    )
+    assert [len(recording.channels) for recording in run.recordings] == [2] * 9
+    with h5py.File(out) as file:
+        kept = {int(n) for group in file["superseded/impedance"].values() for n in group["sequence"]}
+        assert (kept, len(kept), len(file["superseded/vibration"])) == (too_early, 4, 1)
+    assert "49.8" in (tmp_path / "B1_steps.csv").read_text("utf-8")
+    assert [url.fileName() for url in opened] == ["B1.html"]
+    assert "Done was pressed too early" in (tmp_path / "B1.html").read_text("utf-8")
 
 
 def test_a_frozen_and_then_killed_window_costs_nothing(plan, wait):
