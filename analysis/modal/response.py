@@ -94,6 +94,8 @@ def _decimate(signals: Floats) -> Floats:
     """Keeps only what the whole filter saw, so that a free decay stays an exact sum of modes."""
     taps = _low_pass()
     count = signals.shape[1] // DECIMATION - len(taps) // DECIMATION
+    if count <= 0:
+        return signals[:, :0]
     windows = sliding_window_view(signals, len(taps), axis=1)[:, ::DECIMATION]
     return np.einsum("cst,t->cs", windows[:, :count], taps)
 
