@@ -10,11 +10,12 @@ from typing import Any, Self
 
 from pydantic import TypeAdapter, ValidationError
 
+from ..errors import InputError
 from ..geometry import AXES, Position, Specimen
 from ..names import name_key
 from .document import PlanDocument
 from .keys import Section
-from .loads import loads_text
+from .loads import MAX_TYPED_LOADS, loads_text
 from .meters import MeteredKeys
 from .mistakes import Mistake, PlanError
 from .model import Plan
@@ -123,6 +124,10 @@ class PlanDraft(PlanDocument):
         if not self.count("steps"):
             self.insert_entry("steps", 0, {"name": "baseline"})
         steps = self._loaded_steps()
+        if len(steps) > MAX_TYPED_LOADS:
+            raise InputError(
+                f"The plan has over {MAX_TYPED_LOADS} loads. Change them in the table or the text."
+            )
         changes = difflib.SequenceMatcher(None, self.loads_kn, wanted, autojunk=False).get_opcodes()
         # From the end, so that the indices hold.
         for kind, old_start, old_stop, new_start, new_stop in reversed(changes):

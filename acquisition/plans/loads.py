@@ -12,9 +12,11 @@ MAX_TYPED_LOADS = 200
 # A comma between two digits is dealt with apart.
 _SEPARATOR = re.compile(r"(?:[\s;]|,(?!\d)|(?<!\d),|\band\b)+")
 _LOAD = re.compile(r"([+-]?(?:\d+(?:[.,]\d*)?|\.\d+))?([^\W\d_]*)")
-# 1,250 and 1.250,5, and digits set in groups by a narrow space or an apostrophe.
+# 1,250 and 1.250, and digits set in groups by a narrow space or an apostrophe. No test goes from 1 or 2 kN
+# to hundreds in one step, so there a plain space sets off thousands too.
 _THOUSANDS = re.compile(
-    r"(?<![\d.,])[1-9]\d{0,2}(,\d{3}(?![\d,])|\.\d{3},\d|[\xa0\u2009\u202f'’]\d{3}(?!\d))"
+    r"(?<![\d.,])([1-9]\d{0,2}(,\d{3}(?![\d,])|\.\d{3},\d|(\.\d\d0|[\xa0\u2009\u202f'’]\d{3})(?!\d))"
+    r"|[12] \d{3}(?!\d))"
 )
 _HOW = "Put a space between loads and a point before decimals: 10 20 35.5"
 
@@ -47,12 +49,13 @@ def parse_loads_kn(text: str) -> list[float]:
 
 def loads_text(loads_kn: Iterable[float]) -> str:
     """As `parse_loads_kn` reads it."""
-    return " ".join(f"{load_kn:.9f}".rstrip("0").rstrip(".") for load_kn in loads_kn)
+    numbers = [f"{load_kn:.9f}".rstrip("0").rstrip(".") for load_kn in loads_kn]
+    return ("; " if _THOUSANDS.search(" ".join(numbers)) else " ").join(numbers)
 
 
 def _words(text: str) -> list[str]:
     if found := _THOUSANDS.search(text):
-        raise InputError(f"{found[0]} could be a thousand and more, or a decimal. {_HOW}")
+        raise InputError(f"{found[0]} can be read in two ways. Type them like this: 1.25; 250; 1250")
     words = [word for word in _SEPARATOR.split(text) if word]
     with_commas = [word for word in words if "," in word]
     if not with_commas:

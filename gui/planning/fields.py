@@ -96,7 +96,7 @@ class PlanField:
 
     def _shown(self, draft: PlanDraft, value: Any) -> str:
         for label, meant in self.choices_in(draft).items():
-            if str(meant).casefold() == str(value).casefold():
+            if (meant is None) == (value is None) and str(meant).casefold() == str(value).casefold():
                 return label
         if isinstance(value, list | tuple):
             return "; ".join(" ".join(map(str, as_list(point))) for point in value)

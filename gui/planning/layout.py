@@ -73,7 +73,7 @@ TEST = (
     _text("test.operator", "Operator", example="optional"),
     _text(
         "mirror",
-        "Backup folder",
+        "Mirror folder",
         example="optional",
         tip="On a second disk. It gets a copy of the run after each step.",
     ),

@@ -113,10 +113,10 @@ class StepsPage(FormPage):
         try:
             loads_kn, self.complaint = parse_loads_kn(self.loads.text()), ""
         except InputError as error:
-            self.complaint = str(error)
-        else:
-            self.source.edit(lambda draft: draft.set_loads(loads_kn))
+            loads_kn, self.complaint = None, str(error)
         self.source.changed.emit()
+        if loads_kn is not None:
+            self.source.edit(lambda draft: draft.set_loads(loads_kn))
 
 
 class InstrumentsPage(FormPage):

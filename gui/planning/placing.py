@@ -94,7 +94,7 @@ class PlacingDrawing(SpecimenDrawing):
     def _advice(self, sensors: list[Sensor]) -> str:
         draft, table = self._source.draft, self._table
         if not draft.specimen.size_m:
-            return "Give the specimen's size. Its sensors can then be placed by clicking on its drawing."
+            return "Once the specimen has a size it is drawn here, and sensors can be placed by clicking."
         if self._dragged_to is not None:
             return f"To {', '.join(f'{number:g}' for number in coordinates(self._dragged_to))} m"
         if not table:

@@ -244,6 +244,7 @@ def test_a_table_that_is_no_table_is_left_to_the_text():
         ("10kN 20 KN 30", [10, 20, 30]),
         ("500 1500 N", [0.5, 1.5]),
         ("500 N, 2 kN, 1 MN", [0.5, 2, 1000]),
+        ("1; 250; 1.125", [1, 250, 1.125]),
         ("10 −10", [10, -10]),
     ],
 )
@@ -255,7 +256,17 @@ def test_loads_are_read_as_people_type_them(text, loads_kn):
     "text",
     [
         *("10,20", "10,5", "2,5,7,5", "10, 20,35, 50", "2.5 5,10", "10,20,30 40"),
-        *("1,250", "500 1,000", "1.250,5", "1,000,000", "1 000", "1\u202f500", "1'500"),
+        *(
+            "1,250",
+            "500 1,000",
+            "1.250,5",
+            "1,000,000",
+            "500 1.000",
+            "750 1 250",
+            "1 000",
+            "1\u202f500",
+            "1'500",
+        ),
         *("10-50", "10 to 50", "10 20 mm", "5 t", "500 N 2", "kN", "10 kN kN", "nan", "1e999", "9" * 400),
         "1 " * 201,
     ],
@@ -270,7 +281,8 @@ def test_written_loads_are_read_back_in_any_style():
     rng = random.Random(1)
     for _ in range(300):
         loads_kn = [round(rng.uniform(-50, 5000), rng.randrange(3)) for _ in range(rng.randint(2, 8))]
-        words = loads_text(loads_kn).split()
+        assert parse_loads_kn(loads_text([1, 250, *loads_kn])) == [1, 250, *loads_kn]
+        words = [loads_text([load_kn]) for load_kn in loads_kn]
         point, separator = rng.choice([(".", " "), (".", ", "), (".", "\n"), (",", " "), (",", "; ")])
         unit = rng.choice(["", "kN", " kN"])
         assert parse_loads_kn(separator.join(word.replace(".", point) + unit for word in words)) == loads_kn
