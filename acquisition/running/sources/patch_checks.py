@@ -13,6 +13,7 @@ from .source import CheckResult
 # Patches of one type differ by up to the first share, and a pair reads within the second of its sum.
 _SAME_TYPE = 0.25
 _NEAR_THE_SUM = 0.15
+_ON_OFF = {"True": "on", "False": "off", "OFF": "off"}
 
 
 def check_patches(
@@ -64,7 +65,8 @@ def _capacitances(plan: Plan, readings: dict[str, tuple[SpotImpedance, float]]) 
 
 
 def _compensation(state: dict[str, Any]) -> CheckResult:
-    text = ", ".join(f"{key} {value}" for key, value in state.items()) or "none"
+    words = {key.replace("_", " "): _ON_OFF.get(str(value), value) for key, value in state.items()}
+    text = ", ".join(f"{key} {value}" for key, value in words.items()) or "none"
     if state.get("frequencies") == "USER" and any(state.get(kind) for kind in ("open", "short", "load")):
         advice = "It holds only for the sweep that it was taken on. Take it again at the fixed frequencies."
         return CheckResult("warning", "compensation", f"{text}. {advice}")
