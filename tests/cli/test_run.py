@@ -68,7 +68,7 @@ def test_a_run_imports_neither_torch_nor_qt(tmp_path):
     )
     imported = set(re.findall(r"\| +(\w+)$", result.stderr, re.MULTILINE))
     assert "h5py" in imported
-    assert not imported & {"torch", "PyQt6", "sklearn", "pandas"}
+    assert not imported & {"torch", "PyQt6", "sklearn", "pandas", "apprise"}
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="a child there cannot be sent Ctrl-C alone")
