@@ -3,10 +3,11 @@
 from ..clock import now_utc
 from .imports import imports_of, records_to_withdraw
 from .journal import Journal, remove_journal_folder
-from .ledger import STOPPED, Ledger
+from .ledger import Ledger
 from .lock import is_being_written, live_folder
 from .mirror import Mirror, last_original, mirror_path, original_of
 from .opening import extend_run, follow_run, open_writer, versions
+from .placements import STOPPED
 from .plan_versions import plan_version
 from .run import Run, open_run
 from .writer import RunWriter, describe_step

@@ -10,7 +10,8 @@ from ..quantities import QUANTITY_UNITS
 from .ahead import reading_ahead
 from .columns import column, empty_dataset, group_name, storable
 from .durable import DeferredErrorFile
-from .ledger import Ledger, gaps_between, grid_of
+from .headers import gaps_between, grid_of
+from .ledger import Ledger
 from .merge_readings import write_details, write_photos, write_readings
 from .parts import HDF5_1_8, Arrays, Header, checksum
 from .runfile import FORMAT_VERSION, Locations

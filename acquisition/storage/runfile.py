@@ -112,10 +112,14 @@ class RunFile:
             case "readings":
                 names = ["time_s", *(f"values/{group_name(name)}" for name in header["channels"])]
                 return {
-                    "rows": np.stack([self._doubles(index, group, name, row, header["count"]) for name in names])
+                    "rows": np.stack(
+                        [self._doubles(index, group, name, row, header["count"]) for name in names]
+                    )
                 }
         points = header["points"]
-        arrays = {name: self._doubles(index, group, name, row * points, points) for name in header["quantities"]}
+        arrays = {
+            name: self._doubles(index, group, name, row * points, points) for name in header["quantities"]
+        }
         if "measured_points" in header:
             arrays["is_measured"] = self._dataset(group, "is_measured")[row]
         return arrays
