@@ -18,7 +18,7 @@ _THOUSANDS = re.compile(
     r"(?<![\d.,])([1-9]\d{0,2}(,\d{3}(?![\d,])|\.\d{3},\d|(\.\d\d0|[\xa0\u2009\u202f'’]\d{3})(?!\d))"
     r"|[12] \d{3}(?!\d))"
 )
-_HOW = "Put a space between loads and a point before decimals: 10 20 35.5"
+_HOW = "Type them like this: 10 20 35.5"
 
 
 def parse_loads_kn(text: str) -> list[float]:

@@ -153,7 +153,9 @@ class BenchCheck(QWidget):
             return "The check FAILED. Mend what is named below, and check again.", "alarm"
         if outcome.plan_text != self._plan_text:
             return "The plan has changed since this check.", "muted"
-        bench = "The simulated bench" if self._simulated else "The bench"
         if count := len(outcome.subjects("warning")):
-            return f"{bench} works, with {count} warning{'s' * (count > 1)}.", "warning"
-        return f"{bench} is ready.", "good"
+            return (
+                f"Nothing failed, but read the {f'{count} warnings' if count > 1 else 'warning'}.",
+                "warning",
+            )
+        return f"The {'simulated ' * bool(self._simulated)}bench is ready.", "good"

@@ -9,6 +9,7 @@ from PyQt6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
     QLineEdit,
+    QSizePolicy,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableView,
@@ -144,6 +145,8 @@ class EntryTable(QWidget):
         self.view.setModel(self._entries)
         self.view.setItemDelegate(self._editors)
         self.view.setAccessibleName(f"Table of {noun}s")
+        # The table scrolls, so its page must not.
+        self.view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.view.setWordWrap(False)
         self.view.setCornerButtonEnabled(False)
         self.view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
