@@ -39,6 +39,7 @@ from .vibration.findings import RecordingResult, VibrationStudy
 Floats = NDArray[np.floating]
 Integers = NDArray[np.int64]
 VIBRATION_ROW = "Vibration"
+_LONGEST_STEP_LABEL = 10
 _NO_MAPS: Mapping[Any, Any] = {}
 
 
@@ -118,6 +119,13 @@ class Timeline:
     @cached_property
     def step_names(self) -> list[str]:
         return list(self.step_index)
+
+    @cached_property
+    def step_labels(self) -> list[str]:
+        """For an axis: the steps' names or, where those are too long for one, their loads."""
+        if self.loads_kn is None or max(map(len, self.step_names[1:])) <= _LONGEST_STEP_LABEL:
+            return self.step_names
+        return [f"{load_kn:.4g} kN" for load_kn in self.loads_kn.tolist()]
 
     @cached_property
     def loads_kn(self) -> Floats | None:

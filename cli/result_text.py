@@ -3,7 +3,7 @@
 import textwrap
 from typing import Any
 
-from ..acquisition import Run
+from ..acquisition import Run, ordinal
 from ..acquisition.geometry import position_text
 from ..analysis.verdicts import STATUS_LABELS, Verdicts
 from .tables import number, text_table
@@ -56,6 +56,12 @@ def _change(row: Row | None) -> str:
     )
 
 
+def _load(step: Row) -> str:
+    if step["load_kn"] is None and step["planned_load_kn"] is not None:
+        return f"({step['planned_load_kn']:.4g})"
+    return number(step["load_kn"], ".4g")
+
+
 def _step_table(steps: list[Row], most_rows: int) -> str:
     rows = []
     for row in steps:
@@ -65,19 +71,20 @@ def _step_table(steps: list[Row], most_rows: int) -> str:
         rows.append(
             (
                 row["step"],
-                number(row["load_kn"], ".4g"),
+                _load(row),
                 _status(row),
                 row["trend"] or "-",
                 number(row["score"]),
                 _change(signs[0] if signs else None),
-                ", ".join(rank["sensor"] for rank in signs[:3]) or "-",
+                ", ".join(rank["sensor"] for rank in signs[:3])
+                or ("vibration" if row["status"] in _MARKS else "-"),
                 "-" if row["position_m"] is None else position_text(row["position_m"]),
             )
         )
     headings = ("step", "load kN", "status", "trend", "score", "change %", "most changed", "at m")
-    return text_table(
-        "Steps: weather is allowed for, and a score of 1 is the threshold", headings, rows, most_rows
-    )
+    title = "Steps: weather is allowed for, and a score above 1 confirms a change"
+    planned = "; a load in brackets is as planned" * any(row[1].startswith("(") for row in rows)
+    return text_table(title + planned, headings, rows, most_rows)
 
 
 def _drift_table(document: Row, steps: list[str], most_rows: int, raw_latent: bool) -> str:
@@ -114,7 +121,7 @@ def _sweep_table(sweeps: list[Row], most_rows: int) -> str:
     headings = (
         "sensor",
         "step",
-        "repeat",
+        "sweep",
         "RMSD %",
         "CCD",
         "drift %",
@@ -123,7 +130,12 @@ def _sweep_table(sweeps: list[Row], most_rows: int) -> str:
         "score",
         "status",
     )
-    return text_table("Sweeps", headings, rows, most_rows)
+    return text_table(
+        "Sweeps: a state is a cluster on the sensor's latent map, and the baseline's is 0",
+        headings,
+        rows,
+        most_rows,
+    )
 
 
 def _indicator_table(steps: list[Row], most_rows: int) -> str:
@@ -141,7 +153,7 @@ def _indicator_table(steps: list[Row], most_rows: int) -> str:
         )
         for row in steps
     ]
-    title = "Indicators, from 0 to 1 within each sensor (spread between seeds)"
+    title = "Indicators, from 0 to 1 within each sensor, with the spread between seeds in brackets"
     return text_table(
         title, ("sensor", "step", "density", "hull volume", "overlap", "signs of change"), rows, most_rows
     )
@@ -179,7 +191,7 @@ def _mode_table(modes: list[Row], most_rows: int) -> str:
         for mode in modes
     ]
     headings = ("mode", "baseline Hz", "damping %", "latest step", "Hz", "shift %", "damping %")
-    return text_table("Modes (standard error)", headings, rows, most_rows)
+    return text_table("Modes, with the standard error in brackets", headings, rows, most_rows)
 
 
 def _frequency(mode: Row, index: int) -> str:
@@ -193,8 +205,8 @@ def _model_table(placed: list[Row], most_rows: int) -> str:
         for row in placed
     ]
     title = "On the saved model: drift from the earlier run's baseline, in %"
-    return text_table(title, ("sensor", "step", "repeat", "drift", "state"), rows, most_rows)
+    return text_table(title, ("sensor", "step", "sweep", "drift", "state"), rows, most_rows)
 
 
-def _names(row: Row) -> tuple[str, str, int]:
-    return row["sensor"], row["step"], row["repeat"]
+def _names(row: Row) -> tuple[str, str, str]:
+    return row["sensor"], row["step"], ordinal(row["repeat"])

@@ -106,6 +106,7 @@ QFrame[role=prompt] {{ background: {card}; border: 2px solid {accent}; border-ra
 QFrame[role=fault] {{ background: {card}; border: 2px solid {alarm}; border-radius: 8px; }}
 QLabel[role=headline] {{ font-weight: 700; }}
 QLabel[role=large] {{ font-size: 20px; font-weight: 600; }}
+QLabel[role=gist] {{ font-size: 18px; font-weight: 600; }}
 QLabel[role=lead] {{ font-size: 15px; }}
 QLabel[role=title] {{ font-weight: 600; }}
 QLabel[role=muted] {{ color: {muted}; }}

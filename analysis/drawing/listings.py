@@ -59,7 +59,8 @@ def sensor_listing(timeline: Timeline, until_step: int) -> Listing:
             )
             # Accelerometers are judged together, and share a row unless something sets one apart.
             alike.setdefault(cells if kind == "vibration" else name, ([], cells))[0].append(name)
-        rows += [(", ".join(group), *cells) for group, cells in alike.values()]
+        separator = "; " if any("," in name for name in names) else ", "
+        rows += [(separator.join(group), *cells) for group, cells in alike.values()]
     return Listing(("Sensor", "Status", "Trend", "Change (95 % interval)", "Compared with", "Remarks"), rows)
 
 

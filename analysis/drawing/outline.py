@@ -29,6 +29,12 @@ class Outline:
     load_points: tuple[Point, ...]
     region: Box | None
 
+    @property
+    def height_share(self) -> float:
+        """Its height over its width."""
+        (left, bottom), (right, top) = self.body
+        return (top - bottom) / (right - left)
+
 
 def outline_of(
     specimen: Specimen, patches: Sequence[Sensor], accelerometers: Sequence[Sensor], place: Location | None

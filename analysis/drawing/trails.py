@@ -15,7 +15,7 @@ Series = tuple[str, str]
 WeatherSource = Callable[[Series], WeatherModel | None]
 # Three latent values and the drift.
 Point = tuple[float, ...]
-# Sweeps that came during a long fit keep their old places a moment, so that a new one need not wait.
+# Sweeps that came during a long fit keep their old places and move one by one, so no new one waits.
 _PLACED_AT_ONCE = 3
 
 
@@ -81,10 +81,13 @@ class SweepTrails:
         else:
             self._begin(maps, sweeps, step_index)
         self._seen, self._steps = sweeps, step_names
-        self._due += [sweep for sweep in self._unjudged if sweep.sequence in judged]
+        fresh = [sweep for sweep in self._unjudged if sweep.sequence in judged]
         self._unjudged = [sweep for sweep in self._unjudged if sweep.sequence not in judged]
-        self._place(run, self._due[-_PLACED_AT_ONCE:], step_index)
-        del self._due[-_PLACED_AT_ONCE:]
+        self._due += fresh
+        self._new_weather |= {sweep.series for sweep in fresh}
+        count = min(len(fresh), _PLACED_AT_ONCE) or 1
+        self._place(run, self._due[-count:], step_index)
+        del self._due[-count:]
         for series in self._stale:
             found, rows = self._current[series], [*self._later[series].values()]
             table = np.vstack([self._fitted[series], *[rows] * bool(rows)])
@@ -99,6 +102,7 @@ class SweepTrails:
         self._trails: dict[Series, Trail | None] = dict.fromkeys(maps)
         self._unjudged: list[Sweep] = []
         self._due: list[Sweep] = []
+        self._new_weather: set[Series] = set()
         own: dict[Series, list[Sweep]] = {series: [] for series in maps}
         for sweep in sweeps:
             own.get(sweep.series, []).append(sweep)
@@ -117,9 +121,11 @@ class SweepTrails:
         self._placed = {n: row[1:] for rows in self._later.values() for n, row in rows.items()}
 
     def _place(self, run: Run, sweeps: Sequence[Sweep], step_index: Mapping[str, int]) -> None:
-        for series in {sweep.series for sweep in sweeps}:
+        touched = {sweep.series for sweep in sweeps}
+        for series in touched & self._new_weather:
             self._current[series] = self._current[series].with_weather(self._weather_of(series))
-            self._stale.add(series)
+        self._new_weather -= touched
+        self._stale |= touched
         for sweep in sweeps:
             (latent,), (drift,) = self._current[sweep.series].foresee(run.spectra([sweep]))
             if np.isfinite(drift):

@@ -18,6 +18,7 @@ from .limits import Limits
 from .results import (
     Finding,
     Gap,
+    Headline,
     KindVerdict,
     MeasurementVerdict,
     Place,
@@ -40,6 +41,7 @@ __all__ = [
     "Finding",
     "Focus",
     "Gap",
+    "Headline",
     "Judge",
     "Kind",
     "KindVerdict",

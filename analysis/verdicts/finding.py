@@ -1,15 +1,16 @@
-"""The whole test in a headline and a few sentences."""
+"""The whole test in a few sentences."""
 
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
-from ...acquisition.geometry import position_text
 from .decide import Status, combine
 from .evidence import Kind
-from .results import Finding, Gap, KindVerdict, StepVerdict, Verdicts
+from .headline import headline_of
+from .results import Finding, Headline, KindVerdict, StepVerdict, Verdicts
 from .shortfalls import Shortfall
 from .weighing import MEASUREMENTS
 from .wording import (
+    NOT_PLACED,
     comparisons,
     counted,
     gap_sentences,
@@ -38,21 +39,28 @@ def finding_at(verdicts: Verdicts, step: str) -> Finding:
 
 def finding_of(steps: Sequence[StepVerdict], shortfalls: Sequence[Shortfall] = ()) -> Finding:
     said = [shortfall.sentence for shortfall in shortfalls]
-    brief = next((shortfall.brief for shortfall in shortfalls if shortfall.brief), None)
     if not steps:
-        return Finding("no_verdict", "Nothing measured yet", sentences(["Nothing was measured.", *said]))
+        return Finding(
+            "no_verdict", Headline("Nothing measured yet"), sentences(["Nothing was measured.", *said])
+        )
     last = steps[-1]
     gaps = [gap for step in steps for gap in step.gaps if gap.is_lasting or step is last]
     status = combine([last.test_status], bool(shortfalls))
     news, quiet, by_kind = [], [], dict[Kind, str]()
-    for kind in MEASUREMENTS:
-        if told := [(step, step.kinds[kind]) for step in steps if kind in step.kinds]:
-            story = _story(kind, told)
-            (news if story else quiet).append(words := story or _quiet(kind, told))
-            by_kind[kind] = sentences([words, *gap_sentences(gap for gap in gaps if gap.kind == kind)])
+    told: dict[Kind, Told] = {
+        kind: [(step, step.kinds[kind]) for step in steps if kind in step.kinds] for kind in MEASUREMENTS
+    }
+    # Whichever kind of sensor saw the change first tells of it first.
+    first = next((step for step in steps if step.status == "changed"), last)
+    leaders: list[Kind] = [kind for kind, verdict in first.kinds.items() if verdict.status == "changed"]
+    kinds: list[Kind] = [*leaders, *(kind for kind in told if told[kind] and kind not in leaders)]
+    for kind in kinds:
+        story = _story(kind, told[kind], is_first=kind in leaders)
+        (news if story else quiet).append(words := story or _quiet(kind, told[kind]))
+        by_kind[kind] = sentences([words, *gap_sentences(gap for gap in gaps if gap.kind == kind)])
     opening = [*news, *quiet] if news else [_quiet_opening(status, steps)]
     text = sentences([*opening, *gap_sentences(gaps), *said, *_notes(steps)])
-    return Finding(status, _headline(status, steps, gaps, brief), text, by_kind)
+    return Finding(status, headline_of(status, last, gaps, shortfalls), text, by_kind)
 
 
 def _quiet_opening(status: Status, steps: Sequence[StepVerdict]) -> str:
@@ -87,11 +95,11 @@ def _quiet(kind: Kind, told: Told) -> str:
     return f"No change shows in{scope} {subject}, up to step {judged[-1].step}."
 
 
-def _story(kind: Kind, told: Told) -> str | None:
+def _story(kind: Kind, told: Told, is_first: bool) -> str | None:
     """None where this kind of sensor has nothing to report."""
     changed = [(step, verdict) for step, verdict in told if verdict.status == "changed"]
     if changed:
-        return sentences(_story_of_change(kind, told, changed))
+        return sentences(_story_of_change(kind, told, changed, is_first))
     uncalibrated = [
         (step, verdict)
         for step, verdict in told
@@ -107,20 +115,27 @@ def _story(kind: Kind, told: Told) -> str | None:
     return f"At step {step.step}, {sign[0].lower()}{sign[1:]}"
 
 
-def _story_of_change(kind: Kind, told: Told, changed: Told) -> list[str | None]:
+def _story_of_change(kind: Kind, told: Told, changed: Told, is_first: bool) -> list[str | None]:
     (first_step, first), (last_step, last) = changed[0], told[-1]
-    subject = "A change was first found" if kind == "impedance" else "The vibration first changed"
-    parts: list[str | None] = [f"{subject} at {_named(first_step)}, {where(first)}."]
+    subject = "A change was first found" if is_first else "The patches first showed a change"
+    subject = subject if kind == "impedance" else "The vibration first changed"
+    parts: list[str | None] = [f"{subject} at {_named(first_step)}{_place_clause(first)}."]
     lasting = list(takewhile(lambda pair: pair[1].status == "changed", reversed(told)))
     if not lasting:
         parts.append(f"It lasted until step {changed[-1][0].step}, and later measurements rule it out.")
         return [*parts, sign_sentence(last) if last.status == "unconfirmed" else None]
-    if last_step is not first_step:
-        parts.append(f"At {_named(last_step)} it is {where(last)}.")
-    parts += state_of_change(last)
+    is_later = last_step is not first_step
+    if has_moved := is_later and where(last) not in (where(first), NOT_PLACED):
+        parts.append(f"At {_named(last_step)} it is {where(last, 'largest')}.")
+    parts += state_of_change(last, _named(last_step) if is_later and not has_moved else None)
     if lasting[-1][0] is not first_step:
         parts.append(f"It came and went, and has stayed since step {lasting[-1][0].step}.")
     return [*parts, _jumps(changed[:-1]), *comparisons(last.sensors)]
+
+
+def _place_clause(verdict: KindVerdict) -> str:
+    place = where(verdict, "largest")
+    return "" if place == NOT_PLACED else f", {place}"
 
 
 def _jumps(changed: Told) -> str | None:
@@ -133,7 +148,7 @@ def _jumps(changed: Told) -> str | None:
     largest = set(sorted(rises, key=lambda name: -rises[name])[:_MOST_JUMPS])
     names = listed("step", [name for name in rises if name in largest]) if rises else None
     how_often = f" {len(rises)} times, most" if len(rises) > _MOST_JUMPS else ""
-    return names and f"Before that it jumped{how_often} at {names}."
+    return names and f"Earlier it jumped{how_often} at {names}."
 
 
 def _size_percent(verdict: KindVerdict) -> float:
@@ -153,7 +168,8 @@ def _uncalibrated_story(kind: Kind, told: Told) -> str:
         order = ", ".join(
             f"{step.step} {percent(size)}" for step, _, size in sorted(shown, key=lambda r: r[2])
         )
-        parts.append(f"The change {'grows from step to step' if grows else 'rises and falls'}: {order}.")
+        course = "grows from step to step" if grows else "rises and falls. From least to most, it is"
+        parts.append(f"The change {course}: {order}.")
     if sizes:
         step, verdict, size = max(sizes, key=lambda row: row[2])
         evidence = verdict.sensors[0].evidence
@@ -175,56 +191,3 @@ def _notes(steps: Sequence[StepVerdict]) -> list[str]:
     notes = list(dict.fromkeys(note for step in (steps[0], *reversed(steps)) for note in step.notes))
     extra = len(notes) - _MOST_NOTES
     return notes if extra < 2 else [*notes[:_MOST_NOTES], f"The steps have {extra} more notes."]
-
-
-def _headline(status: Status, steps: Sequence[StepVerdict], gaps: Sequence[Gap], brief: str | None) -> str:
-    last = steps[-1]
-    if status == "changed":
-        words = _headline_of_change(last)
-    elif status == "unconfirmed":
-        leader = next(kind for kind in last.kinds.values() if kind.status == "unconfirmed").sensors[0]
-        words = "Possible change " + (
-            f"at sensor {leader.sensor}" if leader.kind == "impedance" else "in vibration"
-        )
-    elif status == "partial":
-        words = "Measuring" if last.is_under_way and not brief else "Partial verdict"
-    else:
-        words = {"unchanged": "No change", "baseline": "Baseline", "no_verdict": "No verdict"}[status]
-    scope = brief or _scope(last, gaps, status)
-    return f"{words} ({scope})" if scope else words
-
-
-def _headline_of_change(step: StepVerdict) -> str:
-    changed = [verdict for verdict in step.kinds.values() if verdict.status == "changed"]
-    if not changed:
-        return "Earlier change, gone now"
-    leader, place, between = changed[0].sensors[0], step.place, step.between
-    if leader.kind == "vibration":
-        words = "Change in vibration" + (" between {} and {}".format(*between) if between else "")
-    elif place:
-        words = f"Change at {position_text(place.position_m)} m, near sensor {place.sensor}"
-    else:
-        words = f"Change near sensor {leader.sensor}"
-    if step.trend is None or (step.is_under_way and step.trend == "stable"):
-        return words
-    # The trend is the step's gravest, and need not be that of the largest change.
-    named = place.sensor if place else leader.sensor
-    movers = [s for kind in step.kinds.values() for s in kind.sensors if s.trend == step.trend]
-    if step.trend == "stable" or any(s.sensor in (named, leader.sensor) for s in movers):
-        return f"{words}: {step.trend}"
-    mover = f"at sensor {movers[0].sensor}" if movers[0].kind == "impedance" else "in vibration"
-    return f"{words}: {step.trend} {mover}"
-
-
-def _scope(step: StepVerdict, gaps: Sequence[Gap], status: Status) -> str | None:
-    """How much of the latest step the headline rests on, where that is not all of it."""
-    sensors = [sensor for kind in step.kinds.values() for sensor in kind.sensors]
-    expected = {
-        gap.sensor
-        for gap in step.gaps
-        if gap.step == step.step and gap.cause in ("pending", "omitted", "flaw")
-    }
-    judged = {sensor.sensor for sensor in sensors if sensor.is_judged}
-    if expected - judged and status != "baseline":
-        return f"{len(judged)} of {len(judged | expected)} judged"
-    return "uncalibrated" if any(gap.cause == "uncalibrated" for gap in gaps) else None

@@ -162,14 +162,32 @@ class StepVerdict:
 
 
 @dataclass(frozen=True)
+class Headline:
+    """The test at a glance, such as "Change growing at 70 kN" and "1.2 %, near sensor 4"."""
+
+    lead: str
+    gist: str = ""
+    # Of a confirmed change that still stands.
+    trend: Trend | None = None
+    change_percent: float | None = None
+    # As the operator reported.
+    has_failed: bool = False
+
+
+@dataclass(frozen=True)
 class Finding:
     """The whole test up to some step: its status, that in a few words, and the story in sentences."""
 
     status: Status
-    headline: str
+    glance: Headline
     text: str
     # The same story for each kind of sensor alone.
     by_kind: dict[Kind, str] = field(default_factory=dict)
+
+    @property
+    def headline(self) -> str:
+        """`glance` as one line."""
+        return "; ".join(filter(None, (self.glance.lead, self.glance.gist)))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ class Shortfall:
     sentence: str
     # For the headline.
     brief: str | None = None
+    is_failure: bool = False
 
 
 _INTERRUPTIONS: dict[Activity, Shortfall] = {
@@ -40,7 +41,11 @@ def _reported_by_operator(run: Run) -> list[Shortfall]:
     found = []
     if run.has_failed:
         load = "" if run.failure_load_kn is None else f" at {run.failure_load_kn:g} kN"
-        found.append(Shortfall(f"The operator reported that the specimen failed{load}.", f"failed{load}"))
+        found.append(
+            Shortfall(
+                f"The operator reported that the specimen failed{load}.", f"Failed{load}", is_failure=True
+            )
+        )
     closed = {entry.event.closes for entry in run.log if isinstance(entry.event, events.StateChanged)}
     if run.steps and run.steps[-1].name in closed:
         sentence = f"The operator reported that the specimen has changed since step {run.steps[-1].name}."

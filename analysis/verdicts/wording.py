@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ...acquisition import Omission
+from ...acquisition import Omission, ordinal
 from ...acquisition.geometry import position_text
 from .decide import SIGNS, Status, Trend, confirms
 from .evidence import Estimate, Evidence, Kind
@@ -26,6 +26,7 @@ _OMISSIONS = {
     "retired": "retired",
     "missing": "not measured",
 }
+NOT_PLACED = "not placed"
 _MOST_NAMES = 12
 _MOST_GAP_SENTENCES = 6
 
@@ -68,7 +69,8 @@ def baseline_notes(evidence: Evidence[Any], repeat: int) -> list[str]:
     noun = MEASUREMENT_NOUNS[evidence.kind]
     owner = f" of sensor {evidence.sensors[0]}" if evidence.kind == "impedance" else ""
     if evidence.flaw:
-        return [f"Baseline {noun} {repeat}{owner} at step {evidence.step} is left out: {evidence.flaw}."]
+        which = f"The {ordinal(repeat)} baseline {noun}{owner} at step {evidence.step}"
+        return [f"{which} is left out: {evidence.flaw}."]
     return [f"In the baseline{owner}, {reason}." for reason in evidence.blind_spots]
 
 
@@ -126,7 +128,7 @@ def _uncalibrated(evidence: Evidence[Any], status: Status, since: str) -> str:
 def growth_sentence(evidence: Evidence[Any], trend: Trend | None) -> str | None:
     growth = evidence.growth_percent_per_step
     if trend == "jumped":
-        return f"It jumped since step {evidence.previous_step}."
+        return f"It has jumped since step {evidence.previous_step}."
     if growth is None:
         return None
     if trend == "growing":
@@ -143,30 +145,32 @@ def _fault_sentence(evidence: Evidence[Any] | None) -> str | None:
     return f"{name} looks {evidence.sensor_fault}: inspect it, and the structure beneath it."
 
 
-def where(verdict: KindVerdict) -> str:
+def where(verdict: KindVerdict, most: str = "most") -> str:
     """Such as "most at sensor 4 (centred at 0.52 m, within 0.32 to 0.64 m)"."""
     leader = verdict.sensors[0]
     if leader.kind == "vibration":
-        return "between {} and {}".format(*verdict.between) if verdict.between else "not placed"
+        return "between {} and {}".format(*verdict.between) if verdict.between else NOT_PLACED
     if len(verdict.sensors) == 1:
         return f"at sensor {leader.sensor}"
     place = verdict.place
     span = place and f" (centred at {position_text(place.position_m)} m, within {place.extent_words})"
-    return f"most at sensor {leader.sensor}{span or ''}"
+    return f"{most} at sensor {leader.sensor}{span or ''}"
 
 
-def state_of_change(verdict: KindVerdict) -> list[str | None]:
-    """How large a confirmed change is, and what it is doing."""
+def state_of_change(verdict: KindVerdict, when: str | None = None) -> list[str | None]:
+    """How large a confirmed change is, and what it is doing. `when` is such as "step 20kN"."""
     leader = verdict.sensors[0]
     moving = next((s for s in verdict.sensors if s.trend == verdict.trend and s.status in SIGNS), leader)
     growth = moving.evidence and moving.is_judged and growth_sentence(moving.evidence, moving.trend)
     if growth and moving is not leader and leader.kind == "impedance":
         growth = f"At sensor {moving.sensor}, {growth[0].lower()}{growth[1:]}"
     cause = leader.evidence.cause if leader.evidence and leader.kind == "vibration" else None
-    size = leader.change_percent and f"Its size is {interval(leader.change_percent)}"
+    subject = f"At {when} its size" if when else "Its size"
+    size = leader.change_percent and f"{subject} is {interval(leader.change_percent)}"
     return [
         size and f"{size}{f': {cause}' if cause else ''}.",
         growth or None,
+        "The accelerometers cannot say where it lies." if where(verdict) == NOT_PLACED else None,
         *dict.fromkeys(_fault_sentence(s.evidence) for s in verdict.sensors if s.status in SIGNS),
     ]
 
@@ -194,7 +198,7 @@ def reach(verdict: KindVerdict) -> str | None:
     if not size:
         return None
     subject = "at a patch" if verdict.sensors[0].kind == "impedance" else "in the vibration"
-    return f"A change below {percent(size)} {subject} could have passed."
+    return f"A change below {percent(size)} {subject} could have gone unseen."
 
 
 def sign_sentence(verdict: KindVerdict) -> str:
@@ -215,7 +219,8 @@ def _kind_sentences(kind: Kind, verdict: KindVerdict) -> list[str | None]:
         subject = "The structure" if is_patches else "The vibration"
         subject += " or a sensor" * all(s.evidence and s.evidence.sensor_fault is not None for s in changed)
         share = f" at {len(changed)} of {len(sensors)} sensors" if is_patches and len(sensors) > 1 else ""
-        opening = [f"{subject} has changed{share}, {where(verdict)}.", *state_of_change(verdict)]
+        place = "" if where(verdict) == NOT_PLACED else f", {where(verdict)}"
+        opening = [f"{subject} has changed{share}{place}.", *state_of_change(verdict)]
     elif verdict.status == "unconfirmed":
         opening = [sign_sentence(verdict)]
     elif verdict.alarm is not None:
@@ -273,7 +278,9 @@ def _gap_sentence(gap: Gap, names: Sequence[str], steps: Sequence[str], within_s
         case "late_baseline":
             return f"What happened before {span} was not judged at {who}, whose baseline that step is."
         case "uncalibrated":
-            return f"Uncalibrated, with fewer than 3 good baseline {MEASUREMENT_NOUNS[gap.kind]}s: {who}."
+            return (
+                f"Uncalibrated: there are fewer than 3 good baseline {MEASUREMENT_NOUNS[gap.kind]}s of {who}."
+            )
         case "blind_spot":
             return f"Not fully judged{when}: {f'{who} ({gap.reason})' if names else gap.reason}."
     return f"Not judged{when}: {who} ({gap.reason})."

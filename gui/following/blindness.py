@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ...acquisition import Status
 from ...analysis.timeline import Timeline
-from ...analysis.verdicts import Finding
+from ...analysis.verdicts import Finding, Headline
 from ...analysis.verdicts.decide import combine
 from .follower import Follower
 
@@ -22,7 +22,7 @@ _BY_PROMPT = {
     "leads": _BY_STATE["measuring"],
     "hammer": _BY_STATE["measuring"],
 }
-_UNJUDGED = Finding("no_verdict", "No verdict yet", "The measurements are yet to be judged.")
+_UNJUDGED = Finding("no_verdict", Headline("No verdict yet"), "The measurements are yet to be judged.")
 
 
 def present_finding(follower: Follower, timeline: Timeline) -> Finding:
@@ -30,10 +30,12 @@ def present_finding(follower: Follower, timeline: Timeline) -> Finding:
     finding = timeline.verdicts.latest if timeline.verdicts else _UNJUDGED
     blindness = _blindness(follower, timeline, follower.status)
     status = combine([finding.status], has_gaps=blindness is not None)
-    if blindness is None or status == finding.status:
+    # A partial finding says best how far the judging has come, unless nothing is being measured.
+    is_halted = status == "partial" and blindness not in (_BEHIND, _BY_STATE["measuring"])
+    if blindness is None or (status == finding.status and not is_halted):
         return finding
     headline, reason = blindness
-    return replace(finding, status=status, headline=headline, text=f"{reason} So far: {finding.text}")
+    return replace(finding, status=status, glance=Headline(headline), text=f"{reason} So far: {finding.text}")
 
 
 def _blindness(follower: Follower, timeline: Timeline, status: Status | None) -> tuple[str, str] | None:

@@ -10,8 +10,8 @@ from ..following.curves import Loader
 from ..following.follower import Follower
 from ..theme import Theme
 from ..widgets import Stack, button, choice_box, column, fill, label, offer, row, say
+from .banner import Banner
 from .frame import Frame, Selection
-from .headline import Headline
 from .pages import PAGES, Page
 
 
@@ -27,7 +27,7 @@ class Dashboard(QWidget):
         # A page is built when it is first shown, and drawn only while it is.
         self._pages: dict[str, Page] = {}
 
-        self.headline, self.problem = Headline(), label(role="problem", wrap=True)
+        self.headline, self.problem = Banner(), label(role="problem", wrap=True)
         self.tabs, self._stack, self.activity = QTabBar(), Stack(), label(role="muted")
         self.tabs.setDrawBase(False)
         self.tabs.setUsesScrollButtons(False)
@@ -120,7 +120,7 @@ class Dashboard(QWidget):
         sensor = next((name for name in candidates if isinstance(name, str) and name in names), None)
         partial = partial if live and live.sensor == sensor else None
         finding = present if selection.step is None else self._replayed(timeline, step) or present
-        is_loading = bool(status and status.prompt and status.prompt.kind == "load")
+        is_loading = bool(status and status.prompt and status.prompt.kind in ("load", "slip"))
         return Frame(timeline, sensor, step, self.theme, self.loader, finding, is_loading, partial)
 
     def _replayed(self, timeline: Timeline, step: int) -> Finding | None:

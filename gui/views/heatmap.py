@@ -16,10 +16,10 @@ from ..theme import blend, shade
 from ..widgets import tooltip
 from .frame import Frame, Selection
 from .marks import colour_of, draw_mark, key_of, write
-from .panel import Panel, scale, short
+from .panel import Panel, scale
 
 _NARROWEST_PX = 7
-_LARGEST_PX = 44
+_ROOMY_PX, _LARGEST_PX = 20, 44
 _GLYPH_CENTRE = QPointF(8, 8)
 # The room for step names is set by this many of them.
 _MEASURED = 50
@@ -89,11 +89,10 @@ class _Cells(QWidget):
                 write(painter, QRectF(self.rect()), frame.no_map, frame.theme.muted)
                 return
             measure = painter.fontMetrics().horizontalAdvance
-            left = min(90, max(map(measure, frame.timeline.row_names)) + 8)
+            names_px = max(90, min(self.width() - steps * _ROOMY_PX, self.width() / 2))
+            left = min(names_px, max(map(measure, frame.timeline.row_names)) + 8)
             unused_px = self.height() - rows * _LARGEST_PX - 4
-            below = min(
-                max(96, unused_px), max(measure(step.name) for step in frame.timeline.steps[:_MEASURED]) + 10
-            )
+            below = min(max(96, unused_px), max(map(measure, frame.timeline.step_labels[:_MEASURED])) + 10)
             width = min((self.width() - left - 2) / steps, _LARGEST_PX)
             height = min(max(self.height() - below - 2, 1) / rows, _LARGEST_PX)
             self._first_cell = QRectF(left, 2, max(width, 1e-3), height)
@@ -149,7 +148,7 @@ class _Cells(QWidget):
         painter.rotate(-90)
         for step in _spaced(len(frame.timeline.steps), first.width(), frame.step):
             area = QRectF(-below, min(self.centre_of(0, step).x() - 8, self.width() - 16), below - 5, 16)
-            name = short(frame.timeline.steps[step].name)
+            name = frame.timeline.step_labels[step]
             write(painter, area, name, theme.accent if step == frame.step else theme.muted, right=True)
 
 

@@ -39,17 +39,14 @@ class Indicator(StepPlot):
                     self.plot.line(self._across[steps[shown]], bound[shown], theme.muted, dashed=True)
                 self.draw_series(frame, None, steps, values, theme.accent)
                 key = [
-                    swatch("━", theme.accent, "mean of the seeds"),
+                    swatch("━", theme.accent, f"sensor {short(frame.sensor or '')}"),
                     swatch(
-                        "╌", theme.muted, "95 % interval" if spread is None else "their standard deviation"
+                        "╌",
+                        theme.muted,
+                        "95 % interval" if spread is None else "standard deviation between fits",
                     ),
                 ]
-        what = (
-            "Overlap with the step before"
-            if self._name == "Overlap"
-            else f"{self._name} of the synthetic cloud"
-        )
-        self.describe(f"{what}, sensor {short(frame.sensor or '')}", *key)
+        self.describe("Overlap with the step before" if self._name == "Overlap" else self._name, *key)
 
 
 class OverlapMatrix(Panel):
@@ -62,7 +59,7 @@ class OverlapMatrix(Panel):
         drawn = (
             [index for index in found.indicators.matrix_steps if steps[index] <= frame.step] if found else []
         )
-        names = [found.steps[index] for index in drawn] if found else []
+        names = [frame.timeline.step_labels[step] for step in steps[drawn]]
         self.plot.name_ticks("left", names)
         with self.plot.drawing(frame.theme, "Step", "Step", names):
             if found and drawn:
@@ -81,7 +78,7 @@ def reading(frame: Frame) -> str:
     if found is None or frame.step_name not in found.steps:
         return ""
     words = found.indicators.readings[found.steps.index(frame.step_name)]
-    return f"Sensor {found.label} at {frame.step_name}: {words}"
+    return f"The cloud of synthetic spectra of sensor {found.label} at step {frame.step_name}: {words}."
 
 
 def _map_of(frame: Frame) -> tuple[SeriesMap | None, Integers]:

@@ -13,7 +13,7 @@ from PyQt6.QtWidgets import QGraphicsPolygonItem, QGraphicsTextItem
 
 from ...analysis.timeline import Floats
 from .marks import DIAMOND, TRIANGLE
-from .panel import short
+from .panel import PLOT_LETTERS, short
 
 _RIBBON_COLUMNS = 200
 _RING = [(math.cos(turn * math.tau / 24), math.sin(turn * math.tau / 24)) for turn in range(24)]
@@ -38,14 +38,14 @@ class Axis(pg.AxisItem):
             return [(1, _round_logs(minVal, maxVal, size))]
         if not self.names:
             return super().tickValues(minVal, maxVal, size)
-        widest = self._metrics.horizontalAdvance(short(max(self.names, key=len))) + 10
+        widest = self._metrics.horizontalAdvance(short(max(self.names, key=len), PLOT_LETTERS)) + 10
         needed_px = widest if self.orientation == "bottom" else self._metrics.height()
         spacing = max(1, math.ceil((maxVal - minVal) * needed_px / max(size, 1)))
         return [(spacing, [at for at in range(0, len(self.names), spacing) if minVal <= at <= maxVal])]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self.names:
-            texts = [short(self.names[int(value)]) for value in values]
+            texts = [short(self.names[int(value)], PLOT_LETTERS) for value in values]
         else:
             texts = [
                 f"{10**value:.3g}" if self.logMode else f"{round(value, 14) + 0:.7g}" for value in values

@@ -139,7 +139,7 @@ class LatentMap(Space):
                 self.plot.line(
                     *self.project(np.c_[outline, np.zeros(len(outline))]), theme.text, 1.5, dashed=True
                 )
-        key += [swatch("◌", theme.text, "a sound sweep's reach")] if chosen else []
+        key += [swatch("◌", theme.text, "undamaged range")] if chosen else []
         key += [swatch("∴", theme.muted, f"synthetic, sensor {short(frame.sensor or '')}")]
         key += [swatch("", theme.muted, t.weather_words) for t in trails if t.sensor == frame.sensor][-1:]
         self.describe("Latent drift", *key)

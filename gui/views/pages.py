@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from PyQt6.QtWidgets import QLayout, QWidget
+from PyQt6.QtWidgets import QGridLayout, QLayout, QSizePolicy, QWidget
 
+from ...analysis.drawing.outline import outline_of
 from ...analysis.timeline import Timeline
 from ..widgets import choice_box, column, fill, label, row, say
 from .finding import FullFinding
@@ -20,6 +21,15 @@ from .specimen import SpecimenView
 from .spectra import SpectrumDetail, SweepPanel
 from .trends import Change, Drift, RmsdPlot, ScorePlot
 from .vibration import Density, Trace, VibrationMap, fault_words
+
+# The overview's specimen, spectrum, heat map, latent map and change: row, column, height and width in a grid.
+Cells = tuple[tuple[int, int, int, int], ...]
+_ROWS, _COLUMNS = 10, 18
+_LYING: Cells = ((0, 0, 4, 10), (0, 10, 4, 8), (4, 0, 6, 6), (4, 6, 6, 6), (4, 12, 6, 6))
+_STANDING: Cells = ((0, 0, 10, 6), (0, 12, 5, 6), (0, 6, 5, 6), (5, 6, 5, 6), (5, 12, 5, 6))
+_WITHOUT_PATCHES: Cells = ((0, 0, 4, 18), (0, 0, 1, 1), (4, 0, 6, 9), (0, 0, 1, 1), (4, 9, 6, 9))
+# Of a specimen's width: a greater height would make it too small across the top.
+_TALL_SHARE = 0.4
 
 
 class Page(QWidget):
@@ -38,16 +48,37 @@ class Page(QWidget):
 
 
 class _Overview(Page):
+    """A long specimen lies across the top. A slab or a column needs height, and stands at the left."""
+
     def __init__(self, selection: Selection) -> None:
         spectrum, latent_map = self._of_patches = SweepPanel(selection), LatentMap(selection)
-        above = row((SpecimenView(selection), 11), (spectrum, 9))
-        below = row((HeatMap(selection), 1), (latent_map, 1), (Change(selection), 1))
-        super().__init__(column((above, 2), (below, 3)))
+        self._cards = SpecimenView(selection), spectrum, HeatMap(selection), latent_map, Change(selection)
+        self._grid, self._cells = QGridLayout(), None
+        self._grid.setSpacing(8)
+        self._arrange(_LYING)
+        super().__init__(self._grid)
 
     def show_frame(self, frame: Frame) -> None:
+        timeline = frame.timeline
+        outline = outline_of(timeline.specimen, timeline.sensors, timeline.accelerometers, None)
+        is_tall = outline is not None and outline.height_share > _TALL_SHARE
+        has_patches = _has_patches(timeline)
+        self._arrange((_STANDING if is_tall else _LYING) if has_patches else _WITHOUT_PATCHES)
         for panel in self._of_patches:
-            panel.setVisible(_has_patches(frame.timeline))
+            panel.setVisible(has_patches)
         super().show_frame(frame)
+
+    def _arrange(self, cells: Cells) -> None:
+        if cells is not self._cells:
+            self._cells = cells
+            for card, cell in zip(self._cards, cells, strict=True):
+                self._grid.removeWidget(card)
+                card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+                self._grid.addWidget(card, *cell)
+            for index in range(_COLUMNS):
+                self._grid.setColumnStretch(index, 1)
+            for index in range(_ROWS):
+                self._grid.setRowStretch(index, 1)
 
 
 def _finding(_: Selection) -> Page:

@@ -11,6 +11,9 @@ from ..widgets import column, fill, label, row, say
 from .frame import Frame
 from .picture import ask_and_save
 
+# The most letters of a name within a plot.
+PLOT_LETTERS = 16
+
 
 class Panel(QFrame):
     def __init__(self, body: QWidget, *controls: QWidget) -> None:
@@ -51,9 +54,10 @@ def scale(low: str, colours: Sequence[str], high: str) -> str:
     return f"{_unbroken(low)}&nbsp;{blocks}&nbsp;{_unbroken(high)}"
 
 
-def short(name: str, length: int = 16) -> str:
+def short(name: str, length: int = 28) -> str:
     """Names often differ only at their end, so the middle goes."""
-    return name if len(name) <= length else f"{name[: length // 2 - 1]}…{name[-(length // 2) :]}"
+    end = length // 3
+    return name if len(name) <= length else f"{name[: length - end - 1].rstrip()}…{name[-end:].lstrip()}"
 
 
 def _unbroken(text: str) -> str:

@@ -14,7 +14,7 @@ from PyQt6.QtGui import QColor, QFont, QPainter
 from ..theme import Theme
 from .frame import Selection
 from .items import Axis, Dots, Ribbon
-from .panel import short
+from .panel import PLOT_LETTERS, short
 
 # Longer curves are drawn one pixel wide, which is many times faster.
 _DENSE_POINTS = 400
@@ -133,7 +133,7 @@ class Plot(pg.PlotWidget):
 
     def text(self, x: float, y: float, text: str, colour: str) -> None:
         """Labels a point. Where labels would overlap, the one given first stays."""
-        self.texts.append((x, float(self._scaled(np.array(y))), short(text), colour))
+        self.texts.append((x, float(self._scaled(np.array(y))), short(text, PLOT_LETTERS), colour))
 
     def pickable(self, x: ArrayLike, y: ArrayLike, sensor: str | None, steps: ArrayLike) -> None:
         self._picks.append((np.column_stack(self.include(x, y)), sensor, np.asarray(steps)))
@@ -156,7 +156,7 @@ class Plot(pg.PlotWidget):
             ranges.append((low - margin, high + margin))
         measure, names = self.fontMetrics().horizontalAdvance, self.axes["bottom"].names
         # The last step's name is centred on it.
-        room_px = measure(short(names[-1])) / 2 - 10 if names else 0
+        room_px = measure(short(names[-1], PLOT_LETTERS)) / 2 - 10 if names else 0
         if self.label_side == "right" and self.texts:
             room_px = max(room_px, 12 + max(measure(text) for _, _, text, _ in self.texts))
         share = min(max(room_px, 0) / max(self.box.width(), 1), 0.4)

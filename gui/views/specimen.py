@@ -41,7 +41,7 @@ class SpecimenView(Panel):
             }
             key += [swatch(glyph, theme.text, name) for (glyph, name), shown in symbols.items() if shown]
         if sketch.has_patch_place:
-            key.append(swatch("■", place_colour(theme), "patches' place"))
+            key.append(swatch("■", place_colour(theme), "place of the change"))
         if sketch.vibration_words:
             key.append(
                 swatch(
@@ -178,7 +178,7 @@ class SpecimenDrawing(QWidget):
     def _paint_patches(self, painter: QPainter, theme: Theme, patches: Sequence[Spot], body: QRectF) -> None:
         centres = self.centres_px(patches)
         room, changes = _room_px(centres), np.nan_to_num([spot.change_percent for spot in patches])
-        radius = min(0.36 * body.height(), 0.45 * room)
+        radius = min(0.36 * body.height(), 0.39 * room)
         for spot, change, x in zip(patches, changes, centres, strict=True):
             # When every sensor has changed, size still says where.
             size = 0.55 + 0.6 * change / (changes.max() or 1) if spot.mark == Mark.CHANGED else 0.85

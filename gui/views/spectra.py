@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PyQt6.QtWidgets import QCheckBox, QWidget
 
-from ...acquisition import QUANTITIES, Quantity, Sweep
+from ...acquisition import QUANTITIES, Quantity, Sweep, ordinal
 from ...analysis.drawing.overlay import MOST_OVERLAID, overlaid_sweeps
 from ..following.curves import SweepCurve, mean_curve
 from ..theme import blend
@@ -87,7 +87,7 @@ class SweepPanel(Panel):
             for pair in self.pairs:
                 sweep = pair.sweep
                 title = f"Sensor {short(sweep.sensor)} at {short(sweep.step)}"
-                title += f", repeat {sweep.repeat}" if sweep.repeat else ""
+                title += f", {ordinal(sweep.repeat)} sweep" if sweep.repeat else ""
                 self.plot.line(pair.baseline.frequency_hz / 1e3, pair.baseline.shown_as(quantity), grey)
                 key.append(swatch("━", grey, f"mean of {short(sweep.baseline_step)}"))
                 if not frame.partial:
@@ -136,7 +136,7 @@ class SpectrumDetail(SweepPanel):
             self._draw_all(frame, quantity, colours)
         else:
             self.draw_one(frame, quantity)
-        with self.difference.drawing(theme, _FREQUENCY, f"Less baseline ({quantity.shown_unit})"):
+        with self.difference.drawing(theme, _FREQUENCY, f"Difference ({quantity.shown_unit})"):
             self._explain(frame, None if is_all or is_overlay or not self.pairs else self.pairs[0].sweep)
             for pair, colour in zip(self.pairs, colours, strict=True):
                 curve = (

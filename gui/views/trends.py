@@ -13,7 +13,7 @@ from ...analysis.timeline import Floats, Integers
 from ..widgets import choice_box, offer
 from .frame import Frame, Selection
 from .marks import colour_of, key_of
-from .panel import Panel, short, swatch
+from .panel import PLOT_LETTERS, Panel, short, swatch
 from .plot import Plot, see_through
 
 # Beyond this many steps, a dot for each would only thicken the line.
@@ -57,7 +57,7 @@ class StepPlot(Panel):
         if entries := self.against.view():
             entries.setMinimumWidth(entries.sizeHintForColumn(0))
         axis = axes[self.against.currentText()]
-        self._across, names = axis.places, frame.timeline.step_names if axis.name == BY_STEP else []
+        self._across, names = axis.places, frame.timeline.step_labels if axis.name == BY_STEP else []
         with self.plot.drawing(frame.theme, axis.label, y_label, names, log_y):
             yield
 
@@ -159,7 +159,7 @@ class Change(RowPlot):
                 self.plot.note = "No change has been estimated yet."
         is_sign = bool(courses) and row is not None and grid.marks[row, frame.step] >= Mark.UNCONFIRMED
         trend = grid.trends[row, frame.step] if is_sign and row is not None else ""
-        place = "" if self.shows_vibration(frame) else f" at {short(frame.sensor or '', 10)}"
+        place = "" if self.shows_vibration(frame) else f" at sensor {short(frame.sensor or '', PLOT_LETTERS)}"
         self.describe(f"Change{place}: {trend}" if trend else "Change", *key)
 
     def _draw_interval(self, frame: Frame, row: int, floor: float) -> list[str]:
@@ -221,5 +221,5 @@ class Drift(StepPlot):
                 self.plot.note = frame.no_map
             if maps and maps[-1].sound_drift is not None:
                 self.plot.rule(frame.theme.text, y=maps[-1].sound_drift)
-                key.append(swatch("╌", frame.theme.text, "a sound sweep's reach"))
+                key.append(swatch("╌", frame.theme.text, "undamaged range"))
         self.describe(f"Drift, {own[-1].weather_words}" if own else "Drift", *key)

@@ -95,7 +95,7 @@ def test_a_baseline_sweep_that_was_left_out_is_named(grown):
     evidence[sequence] = (replace(evidence[sequence][0], flaw="it is noisy"),)
     timeline = TimelineBuilder().update(run, Judge(Examination(evidence, {}, {}, Limits())).update(run), None)
     assert sensor_listing(timeline, 3).rows[2][4] == "baseline (6 of 7 sweeps)"
-    assert "Baseline sweep 2 of sensor 5 at step baseline is left out: it is noisy." in note_sentences(
+    assert "The 3rd baseline sweep of sensor 5 at step baseline is left out: it is noisy." in note_sentences(
         timeline, 3
     )
 

@@ -27,20 +27,21 @@ def test_the_finding_follows_each_sweep(writer, save_step, open_window, wait, no
     save_step(writer, "baseline", 0, repeats=6)
     wait(lambda: headline() == "Baseline")
     save_step(writer, "6kN", 6, sensors="3")
-    wait(lambda: headline() == "Partial verdict (1 of 3 judged)")
+    wait(lambda: headline() == "Partial verdict at 6 kN (1 of 3 judged)")
     save_step(writer, "6kN", 6, sensors="45")
-    wait(lambda: headline() == "No change")
+    wait(lambda: headline() == "No change at 6 kN")
 
     # Choosing the newest step must not hide the next one's alarm.
     window.dashboard.selection.choose(step=1)
     window.refresh()
     save_step(writer, "14kN", 14, shift_percent=1)
-    wait(lambda: headline().endswith(" m, near sensor 4: jumped"))
+    wait(lambda: headline() == "Change jumped at 14 kN")
+    assert window.dashboard.headline.gist.text().endswith(" m, near sensor 4")
     assert window.follower.timeline.verdicts == Judge().update(open_run(writer.run.path))
     wait(lambda: window.dashboard.page.findChild(SweepPanel).title.text() == "Sensor 4 at 14kN")
 
     save_step(writer, "16kN", 16)
-    wait(lambda: headline() == "Earlier change, gone now")
+    wait(lambda: headline() == "Earlier change is gone at 16 kN")
     assert "first found at step 14kN" in window.dashboard.headline.detail.text()
 
 
@@ -52,7 +53,7 @@ def test_an_alarm_stands_while_the_next_step_is_under_way(writer, save_step, ope
     banner = open_window(writer.run.path, read_only=True).dashboard.headline
     wait(lambda: banner.headline.text().endswith("(1 of 3 judged)"))
     assert banner.property("status") == "changed"
-    assert "near sensor 4" in banner.headline.text()
+    assert "near sensor 4" in banner.gist.text()
 
 
 def test_a_new_step_ends_a_replay(writer, save_step, open_window, wait, no_fitting):

@@ -89,5 +89,5 @@ def test_all_five_outputs_agree(last_step, status, tmp_path, save_step, open_win
     assert (exported["status"], exported["finding"]) == (status, finding)
 
     banner = open_window(path, read_only=True).dashboard.headline
-    wait(lambda: banner.headline.text() == document["headline"])
+    wait(lambda: banner.accessibleName().endswith(f": {document['headline']}"))
     assert banner.property("status") == status

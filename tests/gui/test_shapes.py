@@ -73,7 +73,7 @@ def test_the_results_give_the_region_of_the_damage(slab, monkeypatch):
     low_m, high_m = np.array(last["position_range_m"])
     assert ((low_m <= origin_m) & (origin_m <= high_m)).all()
     assert np.prod(high_m - low_m) < 0.5 * 1.2**2
-    assert "Change at ({:.2f}, {:.2f}) m".format(*last["position_m"]) in document["headline"]
+    assert "centred at ({:.2f}, {:.2f}) m".format(*last["position_m"]) in document["headline"]
     row = result_tables(slab, study)["step_verdicts"][-1]
     assert [row["position_to_m"], row["position_to_y_m"]] == high_m.tolist()
 

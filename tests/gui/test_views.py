@@ -10,6 +10,7 @@ from scipy.signal import lfilter
 
 from loadstep.acquisition import Step, extend_run, open_run
 from loadstep.analysis.drawing.marks import Mark
+from loadstep.analysis.drawing.step_table import StepTable
 from loadstep.analysis.study import study_run
 from loadstep.analysis.timeline import Grid
 from loadstep.gui.theme import THEMES
@@ -100,7 +101,7 @@ def test_what_is_drawn_is_what_was_saved_and_studied(studied, view, turn_to):
     dashboard, run = view(studied), open_run(studied)
     change, leader = dashboard.page.findChild(Change), study_run(run).verdicts.steps["14kN"].ranking[0]
     assert curves(change.plot)[-1][1][-1] == leader.change_percent.value
-    assert (change.title.text(), "95&nbsp;%" in change.key.text()) == ("Change at 4: jumped", True)
+    assert (change.title.text(), "95&nbsp;%" in change.key.text()) == ("Change at sensor 4: jumped", True)
 
     turn_to(dashboard, "Latent")
     found = study_run(run).maps["4", "baseline"]
@@ -168,7 +169,7 @@ def test_a_replay_shows_nothing_that_came_later(studied, view, turn_to):
     dashboard.slider.setValue(1)
     dashboard.refresh()
     assert dashboard.headline.step.text() == "Replay: 6kN"
-    assert dashboard.headline.headline.text() == "No change"
+    assert dashboard.headline.headline.text() == "No change at 6 kN"
     assert {x.max() for x, _ in curves(dashboard.page.findChild(Change).plot)} == {1}
     assert {len(x) for x, _ in curves(turn_to(dashboard, "Latent").findChild(Drift).plot)} == {2}
     assert "14kN" not in turn_to(dashboard, "Finding").findChild(FullFinding).text.toPlainText()
@@ -216,7 +217,8 @@ def test_an_imported_run_with_conductance_only_and_odd_names(tmp_path, view, tur
             values = np.where(frequency_hz > 1.9e3, np.nan, 2e-3 + 1e-3 * np.sin(frequency_hz / 50 + number))
             writer.add_sweep(name, step, 0, frequency_hz, {"conductance_s": values})
     dashboard = view(tmp_path / "run.h5")
-    assert dashboard.headline.headline.text() == f"Possible change at sensor {name} (uncalibrated)"
+    assert dashboard.headline.headline.text() == "Possible change (uncalibrated)"
+    assert dashboard.headline.gist.text() == f"Seen at sensor {name}"
     assert not dashboard.headline.badge.isVisible()
     assert "Unchanged" not in dashboard.page.findChild(HeatMap).key.text()
     assert name in turn_to(dashboard, "Finding").findChild(FullFinding).text.toPlainText()
@@ -274,7 +276,11 @@ def test_one_alarm_among_thousands_of_steps_is_still_seen(studied, view):
     marks[1, 1234] = Mark.CHANGED
     grid = Grid(marks, np.full((3, 2000), ""), *np.ones((4, 3, 2000)))
     steps = [Step(f"hold-{number}") for number in range(2000)]
-    timeline = replace(dashboard.frame.timeline, grid=grid, steps=steps, accelerometers=[])
+    table = StepTable.of([(step, (), ()) for step in steps], [], [], {})
+    index = {step.name: number for number, step in enumerate(steps)}
+    timeline = replace(
+        dashboard.frame.timeline, grid=grid, steps=steps, step_index=index, table=table, accelerometers=[]
+    )
     heat_map = dashboard.page.findChild(HeatMap)
     heat_map.draw(replace(dashboard.frame, timeline=timeline, step=1999))
     image = heat_map.cells.grab().toImage()

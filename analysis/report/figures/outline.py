@@ -76,7 +76,9 @@ def outline_figure(sketch: Sketch, outline: Outline) -> Figure:
 
 
 def place_keys(sketch: Sketch) -> dict[str, Artist]:
-    entries: dict[str, Artist] = {"patches' place": Patch(**PATCH_PLACE)} if sketch.has_patch_place else {}
+    entries: dict[str, Artist] = (
+        {"place of the change": Patch(**PATCH_PLACE)} if sketch.has_patch_place else {}
+    )
     if sketch.vibration_words:
         style = VIBRATION_PLACE if sketch.vibration_place else {"linestyle": ""}
         entries[short(f"vibration: {sketch.vibration_words}", 2)] = key(**style)

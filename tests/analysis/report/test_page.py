@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import matplotlib
@@ -145,7 +146,7 @@ def test_vibration_alone(tmp_path, report_of, specimen):
             deck.record("mid", step, mode_hz, repeats)
     page = report_of(tmp_path / "run.h5")
     assert page.sections == ["finding", "verdicts", "vibration", "setup", "steps", "log", "method"]
-    assert "▲ Changed Change in vibration" in page.text("finding")
+    assert re.search(r"▲ Changed Change jumped; [\d.]+ %, in the vibration", page.text("finding"))
     assert float(page.rows("vibration")[-1][2]) == pytest.approx(36, abs=0.5)
     assert "dead: dead at steps before and after." in page.text("vibration")
     assert "vibration: not placed" in page.figures["The specimen at step after"]

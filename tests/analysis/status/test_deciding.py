@@ -66,7 +66,7 @@ def test_a_whole_is_green_only_if_every_part_was_judged_and_is(parts, has_gaps):
 def test_a_sign_stands_until_it_is_dismissed(judge):
     verdicts = judge({"1": SIGN, "2": QUIET}, {"2": QUIET}, {"1": QUIET, "2": QUIET})
     assert statuses(verdicts) == ["unconfirmed", "unconfirmed", "unchanged"]
-    assert finding_at(verdicts, "1").headline == "Possible change at sensor 1"
+    assert finding_at(verdicts, "1").headline == "Possible change; seen at sensor 1"
     assert (verdicts.steps["1"].alarm, verdicts.steps["1"].confirm) == (False, ("1",))
     assert verdicts.status == "partial"
     assert "Not judged at step 2: sensor 1" in verdicts.finding
@@ -119,7 +119,7 @@ def test_a_quiet_sweep_dismisses_one_alarm_but_not_two(judge, repeats, status):
             "Not judged at step 1: sensor 2 (too few of its points",
         ),
         (QUIET | {"blind_spots": ("its grid is coarse",)}, "sensor 2 (its grid is coarse)"),
-        (QUIET | {"is_calibrated": False}, "fewer than 3 good baseline sweeps: sensor 2"),
+        (QUIET | {"is_calibrated": False}, "fewer than 3 good baseline sweeps of sensor 2"),
     ],
 )
 def test_what_a_detector_could_not_see_is_named_and_never_green(judge, said, words):
@@ -143,14 +143,17 @@ def test_trends_and_their_words(judge):
 def test_the_headline_names_the_sensor_that_stands_at_the_place(judge):
     verdicts = judge({"4": cracked(0.98), "5": cracked(0.97), "6": cracked(1.0), "9": QUIET})
     assert verdicts.steps["1"].ranking[0].sensor == "6"
-    assert verdicts.latest.headline.startswith("Change at 0.50 m, near sensor 5")
+    assert verdicts.latest.headline.endswith("centred at 0.50 m, near sensor 5")
     assert verdicts.steps["1"].place.range_m == pytest.approx((0, 0.75))
 
 
 def test_the_headline_says_whose_trend_it_gives(judge):
     growing = cracked(0.2, growth_percent_per_step=Estimate(0.02, 0.01, 0.03))
     verdicts = judge({"1": cracked(1.0), "9": growing})
-    assert verdicts.latest.headline == "Change at 0.10 m, near sensor 1: growing at sensor 9"
+    assert (
+        verdicts.latest.headline
+        == "Change growing; 1 %, centred at 0.10 m, near sensor 1; the growth is at sensor 9"
+    )
 
 
 def test_only_a_first_lone_alarm_asks_for_another_sweep(judge):
@@ -168,4 +171,4 @@ def test_a_quiet_finding_says_what_could_have_passed(judge):
     verdicts = judge(
         {"1": QUIET | {"smallest_change_percent": 0.1}, "2": QUIET | {"smallest_change_percent": 0.53}}
     )
-    assert verdicts.finding.endswith("At step 1, a change below 0.53 % at a patch could have passed.")
+    assert verdicts.finding.endswith("At step 1, a change below 0.53 % at a patch could have gone unseen.")
