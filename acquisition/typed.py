@@ -21,7 +21,7 @@ def typed_number(text: str, unit: str = "") -> float:
         )
     number = float(digits.replace(",", "."))
     is_unit = bool(unit) and not re.match(r"[\d.,+-]", typed_unit)
-    if typed_unit and is_unit:
+    if is_unit and typed_unit not in ("", unit):
         number = _converted(number, typed_unit, unit)
     if not math.isfinite(number) or (typed_unit and not is_unit):
         raise InputError(f"{text!r} is not a number.")
@@ -32,8 +32,8 @@ def _converted(number: float, typed_unit: str, unit: str) -> float:
     typed, wanted = (ReadingChannel("", each, reading_kind("", each)) for each in (typed_unit, unit))
     standard, zero, one = typed.standard(number), wanted.standard(0), wanted.standard(1)
     if typed.kind == wanted.kind and standard is not None and zero is not None and one is not None:
-        # Twelve digits drop the conversion's rounding error, and nothing that was typed.
-        return float(f"{(standard - zero) / (one - zero):.12g}")
+        # Six digits are more than any gauge shows, and few enough to read back.
+        return float(f"{(standard - zero) / (one - zero):.6g}")
     if typed_unit.casefold() != unit.casefold():
         raise InputError(f"{typed_unit!r} cannot be converted to {unit}. Type the value in {unit}.")
     return number

@@ -71,8 +71,8 @@ class Request:
     id: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False)
 
     def confirming(self, question: str) -> "Request":
-        """The request to send after a yes to `question`."""
-        return replace(self, confirmed=question, id=uuid.uuid4().hex)
+        """The request to send after a yes to `question`. It is an act, whichever prompt stands by then."""
+        return replace(self, prompt_id=None, confirmed=question, id=uuid.uuid4().hex)
 
 
 @dataclass(frozen=True)

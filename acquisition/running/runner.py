@@ -163,7 +163,8 @@ class _Runner:
             self._writer.claim_origin(driver.is_simulated, served=driver.is_simulated)
         if self._identities.get(role) != identity:
             self._identities[role] = identity
-            self._interaction.log(events.Connected(role, identity), f"Connected to the {role}: {identity}")
+            text = f"Connected to the {'DAQ' if role == 'daq' else role}: {identity}"
+            self._interaction.log(events.Connected(role, identity), text)
 
     def _ask_if_unchanged(self, stage: Stage, missing: int) -> None:
         load = "its load still held" if stage.held else "no load applied since"

@@ -118,7 +118,7 @@ class Acts(QObject):
 
     def _amend(self, request: Request) -> None:
         def ended(is_done: bool, text: str) -> None:
-            self.told.emit(text if is_done else "", False)
+            self.told.emit(f"Saved. {text}" if is_done else "", False)
             if not is_done:
                 self._take_back(request, text)
 
@@ -128,14 +128,13 @@ class Acts(QObject):
             self._take_back(request, "The last change is still being saved. Try again in a moment.")
         else:
             self.told.emit("Saving the change…", False)
-            self.job.start(partial(amend, self._follower.path, request), ended)
+            self.job.start(partial(amend, self._follower.path, request), ended, _yes_to(request))
 
     def _ask(self, request: Request, question: str) -> None:
-        yes = "Set it aside" if request.action == "undo" else YES
         confirm(
             self._owner,
             question,
-            yes,
+            _yes_to(request),
             lambda: self.send(request.confirming(question)),
             lambda: self._take_back(request, question),
         )
@@ -147,3 +146,7 @@ class Acts(QObject):
             self.begin(choice, request.values, reason)
         elif self._follower.status is None:
             self.told.emit(f"Nothing was done. {reason}", True)
+
+
+def _yes_to(request: Request) -> str:
+    return "Set it aside" if request.action == "undo" else YES

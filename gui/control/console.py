@@ -39,7 +39,7 @@ _STATES = {
 
 
 class Console(QWidget):
-    """`afterwards` are the buttons that it offers while there is no runner, by their text."""
+    """`afterwards` are the buttons that it offers while there is no runner, the foremost first."""
 
     resume_wanted = pyqtSignal()
 
@@ -200,6 +200,7 @@ class Console(QWidget):
         resume = "Add steps to the plan…" if is_finished else "Resume…"
         self.resume.setText(resume if timeline else "Back to the set-up")
         set_role(self.resume, "" if is_finished else "primary")
+        set_role(next(iter(self.afterwards.values())), "primary" if is_finished else "")
         self.resume.setVisible(failure is not None)
         self.resume.setEnabled(not self.acts.job.is_running)
         self._idle_buttons.setVisible(failure is not None and bool(timeline))

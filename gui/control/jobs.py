@@ -21,7 +21,7 @@ class Job(QObject):
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self._owner = parent
+        self._owner, self._yes = parent, YES
         self._running: tuple[BaseProcess, Any, Callable[[bool, str], object]] | None = None
         self._timer = QTimer(self)
         self._timer.timeout.connect(self._listen)
@@ -30,8 +30,12 @@ class Job(QObject):
     def is_running(self) -> bool:
         return self._running is not None
 
-    def start(self, work: Work, on_end: Callable[[bool, str], object]) -> None:
-        """`work` has to survive pickling. `on_end` hears whether it succeeded, and its words."""
+    def start(self, work: Work, on_end: Callable[[bool, str], object], yes: str = YES) -> None:
+        """`work` has to survive pickling. `on_end` hears whether it succeeded, and its words.
+
+        `yes` is the button that confirms a question.
+        """
+        self._yes = yes
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
         with theirs:
@@ -64,7 +68,7 @@ class Job(QObject):
         except (EOFError, OSError):
             outcome, text = "refused", "It ended unexpectedly. Look in the run's log before you repeat it."
         if outcome == "question":
-            confirm(self._owner, text, YES, lambda: self._answer(True), lambda: self._answer(False))
+            confirm(self._owner, text, self._yes, lambda: self._answer(True), lambda: self._answer(False))
         else:
             self._release()
             on_end(outcome == "done", text)
