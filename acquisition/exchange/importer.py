@@ -2,9 +2,9 @@
 
 import difflib
 import hashlib
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -314,7 +314,12 @@ class Importer:
 
 def _shown(path: Path) -> str:
     """With its folder, as each day's folder often has the same names."""
-    return f"{Path(os.path.abspath(path)).parent.name}/{path.name}"  # noqa: PTH100 - `resolve` asks the disk
+    return f"{_folder_name(path.absolute().parent)}/{path.name}"
+
+
+@lru_cache(64)
+def _folder_name(folder: Path) -> str:
+    return folder.resolve().name
 
 
 def _tagged(channels: Iterable[str]) -> list[str]:

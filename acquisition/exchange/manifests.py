@@ -201,8 +201,11 @@ def _listing(
 
 def _located(folder: Path, name: str) -> Path:
     """A manifest from Windows has backslashes, and may differ from the files in letter case."""
+    name = name.replace("\\", "/").replace("\0", "")
+    if (path := folder / name).is_file():
+        return path
     path = folder
-    for part in Path(name.replace("\\", "/").replace("\0", "")).parts:
+    for part in Path(name).parts:
         if not (path / part).exists() and path.is_dir():
             alike = [entry.name for entry in path.iterdir() if _folded(entry.name) == _folded(part)]
             part = alike[0] if len(alike) == 1 else part

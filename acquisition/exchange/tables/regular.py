@@ -109,7 +109,9 @@ def parse_rows(text: str, block: TableBuilder, first_line: int) -> tuple[Table, 
             np.concatenate([np.from_dlpack(chunk) for chunk in chunks.chunks], out=values[column])
     next_line = first_line + parsed.num_rows
     table = Table("", block.header, values, np.arange(first_line, next_line), words, flaws, dialect)
-    is_blank = np.asarray(np.isnan(values).all(axis=0))
+    is_blank = np.isnan(values[-1])
+    if is_blank.any():
+        is_blank = np.asarray(np.isnan(values).all(axis=0))
     return table.rows(~is_blank) if is_blank.any() else table, next_line
 
 
