@@ -1,9 +1,7 @@
-"""Every command and the Python interface, on a small run, the demo, and ten demos. Not for Windows."""
+"""Every command and the Python interface, on a small run, the demo, and ten demos."""
 
-import os
 import re
-import subprocess
-import sys
+import shutil
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,8 +9,8 @@ from pathlib import Path
 from loadstep.acquisition import plan_template
 
 from .figures import Figure
+from .processes import LOADSTEP, Cost, run_python, start_python
 
-LOADSTEP = [sys.executable, "-P", "-m", "loadstep.cli"]
 READ_ALL = """
 from loadstep.acquisition import open_run
 run = open_run("run.h5")
@@ -26,25 +24,16 @@ JOBS = {
     "run": [*LOADSTEP, "run", "plan.toml", "--out", "run.h5", "--simulate", "--yes"],
     "analyze": [*LOADSTEP, "analyze", "run.h5"],
     "analyze again": [*LOADSTEP, "analyze", "run.h5", "--json"],
+    "analyze with no cache": [*LOADSTEP, "analyze", "copy.h5"],
+    "compare": [*LOADSTEP, "compare", "run.h5", "copy.h5"],
     "report": [*LOADSTEP, "report", "run.h5"],
     "classify": [*LOADSTEP, "classify", "run.h5"],
     "export to CSV": [*LOADSTEP, "export", "run.h5", "data.csv"],
     "export to MATLAB": [*LOADSTEP, "export", "run.h5", "data.mat"],
     "import that CSV": [*LOADSTEP, "import", "data.csv", "--out", "again.h5"],
     "amend": [*LOADSTEP, "amend", "run.h5", "--note", "timed"],
-    "Python: open and load everything": [sys.executable, "-P", "-c", READ_ALL],
+    "Python: open and load everything": ["-c", READ_ALL],
 }
-
-
-def timed(command: list[str], folder: Path) -> tuple[float, float]:
-    """Seconds and peak megabytes."""
-    started_s = time.perf_counter()
-    process = subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - started_s, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def plans() -> dict[str, str]:
@@ -67,19 +56,35 @@ def plans() -> dict[str, str]:
     }
 
 
+def _demo(scratch: Path) -> Iterator[Figure]:
+    yield run_python(*LOADSTEP, "demo", "--headless", folder=scratch).figure(
+        "demo --headless", "25 s, 1000 MB"
+    )
+    run = scratch / "loadstep-demo" / "run.h5"
+    for state, path in (("as it leaves it", run), ("with no cache", shutil.copy(run, scratch / "alone.h5"))):
+        cost = run_python(*LOADSTEP, "analyze", path)
+        yield Figure(f"First analyze of the demo, {state}: finding", cost.seconds_to("Status:"), "s", "2 s")
+        yield cost.figure("  to its end", "6 s")
+
+
 def measure(scratch: Path) -> Iterator[Figure]:
-    yield Figure("--help", min(timed([*LOADSTEP, "--help"], scratch)[0] for _ in range(5)), "s", "0.3 s")
-    yield Figure("init", timed([*LOADSTEP, "init", "plan.toml"], scratch)[0], "s")
+    yield Figure("--help", min(run_python(*LOADSTEP, "--help").wall_s for _ in range(5)), "s", "0.3 s")
+    yield run_python(*LOADSTEP, "init", "plan.toml", folder=scratch).figure("init")
     started_s = time.perf_counter()
-    with subprocess.Popen(JOBS["run"], cwd=scratch, stdout=subprocess.PIPE, text=True) as process:
+    with start_python(*JOBS["run"], folder=scratch) as process:
         next(line for line in process.stdout or () if line.startswith("saved"))
         yield Figure("run, to its first sweep saved", time.perf_counter() - started_s, "s", "1.5 s")
         process.kill()
-    seconds, megabytes = timed([*LOADSTEP, "demo", "--headless"], scratch)
-    yield Figure("demo --headless", seconds, f"s, {megabytes:.0f} MB", "60 s, 1500 MB")
+    yield from _demo(scratch)
+    costs: dict[tuple[str, str], Cost] = {}
     for size, text in plans().items():
         (folder := scratch / size).mkdir()
         (folder / "plan.toml").write_text(text, "utf-8")
-        for name, command in JOBS.items():
-            seconds, megabytes = timed(command, folder)
-            yield Figure(f"{name}, {size}", seconds, f"s, {megabytes:.0f} MB")
+        for name, arguments in JOBS.items():
+            costs[name, size] = run_python(*arguments, folder=folder)
+            yield costs[name, size].figure(f"{name}, {size}")
+            if name == "run":
+                shutil.copy(folder / "run.h5", folder / "copy.h5")
+    ratios = {name: costs[name, "ten demos"].wall_s / costs[name, "demo"].wall_s for name in JOBS}
+    worst = max(ratios, key=ratios.__getitem__)
+    yield Figure(f"Ten demos over one, at worst ({worst})", ratios[worst], "x", "at most 12")

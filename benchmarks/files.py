@@ -1,26 +1,22 @@
 """Importing and exporting sweeps, beside the script that a lab would write with pandas and h5py."""
 
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from .figures import Figure
+from .processes import LOADSTEP, best_costs, run_python
 
-LOADSTEP = ("-m", "loadstep.cli")
 FREQUENCY_HZ = 10e3 + 12.5 * np.arange(7201)
 PANDAS_IMPORT = """
 import os, sys, pathlib, h5py, numpy, pandas
 manifest = pathlib.Path(sys.argv[1])
 with h5py.File(sys.argv[2], "w") as file:
     for sensor, rows in pandas.read_csv(manifest).groupby("sensor"):
-        sweeps = numpy.array([pandas.read_csv(manifest.parent / name).to_numpy() for name in rows["file"]])
+        sweeps = numpy.array([
+            pandas.read_csv(manifest.parent / name, engine=sys.argv[3]).to_numpy() for name in rows["file"]
+        ])
         file[f"{sensor}/frequency_hz"] = sweeps[0, :, 0]
         file[f"{sensor}/resistance_ohm"], file[f"{sensor}/reactance_ohm"] = sweeps[..., 1], sweeps[..., 2]
 os.fsync(os.open(sys.argv[2], os.O_RDWR))
@@ -31,45 +27,22 @@ with h5py.File(sys.argv[1]) as file:
     groups = {sensor: {name: data[()] for name, data in group.items() if isinstance(data, h5py.Dataset)}
               for sensor, group in file["impedance"].items()}
 if sys.argv[2].endswith(".csv"):
-    pandas.concat(
+    import pyarrow, pyarrow.csv
+    table = pandas.concat(
         pandas.DataFrame(dict(sensor=sensor, step=step.decode(), frequency_hz=g["frequency_hz"], r=r, x=x))
         for sensor, g in groups.items()
         for step, r, x in zip(g["step"], g["resistance_ohm"], g["reactance_ohm"])
-    ).to_csv(sys.argv[2], index=False)
+    )
+    if sys.argv[3] == "pyarrow":
+        pyarrow.csv.write_csv(pyarrow.Table.from_pandas(table, preserve_index=False), sys.argv[2])
+    else:
+        table.to_csv(sys.argv[2], index=False)
 else:
     with pandas.ExcelWriter(sys.argv[2], engine="xlsxwriter") as book:
         for sensor, g in groups.items():
             values = numpy.vstack([g["resistance_ohm"], g["reactance_ohm"]]).T
             pandas.DataFrame(values, g["frequency_hz"]).to_excel(book, sheet_name=sensor)
 """
-
-
-@dataclass(frozen=True)
-class Cost:
-    wall_s: float
-    cpu_s: float
-    peak_mb: float
-
-    def figures(self, name: str, seconds_target: str = "", memory_target: str = "") -> list[Figure]:
-        return [
-            Figure(name, self.wall_s, "s", seconds_target),
-            Figure("    its CPU time", self.cpu_s, "s"),
-            Figure("    its memory", self.peak_mb, "MB", memory_target),
-        ]
-
-
-def run_python(*arguments: object) -> Cost:
-    """Of a fresh process."""
-    start_s, cpu_s, peak_bytes = time.perf_counter(), 0.0, 0
-    with psutil.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                peak_bytes = max(peak_bytes, process.memory_info().rss)
-                cpu_s = sum(process.cpu_times()[:2])
-            time.sleep(0.005)
-    if process.returncode:
-        raise RuntimeError(f"{arguments} failed")
-    return Cost(time.perf_counter() - start_s, cpu_s, peak_bytes / 1e6)
 
 
 def write_sweeps(folder: Path, count: int) -> Path:
@@ -85,15 +58,27 @@ def write_sweeps(folder: Path, count: int) -> Path:
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
+    run = scratch / "run.h5"
     for count in (1000, 40):
-        manifest, run = write_sweeps(scratch, count), scratch / f"run{count}.h5"
-        cost = run_python(*LOADSTEP, "import", manifest, "--out", run)
-        yield from cost.figures(f"Import {count} files of 7201 points", "pandas's" if count == 1000 else "")
-        cost = run_python("-c", PANDAS_IMPORT, manifest, scratch / "pandas.h5")
-        yield from cost.figures("  pandas and h5py, with no checks")
-    for suffix in (".csv", ".xlsx"):
+        manifest, ours = write_sweeps(scratch, count), f"Import {count} files of 7201 points"
+        jobs: dict[str, tuple[object, ...]] = {
+            f"  pandas ({engine} parser) and h5py, with no checks": (
+                "-c",
+                PANDAS_IMPORT,
+                manifest,
+                run,
+                engine,
+            )
+            for engine in ("c", "pyarrow")
+        }
+        costs = best_costs(jobs | {ours: (*LOADSTEP, "import", manifest, "--out", run)}, run)
+        yield costs[ours].figure(ours)
+        yield from (costs[name].figure(name) for name in jobs)
+        ratio = costs[ours].wall_s / min(costs[name].wall_s for name in jobs)
+        yield Figure("  Ours over the quicker of them", ratio, "x", "at most 1" if count == 1000 else "")
+    for suffix, writers in ((".csv", ("pandas", "pyarrow")), (".xlsx", ("xlsxwriter",))):
         cost = run_python(*LOADSTEP, "export", run, scratch / f"ours{suffix}", "--data-only")
-        yield from cost.figures(f"Export 40 sweeps to {suffix}")
-        yield from run_python("-c", PANDAS_EXPORT, run, scratch / f"pandas{suffix}").figures(
-            "  h5py and pandas"
-        )
+        yield cost.figure(f"Export 40 sweeps to {suffix}")
+        for writer in writers:
+            cost = run_python("-c", PANDAS_EXPORT, run, scratch / f"theirs{suffix}", writer)
+            yield cost.figure(f"  h5py and pandas, written by {writer}")

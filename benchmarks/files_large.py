@@ -7,10 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from .figures import Figure
-from .files import FREQUENCY_HZ, LOADSTEP, run_python
+from .files import FREQUENCY_HZ
+from .processes import LOADSTEP, run_python
 
 SIZE_BYTES = 1_200_000_000
 RATE_HZ = 10_000
+PANDAS = """
+import os, sys, h5py, pandas
+table = pandas.read_csv(sys.argv[1], engine="pyarrow")
+with h5py.File(sys.argv[2], "w") as file:
+    for name, rows in table.groupby("sensor") if "sensor" in table else [("samples", table)]:
+        file[str(name)] = rows.select_dtypes(float).to_numpy()
+os.fsync(os.open(sys.argv[2], os.O_RDWR))
+"""
 
 
 def sweep_texts(rng: np.random.Generator) -> Iterator[str]:
@@ -41,4 +50,8 @@ def measure(scratch: Path) -> Iterator[Figure]:
                 file.write(next(texts).encode())
         cost = run_python(*LOADSTEP, "import", source, "--out", out, *options)
         out.unlink()
-        yield from cost.figures(f"Import a 1.2 GB CSV file of {name}", memory_target="700 MB")
+        yield cost.figure(f"Import a 1.2 GB CSV file of {name}", "700 MB")
+        yield run_python("-c", PANDAS, source, out).figure(
+            "  pandas (pyarrow parser) and h5py, with no checks"
+        )
+        out.unlink()

@@ -7,7 +7,7 @@ import numpy as np
 from nptdms import ChannelObject, TdmsWriter
 
 from .figures import Figure
-from .files import LOADSTEP, run_python
+from .processes import LOADSTEP, best_costs
 
 CHANNELS, SEGMENT_SAMPLES = 4, 51_200
 NPTDMS = """
@@ -27,16 +27,12 @@ def measure(scratch: Path) -> Iterator[Figure]:
             writer.write_segment(
                 [ChannelObject("daq", f"ai{n}", row, about) for n, row in enumerate(samples)]
             )
-    jobs = {
+    jobs: dict[str, tuple[object, ...]] = {
         "Import a 1 GB TDMS file": (*LOADSTEP, "import", source, "--step", "baseline", "--out", out),
         "  npTDMS to HDF5, streamed, with no checks": ("-c", NPTDMS.format("open"), source, out),
         "  npTDMS to HDF5, read whole": ("-c", NPTDMS.format("read"), source, out),
     }
-    for name, arguments in jobs.items():
-        # The first file after a large one was made is often the slowest to write, whoever writes it.
-        costs = []
-        for _ in range(2):
-            costs.append(run_python(*arguments))
-            out.unlink()
-        cost = min(costs, key=lambda cost: cost.wall_s)
-        yield from cost.figures(name, *(("twice npTDMS's", "500 MB") if name.startswith("Import") else ()))
+    costs = best_costs(jobs, out)
+    yield from (cost.figure(name) for name, cost in costs.items())
+    ours_s, *theirs_s = (cost.wall_s for cost in costs.values())
+    yield Figure("  Ours over the quicker of them", ours_s / min(theirs_s), "x", "at most 2")

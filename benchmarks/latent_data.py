@@ -1,18 +1,15 @@
 """The simulated beam's spectra, for the latent benchmarks."""
 
-import contextlib
-import subprocess
-import sys
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from loadstep.acquisition import extend_run
 from loadstep.cli.reproduce_frp import PAPER_STEPS
 from loadstep.sim import PAPER_LOADS_KN, FrpBeam
+
+from .processes import LOADSTEP, run_python
 
 FREQUENCY_HZ = np.linspace(10e3, 100e3, 7201)
 SENSORS = 9
@@ -46,13 +43,5 @@ def write_run(
 
 def analyze_cost(path: Path) -> tuple[float, float]:
     """Seconds and peak megabytes of `loadstep analyze --json` in a new process, imports included."""
-    start_s, peak_mb = time.perf_counter(), 0.0
-    command = [sys.executable, "-m", "loadstep.cli", "analyze", str(path), "--json"]
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            peak_mb = max(peak_mb, process.memory_info().rss / 1e6)
-        time.sleep(0.01)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - start_s, peak_mb
+    cost = run_python(*LOADSTEP, "analyze", path, "--json")
+    return cost.wall_s, cost.peak_mb

@@ -1,8 +1,6 @@
 """A monitoring run of 20,000 sweeps through the real runner. It needs 9 GB of scratch disk."""
 
 import statistics
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -15,6 +13,7 @@ from loadstep.acquisition.storage import RunWriter
 from loadstep.experiments.laboratory import SimulatedSite
 
 from .figures import Figure
+from .processes import LOADSTEP, start_python
 
 SWEEPS = 20_000
 
@@ -57,9 +56,9 @@ def measure(scratch: Path) -> Iterator[Figure]:
         "Save, median of the last 500 of 20,000", 1e3 * statistics.median(saves_s[-500:]), "ms", "the same"
     )
 
-    command = [sys.executable, "-P", "-m", "loadstep.cli", "run", plan, "--out", out, "--simulate", "--yes"]
+    command = [*LOADSTEP, "run", plan, "--out", out, "--simulate", "--yes"]
     started_s = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    with start_python(*command) as process:
         next(line for line in process.stdout or () if line.startswith("saved"))
         yield Figure(
             "Resume after a crash, to the first sweep saved", time.perf_counter() - started_s, "s", "5 s"

@@ -1,7 +1,6 @@
 """From resuming a monitoring run of 20,000 sweeps to the next verdict. It needs 9 GB of scratch disk."""
 
 import re
-import subprocess
 import time
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -15,8 +14,8 @@ from loadstep.acquisition.storage import open_writer
 from loadstep.analysis.monitor import RunnerMonitor
 from loadstep.experiments.laboratory import SimulatedSite
 
-from .commands import LOADSTEP
 from .figures import Figure
+from .processes import LOADSTEP, start_python
 
 SWEEPS = 20_000
 _MEASURED_SWEEPS = 180
@@ -65,7 +64,7 @@ def seconds_to_verdict(folder: Path, measuring_s: float = 0) -> float:
     """From the start of the process. It then measures for `measuring_s` more, and is killed."""
     command = [*LOADSTEP, "run", "plan.toml", "--out", "run.h5", "--simulate", "--yes"]
     started_s = time.perf_counter()
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+    with start_python(*command, folder=folder) as process:
         lines = iter(process.stdout or ())
         next(filter(_VERDICT.match, lines))
         seconds = time.perf_counter() - started_s
@@ -79,8 +78,10 @@ def measure(scratch: Path) -> Iterator[Figure]:
     started_s = time.perf_counter()
     monitor = RunnerMonitor(scratch / "run.h5")
     monitor.update()
-    monitor.close()
     yield Figure("Weighing it all again, as with no checkpoint", time.perf_counter() - started_s, "s")
+    # This call saves the checkpoint.
+    monitor.update()
+    monitor.close()
     del monitor
     seconds_to_verdict(scratch, measuring_s=3)
     yield Figure(
