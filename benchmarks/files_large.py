@@ -22,9 +22,9 @@ os.fsync(os.open(sys.argv[2], os.O_RDWR))
 """
 
 
-def sweep_texts(rng: np.random.Generator) -> Iterator[str]:
+def sweep_texts(rng: np.random.Generator, decimals: int) -> Iterator[str]:
     yield "sensor,step,repeat,frequency_hz,resistance_ohm,reactance_ohm\n"
-    values = rng.normal([200, -900], 30, (len(FREQUENCY_HZ), 2)).tolist()
+    values = rng.normal([200, -900], 30, (len(FREQUENCY_HZ), 2)).round(decimals).tolist()
     rows = "".join(f"@{f},{r},{x}\n" for f, (r, x) in zip(FREQUENCY_HZ, values, strict=True))
     for index in count():
         # A first point of its own keeps each sweep from being a duplicate.
@@ -42,7 +42,8 @@ def recording_texts(rng: np.random.Generator) -> Iterator[str]:
 def measure(scratch: Path) -> Iterator[Figure]:
     source, out, rng = scratch / "large.csv", scratch / "out.h5", np.random.default_rng(0)
     for name, texts, options in (
-        ("sweeps", sweep_texts(rng), ()),
+        ("sweeps", sweep_texts(rng, 13), ()),
+        ("sweeps with short numbers, and so more of them", sweep_texts(rng, 1), ()),
         ("one recording", recording_texts(rng), ("--step", "baseline")),
     ):
         with source.open("wb") as file:

@@ -1,6 +1,6 @@
 """Reads a large text table a piece at a time, with the result that reading it whole would give."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import IO, Any
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..storage.parts import checksum
 from ..storage.staging import StagedArray, stage
 from . import impedance, vibration
 from .impedance import FileSweep
@@ -24,17 +25,24 @@ _SAME_RATE_TOLERANCE = 1e-3
 
 
 def sweeps_in_pieces(
-    pieces: Iterable[Table], hints: impedance.Hints, read: Callable[[Table], list[FileSweep]]
+    pieces: Iterable[Table],
+    hints: impedance.Hints,
+    read: Callable[[list[Table]], list[FileSweep]],
+    scratch: IO[bytes],
 ) -> list[FileSweep]:
+    """The values wait in the file `scratch`."""
+    grids_hz: dict[int, NDArray[Any]] = {}
     sweeps: list[FileSweep] = []
     waiting: list[Table] = []
 
     def take(tables: list[Table]) -> None:
-        for sweep in read(replace(Table.stacked(tables), footer=tables[-1].footer)):
+        for sweep in read([replace(Table.stacked(tables), footer=tables[-1].footer)]):
             # Sweeps on one grid share its array.
-            if sweeps and np.array_equal(sweep.frequency_hz, sweeps[-1].frequency_hz):
-                sweep = replace(sweep, frequency_hz=sweeps[-1].frequency_hz)
-            sweeps.append(sweep)
+            own_hz = sweep.frequency_hz
+            known_hz = grids_hz.setdefault(checksum([own_hz]), own_hz)
+            shared_hz = known_hz if np.array_equal(known_hz, own_hz) else own_hz
+            staged = _StagedValues({name: stage(scratch, v) for name, v in sweep.quantities.items()})
+            sweeps.append(replace(sweep, frequency_hz=shared_hz, quantities=staged))
 
     for piece in pieces:
         if start := impedance.last_sweep_start(piece, hints):
@@ -43,6 +51,23 @@ def sweeps_in_pieces(
         waiting.append(piece.rows(slice(start, None)))
     take(waiting)
     return sweeps
+
+
+class _StagedValues(Mapping[str, NDArray[Any]]):
+    def __init__(self, arrays: dict[str, StagedArray]) -> None:
+        self._arrays = arrays
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self._arrays[name].read()
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._arrays
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arrays)
+
+    def __len__(self) -> int:
+        return len(self._arrays)
 
 
 def traces_in_pieces(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -108,8 +109,9 @@ def _read_in_pieces(
         first = next(later)
         pieces = chain([first], later)
         if not _is_time_history([first], options, sweep_hints, hints):
+            read = partial(_sweeps_in, path, sweep_hints=sweep_hints)
             return Measurements(
-                sweeps_in_pieces(pieces, sweep_hints, lambda table: _sweeps_in(path, [table], sweep_hints))
+                sweeps_in_pieces(pieces, sweep_hints, read, stack.enter_context(TemporaryFile()))
             )
         if _is_log(options, lambda: logs.holds_log([first], hints)):
             return Measurements(log=logs.log_in([Table.stacked(list(pieces))], hints, options.start))

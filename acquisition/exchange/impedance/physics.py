@@ -1,5 +1,7 @@
 """Checks what was read against what a passive patch can do. A wrong heading shows in no other way."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ...errors import InputError
@@ -28,7 +30,7 @@ def check_columns(given: dict[str, Values]) -> None:
             )
 
 
-def negative_real_part(quantities: dict[str, Values]) -> str | None:
+def negative_real_part(quantities: Mapping[str, Values]) -> str | None:
     """The finding and its likely causes, if the patch would give out power all along the sweep."""
     name, values = next(iter(quantities.items()))
     share = _share(values < 0, values)

@@ -1,7 +1,7 @@
 """Cuts tables into sweeps."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -25,7 +25,7 @@ class FileSweep:
 
     frequency_hz: Values
     # `resistance_ohm` and `reactance_ohm`, or the one quantity that the file has, such as `conductance_s`.
-    quantities: dict[str, Values]
+    quantities: Mapping[str, Values]
     # How the file was read, in plain words.
     reading: str
     # The heading above the sweep's columns, or else its sheet.
