@@ -8,6 +8,8 @@ Floats = NDArray[np.floating]
 _SIDES = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)])
 # How far a name may stand off, in clearances. Beyond the first it needs a line to its point.
 _REACHES = (1, 2.5, 4, 6)
+# A name that is nearer to another point than to its own may mislead, but less than one that hides something.
+_STRAY_COST = 0.0005
 
 
 def place_labels(points: ArrayLike, sizes: ArrayLike, clearance: float, bounds: ArrayLike) -> Floats:
@@ -19,17 +21,26 @@ def place_labels(points: ArrayLike, sizes: ArrayLike, clearance: float, bounds: 
     points, halves = np.reshape(points, (-1, 2)), np.reshape(sizes, (-1, 2)) / 2
     low, high = np.asarray(bounds, float)
     taken_centres, taken_halves = points, np.full(points.shape, clearance)
-    for point, half in zip(points, halves, strict=True):
+    for own, (point, half) in enumerate(zip(points, halves, strict=True)):
         spots = np.concatenate([point + _SIDES * (half + reach * clearance) for reach in _REACHES])
         spots = np.clip(spots, low + half, high - half)
         depths = half + taken_halves - np.abs(spots[:, None] - taken_centres)
         hidden = np.maximum(depths, 0).prod(axis=2).sum(axis=1)
         # Rounded, so that the preferred side wins over one that is better only by rounding.
-        best = spots[np.argmin(np.round(hidden / clearance**2, 3))]
+        costs = np.round(hidden / clearance**2, 3) + _STRAY_COST * (_nearest(spots, points) != own)
+        best = spots[np.argmin(costs)]
         taken_centres, taken_halves = np.vstack([taken_centres, best]), np.vstack([taken_halves, half])
     return taken_centres[len(points) :]
 
 
-def stands_off(point: Floats, centre: Floats, size: Floats, clearance: float) -> bool:
-    """Whether a label is too far from its point to do without a line."""
-    return bool((np.abs(centre - point) - size / 2).max() > 1.1 * clearance)
+def leader_lines(points: ArrayLike, sizes: ArrayLike, clearance: float, centres: Floats) -> list[Floats]:
+    """From each point to its label, [end, 2], where the label alone would not say whose it is."""
+    points, halves = np.reshape(points, (-1, 2)), np.reshape(sizes, (-1, 2)) / 2
+    ends = np.clip(points, centres - halves, centres + halves)
+    is_stray = _nearest(centres, points) != np.arange(len(points))
+    is_far = np.linalg.norm(ends - points, axis=1) > 1.1 * clearance
+    return list(np.stack([points, ends], axis=1)[is_stray | is_far])
+
+
+def _nearest(spots: Floats, points: Floats) -> NDArray[np.intp]:
+    return np.linalg.norm(spots[:, None] - points, axis=2).argmin(axis=1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime, timedelta, timezone
 from itertools import pairwise
 from typing import Generic, TypeVar
 
@@ -128,7 +128,15 @@ def fault_sentences(study: Study) -> list[str]:
 
 
 def moment(time_utc: str | None) -> str:
+    """In this computer's zone. Each time has its offset, since the clocks may change during a test."""
     if not time_utc:
         return "–"
     time = datetime.fromisoformat(time_utc)
-    return f"{time.astimezone(UTC) if time.tzinfo else time:%Y-%m-%d %H:%M:%S}"
+    # Windows has no local time for the date of a clock that was never set.
+    return (time.astimezone() if time.tzinfo and time.year > 1970 else time).isoformat(" ", "seconds")
+
+
+def zone(time_utc: str) -> str:
+    """Such as "CEST, UTC+02:00"."""
+    local = datetime.fromisoformat(time_utc).astimezone()
+    return ", ".join(dict.fromkeys([local.tzname() or "", str(timezone(local.utcoffset() or timedelta()))]))

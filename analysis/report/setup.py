@@ -1,40 +1,25 @@
 """What was measured and with what, as lists of names and values."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from ...acquisition import Plan, Recording, Run, Sweep, events
 from ..verdicts import Focus, Limits
+from .settings import in_words, label_of, text_of, unit_of
 
 Facts = dict[str, str]
 
 _MOST_VALUES = 4
 _NOT_SETTINGS = ("settings", "file", "digest")
 _TITLES = {"analyzer": "Analyzer", "switch": "Switch", "sweep": "Sweep", "daq": "DAQ", "hammer": "Hammer"}
-# A key names its unit at its end.
-_UNITS = {
-    "_mv_per_g": "mV/g",
-    "_mv_per_n": "mV/N",
-    "_n": "N",
-    "_m": "m",
-    "_hz": "Hz",
-    "_s": "s",
-    "_v": "V",
-    "_a": "A",
-    "_g": "g",
-    "_nf": "nF",
-    "_percent": "%",
-    "_percent_per_k": "%/K",
-    "_percent_per_day": "% a day",
-}
 
 
 def planned_settings(plan: Plan) -> dict[str, Facts]:
     """By section of the plan."""
     sections = {title: getattr(plan, name) for name, title in _TITLES.items()}
-    return {title: _facts(section.model_dump()) for title, section in sections.items() if section}
+    return {title: in_words(section.model_dump()) for title, section in sections.items() if section}
 
 
 def choices(focus: Focus, raw_latent: bool) -> list[str]:
@@ -48,7 +33,7 @@ def choices(focus: Focus, raw_latent: bool) -> list[str]:
 
 
 def limits(used: Limits) -> Facts:
-    return _facts(asdict(used))
+    return in_words(asdict(used))
 
 
 def read_back(measurements: Sequence[Sweep | Recording]) -> Facts:
@@ -58,7 +43,11 @@ def read_back(measurements: Sequence[Sweep | Recording]) -> Facts:
         for name, value in (measurement.source | measurement.source.get("settings", {})).items():
             if name not in _NOT_SETTINGS and value is not None:
                 values.setdefault(name, []).append(value)
-    return {_label(name): _variety(name, found, len(measurements)) for name, found in values.items()}
+    said: dict[str, list[str]] = {}
+    for name, found in values.items():
+        # Two analyzers have two names for one setting.
+        said.setdefault(label_of(name), []).append(_variety(name, found, len(measurements)))
+    return {label: " | ".join(texts) for label, texts in said.items()}
 
 
 def identities(run: Run) -> list[tuple[str, str]]:
@@ -79,7 +68,7 @@ def versions(run: Run) -> list[str]:
         for entry in run.log
         if isinstance(entry.event, events.Created | events.RunnerBegan)
     )
-    return list(dict.fromkeys(map(_text, found)))
+    return list(dict.fromkeys(map(text_of, found)))
 
 
 def grids(run: Run) -> Facts:
@@ -105,40 +94,11 @@ def counts(measurements: Iterable[Sweep | Recording]) -> Counter[str]:
 
 
 def _variety(name: str, values: list[Any], total: int) -> str:
-    texts = Counter(_text(value, name) for value in values)
+    texts = Counter(text_of(value, name) for value in values)
     if len(texts) > _MOST_VALUES and all(isinstance(value, int | float) for value in values):
-        return f"{min(values):.4g} to {max(values):.4g}{_unit(name)}"
+        return f"{min(values):.4g} to {max(values):.4g}{unit_of(name)}"
     shown = [
         text if count == total else f"{text} (in {count} of {total})"
         for text, count in texts.most_common(_MOST_VALUES)
     ]
     return " | ".join(shown + [f"{len(texts) - len(shown)} more"] * (len(texts) > len(shown)))
-
-
-def _facts(table: Mapping[str, Any]) -> Facts:
-    return {_label(name): _text(value, name) for name, value in table.items() if value is not None}
-
-
-def _suffix(name: str) -> str:
-    return next((suffix for suffix in _UNITS if name.endswith(suffix)), "")
-
-
-def _label(name: str) -> str:
-    return name.removesuffix(_suffix(name)).replace("_", " ")
-
-
-def _unit(name: str) -> str:
-    return f" {_UNITS[suffix]}" if (suffix := _suffix(name)) else ""
-
-
-def _text(value: Any, name: str = "") -> str:
-    match value:
-        case bool():
-            return "yes" if value else "no"
-        case int() | float():
-            return f"{value:.10g}{_unit(name)}"
-        case dict():
-            return ", ".join(f"{label} {text}" for label, text in _facts(value).items()) or "none"
-        case list() | tuple():
-            return "; ".join(_text(item, name) for item in value) or "none"
-    return str(value)

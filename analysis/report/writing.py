@@ -84,7 +84,9 @@ def _environment(simulated: bool) -> jinja2.Environment:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters.update(number=listings.number, moment=rows.moment, uri=partial(_data_uri, simulated))
+    environment.filters.update(
+        number=listings.number, moment=rows.moment, zone=rows.zone, uri=partial(_data_uri, simulated)
+    )
     environment.globals.update(draw=figures, looks=LOOKS, Mark=Mark, simulated=simulated)
     environment.globals.update(version=version("loadstep"), written_utc=datetime.now(UTC).isoformat())
     return environment

@@ -240,7 +240,9 @@ def kind_summary(kind: Kind, verdict: KindVerdict, step: str, gaps: Sequence[Gap
 def step_summary(step: StepVerdict) -> str:
     parts = [text for kind, verdict in step.kinds.items() for text in _kind_sentences(kind, verdict)]
     if step.confirm:
-        parts.append(f"Another sweep of {listed('sensor', step.confirm)} would confirm or dismiss it.")
+        parts.append(
+            f"Another sweep of {listed('sensor', step.confirm)} would confirm or dismiss the sign there."
+        )
     return sentences([*parts, *gap_sentences(step.gaps, step.step), *step.notes]) or "Nothing was measured."
 
 

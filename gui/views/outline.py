@@ -7,7 +7,7 @@ import numpy as np
 from PyQt6.QtCore import QPointF, QRectF, Qt
 from PyQt6.QtGui import QColor, QImage, QPainter, QPen
 
-from ...analysis.drawing.labels import place_labels, stands_off
+from ...analysis.drawing.labels import leader_lines, place_labels
 from ...analysis.drawing.marks import Mark
 from ...analysis.drawing.outline import Box, Outline, Point
 from ...analysis.drawing.sketch import Sketch, Spot
@@ -121,17 +121,18 @@ class OutlinePainter:
         draw_mark(painter, spot.mark, self.to_px(point), radius_px, colour_of(spot.mark, theme), theme.card)
 
     def _paint_names(self, painter: QPainter, theme: Theme, named: list[tuple[Spot, Point, str]]) -> None:
+        if not named:
+            return
         measure, font = painter.fontMetrics().horizontalAdvance, painter.font()
         # With y upwards.
         points = np.array([(at.x(), -at.y()) for at in (self.to_px(point) for _, point, _ in named)])
         sizes = np.array([(min(measure(spot.name) + 4, _WIDEST_NAME_PX), _NAME_PX) for spot, _, _ in named])
         (width_px, height_px), clearance_px = self._size_px, self._radius_px + 3
         centres = place_labels(points, sizes, clearance_px, [(0, -height_px), (width_px, 0)])
-        for (spot, _, ink), point, centre, size in zip(named, points, centres, sizes, strict=True):
-            if stands_off(point, centre, size, clearance_px):
-                end = np.clip(point, centre - size / 2, centre + size / 2)
-                painter.setPen(QColor(theme.faint))
-                painter.drawLine(QPointF(point[0], -point[1]), QPointF(end[0], -end[1]))
+        painter.setPen(QColor(theme.muted))
+        for (x1, y1), (x2, y2) in leader_lines(points, sizes, clearance_px, centres):
+            painter.drawLine(QPointF(x1, -y1), QPointF(x2, -y2))
+        for (spot, _, ink), centre, size in zip(named, centres, sizes, strict=True):
             font.setStrikeOut(spot.retired)
             painter.setFont(font)
             write(painter, QRectF(centre[0] - size[0] / 2, -centre[1] - size[1] / 2, *size), spot.name, ink)

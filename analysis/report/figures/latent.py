@@ -99,7 +99,7 @@ def trail_figure(study: Study) -> Figure | None:
     ellipse = key(color=INK, linewidth=0.8, linestyle="--")
     legend(
         figure,
-        {"measured": key(**_MEASURED), "synthetic": key(**_SYNTHETIC), "a sound sweep's reach": ellipse},
+        {"measured": key(**_MEASURED), "synthetic": key(**_SYNTHETIC), "undamaged range": ellipse},
     )
     return figure
 
@@ -121,7 +121,7 @@ def drift_figure(study: Study, timeline: Timeline | None = None) -> Figure | Non
         draw_trend(panel, x_scale.places_of(found.steps), found.step_means(found.drift), **line)
         if found.sound_drift is not None:
             panel.axhline(found.sound_drift, **reference)
-            entries["a sound sweep's reach"] = key(**reference)
+            entries["undamaged range"] = key(**reference)
         panel.set_ylim(0, 1.08 * highest)
         entitle(panel, map_title(found))
         panel.grid(axis="y")

@@ -9,11 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.path import Path
 
+from ...drawing.labels import leader_lines, place_labels
 from ...drawing.marks import Mark
 from ...drawing.outline import Outline, Point
 from ...drawing.sketch import Sketch, Spot
 from .canvas import INK, MUTED, WIDTH_IN, key, legend, legend_in, panels
-from .labels import short
+from .labels import short, text_in
 from .marks import TONES, draw_marks, mark_keys
 
 BODY = {"facecolor": "#e8ebee", "edgecolor": MUTED, "linewidth": 0.6}
@@ -32,6 +33,8 @@ _ARROW = Path([(0, 1), (0, 0), (-0.3, 0.4), (0, 0), (0.3, 0.4)])
 _LOAD = _SYMBOL | {"marker": _ARROW, "markersize": 22}
 _ACCELEROMETER = _SYMBOL | {"marker": "s", "markersize": 11}
 _TALLEST_IN, _MARGIN_SHARE = 3.4, 0.09
+# Of a name: its line, its distance from its sensor, and its width over that of a tick label.
+_LINE_IN, _CLEARANCE_IN, _WIDENING = 0.115, 0.09, 1.07
 
 
 def outline_figure(sketch: Sketch, outline: Outline) -> Figure:
@@ -60,11 +63,11 @@ def outline_figure(sketch: Sketch, outline: Outline) -> Figure:
         axes.plot(*np.transpose(sketch.vibration_ends), **VIBRATION_PLACE, zorder=1.5)
     for points, style in symbols.values():
         axes.plot(*np.reshape(points, (-1, 2)).T, **style)
-    for spot, point in zip(sketch.patches, outline.patches, strict=True):
-        _draw_spot(axes, spot, point, is_above=True)
-    for spot, point in zip(sketch.accelerometers, outline.accelerometers, strict=True):
-        if point:
-            _draw_spot(axes, spot, point, is_above=False)
+    spots = zip(
+        (*sketch.patches, *sketch.accelerometers), (*outline.patches, *outline.accelerometers), strict=True
+    )
+    drawn = [(spot, point) for spot, point in spots if point]
+    _draw_spots(axes, drawn, len(sketch.patches), height / height_in, np.array([low - margin, high + margin]))
     axes.set(
         xlim=(low[0] - margin, high[0] + margin), ylim=(low[1] - margin, high[1] + margin), aspect="equal"
     )
@@ -85,20 +88,23 @@ def place_keys(sketch: Sketch) -> dict[str, Artist]:
     return entries
 
 
-def _draw_spot(axes: Axes, spot: Spot, point: Point, is_above: bool) -> None:
-    draw_marks(axes, [point[0]], [point[1]], [spot.mark], 7)
-    change = (
-        f"{spot.change_percent:.2f} %"
-        if is_above and spot.mark == Mark.CHANGED and spot.change_percent > 0
-        else None
-    )
-    axes.annotate(
-        "\n".join(line for line in (short(spot.name, 1), spot.face, spot.fault or change) if line),
-        point,
-        (0, 6 if is_above else -8),
-        textcoords="offset points",
-        ha="center",
-        va="bottom" if is_above else "top",
-        color=TONES["warning"] if spot.fault else INK,
-        linespacing=1,
-    )
+def _draw_spots(
+    axes: Axes, drawn: list[tuple[Spot, Point]], patch_count: int, m_per_in: float, bounds_m: np.ndarray
+) -> None:
+    """The patches come first."""
+    points_m = np.array([point for _, point in drawn])
+    draw_marks(axes, points_m[:, 0], points_m[:, 1], [spot.mark for spot, _ in drawn], 7)
+    labels = [_label_lines(spot, index < patch_count) for index, (spot, _) in enumerate(drawn)]
+    sizes_m = m_per_in * np.array([(_WIDENING * text_in(lines), _LINE_IN * len(lines)) for lines in labels])
+    centres_m = place_labels(points_m, sizes_m, _CLEARANCE_IN * m_per_in, bounds_m)
+    for line_m in leader_lines(points_m, sizes_m, _CLEARANCE_IN * m_per_in, centres_m):
+        axes.plot(*line_m.T, color=MUTED, linewidth=0.5, zorder=1)
+    for (spot, _), lines, (x_m, y_m) in zip(drawn, labels, centres_m, strict=True):
+        colour = TONES["warning"] if spot.fault else INK
+        axes.text(x_m, y_m, "\n".join(lines), ha="center", va="center", color=colour, linespacing=1)
+
+
+def _label_lines(spot: Spot, is_patch: bool) -> list[str]:
+    has_size = is_patch and spot.mark == Mark.CHANGED and spot.change_percent > 0
+    change = f"{spot.change_percent:.2f} %" if has_size else None
+    return [line for line in (short(spot.name, 1.3), spot.face, spot.fault or change) if line]

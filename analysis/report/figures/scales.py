@@ -120,7 +120,8 @@ def thinned(count: int, most: int) -> list[int]:
 
 def log_ticks(axis: Axis, most: int = 6, style: str = "g") -> None:
     low, high = sorted(axis.get_view_interval())
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 30 * low else (1,), numticks=most))
+    multiples = (1, 2, 5) if high < 30 * low else (1, 3) if high < 200 * low else (1,)
+    axis.set_major_locator(LogLocator(subs=multiples, numticks=most))
     axis.set_major_formatter(FuncFormatter(lambda value, _: format(value, style)))
     axis.set_minor_locator(NullLocator())
 

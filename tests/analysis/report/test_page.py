@@ -1,4 +1,5 @@
 import re
+import time
 from dataclasses import replace
 
 import matplotlib
@@ -37,7 +38,17 @@ def measured(tmp_path_factory, report_of):
 def test_opens_with_the_finding_and_has_every_part(measured):
     run, page = measured
     study = study_run(run)
-    assert page.sections == ["finding", "verdicts", "latent", "vibration", "setup", "steps", "log", "method"]
+    assert page.sections == [
+        "finding",
+        "verdicts",
+        "latent",
+        "vibration",
+        "setup",
+        "steps",
+        "log",
+        "method",
+        "signatures",
+    ]
     assert study.verdicts.alarm
     assert f"▲ Changed {study.verdicts.latest.headline}. {study.verdicts.finding}" in page.text("finding")
     assert study.verdicts.latest.by_kind["vibration"] in page.text("vibration")
@@ -80,7 +91,14 @@ def test_a_planned_load_never_passes_for_a_reached_one(measured):
 
 def test_records_the_setup_and_the_log(measured):
     run, page = measured
-    for fact in (run.sweeps[0].source["analyzer"], "34970A", "level 1 V", "BWFACT 2", "numpy", "1000 mV/g"):
+    for fact in (
+        run.sweeps[0].source["analyzer"],
+        "34970A",
+        "signal level: 1 V",
+        "DC bias: no",
+        "numpy",
+        "1000 mV/g",
+    ):
         assert fact in page.text("setup")
     assert [row[1] for row in page.rows("log")[1:]] == [entry.text for entry in run.log]
     assert "Door left open" in page.text("log")
@@ -145,7 +163,16 @@ def test_vibration_alone(tmp_path, report_of, specimen):
             writer.begin_step(step)
             deck.record("mid", step, mode_hz, repeats)
     page = report_of(tmp_path / "run.h5")
-    assert page.sections == ["finding", "verdicts", "vibration", "setup", "steps", "log", "method"]
+    assert page.sections == [
+        "finding",
+        "verdicts",
+        "vibration",
+        "setup",
+        "steps",
+        "log",
+        "method",
+        "signatures",
+    ]
     assert re.search(r"▲ Changed Change jumped; [\d.]+ %, in the vibration", page.text("finding"))
     assert float(page.rows("vibration")[-1][2]) == pytest.approx(36, abs=0.5)
     assert "dead: dead at steps before and after." in page.text("vibration")
@@ -198,10 +225,36 @@ def test_a_setting_that_varied_shows_how(measured):
         for n in range(8)
     ]
     assert setup.read_back(sweeps) == {
-        "level": "1 V (in 7 of 8) | 0.5 V (in 1 of 8)",
+        "signal level": "1 V (in 7 of 8) | 0.5 V (in 1 of 8)",
         "seam": "0 to 0.7 %",
-        "AVER": "no",
+        "sweep averaging": "no",
     }
+
+
+@pytest.mark.parametrize(
+    "analyzer",
+    [{"model": "4294A"}, {"model": "E4990A"}, {"model": "4192A"}],
+    ids=lambda analyzer: analyzer["model"],
+)
+def test_no_setting_is_given_as_a_mnemonic(tmp_path, analyzer):
+    small = {"sweep": {"points": 21, "baseline_repeats": 1}, "steps": SMALL_PLAN["steps"][:1]}
+    Operator().run(tmp_path, analyzer=analyzer, **small)
+    said = setup.read_back(open_run(tmp_path / "run.h5").sweeps)
+    assert analyzer["model"] in said.pop("analyzer")
+    assert said["signal level"] == "1 V"
+    assert not re.findall(r"[A-Z]{3,}", str(said))
+
+
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="Windows cannot change a process's zone")
+def test_times_are_local_also_across_a_change_of_the_clocks(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
+        time.tzset()
+        shown = [rows.moment(f"2026-10-25T0{hour}:30:00+00:00") for hour in (0, 1)]
+        zone = rows.zone("2026-07-01T00:00:00+00:00")
+    time.tzset()
+    assert shown == ["2026-10-25 02:30:00+02:00", "2026-10-25 02:30:00+01:00"]
+    assert zone == "CEST, UTC+02:00"
 
 
 def test_real_sweeps(real_data, tmp_path, report_of):
