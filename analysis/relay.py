@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import struct
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..acquisition import InputError, live_folder
@@ -13,6 +14,8 @@ from .verdicts.impedance import WeatherModel
 from .verdicts.weighing import EvidenceTable
 
 Series = tuple[str, str]
+# A model may be deleted, for a newer one, between the reading of its number and of its file.
+_WEATHER_TRIES = 2
 _LENGTHS = struct.Struct(">QQ")
 
 
@@ -27,7 +30,7 @@ class RelayWriter:
         self._journal = live_folder(run_path) / f"{uuid.uuid4().hex}.evidence"
         self._is_open = True
         self._numbers = itertools.count()
-        self._weather_numbers: dict[Series, list[int]] = {}
+        self._weather_numbers: dict[Series, int] = {}
         self.send({}, {})
 
     def send(self, evidence: EvidenceTable, weather: WeatherModels) -> None:
@@ -37,29 +40,30 @@ class RelayWriter:
     def send_archived(self, evidence: bytes, weather: WeatherModels) -> None:
         if not self._is_open:
             return
+        numbers = {series: next(self._numbers) for series in weather}
+        outdated = [self._weather_numbers[series] for series in weather if series in self._weather_numbers]
+        self._weather_numbers |= numbers
         try:
-            numbers = {series: self._write_weather(series, model) for series, model in weather.items()}
+            for series, number in numbers.items():
+                _weather_path(self._journal, number).write_bytes(to_bytes(weather[series]))
             named = to_bytes(numbers)
             with self._journal.open("ab") as file:
                 file.write(_LENGTHS.pack(len(evidence), len(named)) + evidence + named)
         except OSError:
             self.close()
+        self._delete_weather(outdated)
 
     def close(self) -> None:
         """Windows then judge for themselves, instead of waiting for evidence that will not come."""
         self._is_open = False
         with contextlib.suppress(OSError):
             self._journal.unlink()
+        self._delete_weather(self._weather_numbers.values())
 
-    def _write_weather(self, series: Series, model: WeatherModel) -> int:
-        """The version before stays, for a window that has yet to hear of this one."""
-        numbers = self._weather_numbers.setdefault(series, [])
-        numbers.append(next(self._numbers))
-        _weather_path(self._journal, numbers[-1]).write_bytes(to_bytes(model))
-        if len(numbers) > 2:
+    def _delete_weather(self, numbers: Iterable[int]) -> None:
+        for number in numbers:
             with contextlib.suppress(OSError):
-                _weather_path(self._journal, numbers.pop(0)).unlink()
-        return numbers[-1]
+                _weather_path(self._journal, number).unlink()
 
 
 class RelayReader:
@@ -67,6 +71,7 @@ class RelayReader:
         self._folder = live_folder(run_path)
         self._journal: Path | None = None
         self._offset = 0
+        self._unreceived: EvidenceTable = {}
         self._weather_numbers: dict[Series, int] = {}
 
     def receive(self) -> EvidenceTable | None:
@@ -74,21 +79,28 @@ class RelayReader:
         try:
             if self._journal is None:
                 self._journal, self._offset = next(self._folder.glob("*.evidence"), None), 0
-                self._weather_numbers = {}
-            return None if self._journal is None else self._read(self._journal)
+                self._weather_numbers, self._unreceived = {}, {}
+            if self._journal is None:
+                return None
+            self._read(self._journal)
         except (OSError, InputError):
             self._journal = None
             return None
+        evidence, self._unreceived = self._unreceived, {}
+        return evidence
 
     def weather(self, series: Series) -> WeatherModel | None:
-        """As known with the evidence last received. None if the runner has none, or is far ahead."""
-        with contextlib.suppress(OSError, InputError):
-            if self._journal and series in self._weather_numbers:
-                return load_archive(_weather_path(self._journal, self._weather_numbers[series]))
+        """The runner's latest. None if it has none."""
+        for _ in range(_WEATHER_TRIES):
+            with contextlib.suppress(OSError, InputError):
+                if self._journal is None:
+                    return None
+                self._read(self._journal)
+                number = self._weather_numbers.get(series)
+                return None if number is None else load_archive(_weather_path(self._journal, number))
         return None
 
-    def _read(self, journal: Path) -> EvidenceTable:
-        evidence: EvidenceTable = {}
+    def _read(self, journal: Path) -> None:
         with journal.open("rb") as file:
             file.seek(self._offset)
             while len(prefix := file.read(_LENGTHS.size)) == _LENGTHS.size:
@@ -96,10 +108,9 @@ class RelayReader:
                 news, named = map(file.read, lengths)
                 if (len(news), len(named)) != lengths:
                     break
-                evidence |= from_bytes(news)
+                self._unreceived |= from_bytes(news)
                 self._weather_numbers |= from_bytes(named)
                 self._offset = file.tell()
-        return evidence
 
 
 def _weather_path(journal: Path, number: int) -> Path:

@@ -1,14 +1,16 @@
 """The runner's process judges, the log records it, and a window only follows."""
 
 import collections
+from dataclasses import replace
 
 import pytest
 
-from loadstep.acquisition import Run, events, open_run
+from loadstep.acquisition import Run, events, live_folder, open_run
 from loadstep.acquisition.running import run_plan
 from loadstep.analysis import Judge, judge_run
 from loadstep.analysis.archive import to_bytes
 from loadstep.analysis.monitor import RunnerMonitor, WindowMonitor
+from loadstep.analysis.relay import RelayReader, RelayWriter
 from loadstep.analysis.verdicts import weighing
 from loadstep.cli.commentary import Commentary
 from loadstep.cli.terminal import Terminal
@@ -124,3 +126,18 @@ def test_each_turn_of_the_status_is_logged_once(tmp_path, capfd):
     assert (
         said.index("Status: Unchanged.") < said.index("Step 60kN: Changed.") < said.index("Status: Changed.")
     )
+
+
+def test_the_relay_keeps_one_weather_a_patch_and_a_slow_window_gets_it(specimen):
+    run, weigher = specimen.baseline(sensors="3"), weighing.Weigher()
+    evidence, series = weigher.update(run), run.sweeps[0].series
+    (folder := live_folder(run.path)).mkdir()
+    writer, reader = RelayWriter(run.path), RelayReader(run.path)
+    assert reader.receive() == {}
+    for scale in (1.0, 2.0, 3.0):
+        writer.send(evidence, {series: replace(weigher.weather_of(series), scale=scale)})
+    assert len(list(folder.glob("*.weather"))) == 1
+    assert reader.weather(series).scale == 3
+    assert reader.receive() == evidence
+    writer.close()
+    assert not any(folder.iterdir())
