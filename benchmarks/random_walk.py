@@ -1,28 +1,24 @@
-"""Many seeds of the tests' random walk of acts, amendments, kills and resumes, against its model."""
+"""Many seeds of the random walk of acts, amendments, kills and resumes, against its model."""
 
-import json
-import os
-import subprocess
 import sys
+import traceback
 from collections.abc import Iterator
 from pathlib import Path
-from xml.etree import ElementTree
+
+from harness.random_walk import walk, walks
 
 from .figures import Figure
 
-_FIRST_SEED, _WALKS = 1000, 100
+# Other seeds than the tests use.
+_SEEDS = range(1000, 1100)
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
-    results = scratch / "walks.xml"
-    walk = "tests/acquisition/running/test_random_walk.py"
-    subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "--tb=short", f"--junitxml={results}", walk],
-        cwd=Path(__file__).parents[1],
-        env=os.environ | {"LOADSTEP_WALK_SEEDS": json.dumps([_FIRST_SEED, _FIRST_SEED + _WALKS])},
-        stdout=sys.stderr,
-        check=False,
-    )
-    counts = ElementTree.parse(results).getroot()[0].attrib
-    failed = int(counts["failures"]) + int(counts["errors"])
-    yield Figure(f"Of {counts['tests']} random walks, those that left the model or crashed", failed, "", "0")
+    planned, failed = walks(_SEEDS), 0
+    for seed, mode in planned:
+        try:
+            walk(scratch / f"{seed}-{mode}", seed, mode)
+        except Exception:  # noqa: BLE001
+            print(f"Seed {seed}, mode {mode}:\n{traceback.format_exc()}", file=sys.stderr)
+            failed += 1
+    yield Figure(f"Of {len(planned)} random walks, those that left the model or crashed", failed, "", "0")

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+pytest.register_assert_rewrite("harness")
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # A lab computer's vendor VISA must not change what the tests exercise.
 os.environ["PYVISA_LIBRARY"] = "@py"

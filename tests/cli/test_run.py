@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from benchmarks.crashes import Trial, fill_until_finished, kill_until_finished, small_disk
+from harness.crashes import Trial, fill_until_finished, kill_until_finished, small_disk
 from loadstep.acquisition import InputError, open_run
 from loadstep.acquisition.running import Site, run_plan
 from loadstep.cli.terminal import Terminal
