@@ -1,12 +1,17 @@
 """Results kept in a folder beside the run. Deleting it, or damage to it, costs time and nothing else."""
 
 import contextlib
+import errno
 import hashlib
+import shutil
 from pathlib import Path
 from typing import Any
 
 from ..acquisition import InputError
 from .archive import load_archive, save_archive
+
+# The last of a disk is for measurements. This is some thousand sweeps.
+_RESERVED_BYTES = 200_000_000
 
 
 def stored(run_path: Path, name: object, inputs: object) -> Any:
@@ -23,8 +28,15 @@ def store(run_path: Path, name: object, inputs: object, result: object) -> None:
     path = _path_of(run_path, name)
     # Runs are also read from archives and shares that cannot be written to.
     with contextlib.suppress(OSError):
+        require_room(run_path)
         path.parent.mkdir(exist_ok=True)
         save_archive(path, {_digest((name, inputs)): result})
+
+
+def require_room(run_path: Path) -> None:
+    """Raises OSError where the run's disk is too full for what can be worked out again."""
+    if shutil.disk_usage(run_path.parent).free < _RESERVED_BYTES:
+        raise OSError(errno.ENOSPC, "what room is left is kept for measurements")
 
 
 def cache_folder(run_path: Path) -> Path:

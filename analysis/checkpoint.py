@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..acquisition import InputError, Run
 from .archive import from_bytes, to_bytes
-from .cache import cache_folder, store, stored
+from .cache import cache_folder, require_room, store, stored
 from .snapshot import Snapshot
 from .verdicts.weighing import EvidenceTable, Weigher
 
@@ -57,6 +57,7 @@ class ResumedWeigher(Weigher):
             self._checksums, self._unsaved = [], dict(self.evidence)
         # Neither a full disk nor a state that cannot be saved may cost the run its verdicts.
         with contextlib.suppress(OSError, TypeError):
+            require_room(run.path)
             snapshot, batch = Snapshot.of(self.state(run)), to_bytes(self._unsaved)
             cache_folder(run.path).mkdir(exist_ok=True)
             _batch_path(run, len(self._checksums)).write_bytes(batch)

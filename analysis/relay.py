@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..acquisition import InputError, live_folder
 from .archive import from_bytes, load_archive, to_bytes
+from .cache import require_room
 from .examination import WeatherModels
 from .verdicts.impedance import WeatherModel
 from .verdicts.weighing import EvidenceTable
@@ -27,6 +28,7 @@ class RelayWriter:
     """
 
     def __init__(self, run_path: Path) -> None:
+        self._run_path = run_path
         self._journal = live_folder(run_path) / f"{uuid.uuid4().hex}.evidence"
         self._is_open = True
         self._numbers = itertools.count()
@@ -44,6 +46,7 @@ class RelayWriter:
         outdated = [self._weather_numbers[series] for series in weather if series in self._weather_numbers]
         self._weather_numbers |= numbers
         try:
+            require_room(self._run_path)
             for series, number in numbers.items():
                 _weather_path(self._journal, number).write_bytes(to_bytes(weather[series]))
             named = to_bytes(numbers)

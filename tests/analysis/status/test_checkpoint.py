@@ -2,9 +2,9 @@
 
 import pytest
 
-from loadstep.acquisition import extend_run, open_run
+from loadstep.acquisition import extend_run, live_folder, open_run
 from loadstep.acquisition.storage import follow_run, open_writer, store
-from loadstep.analysis import Judge, archive, checkpoint, judge_run
+from loadstep.analysis import Judge, archive, cache, checkpoint, judge_run
 from loadstep.analysis.archive import to_bytes
 from loadstep.analysis.cache import cache_folder
 from loadstep.analysis.checkpoint import ResumedWeigher
@@ -132,3 +132,15 @@ def test_the_runners_monitor_starts_from_the_writers_records(tmp_path, monkeypat
         assert [step.name for step in run.steps] == ["a"]
         run.refresh()
         assert (run.fingerprint, run.log) == (writer.run.fingerprint, open_run(run.path).log)
+
+
+def test_the_last_of_a_disk_is_left_to_the_measurements(specimen, monkeypatch):
+    run = specimen.baseline(sensors="3")
+    live_folder(run.path).mkdir()
+    monkeypatch.setattr(cache, "_RESERVED_BYTES", 2**62)
+    monitor = RunnerMonitor(run.path)
+    monitor.store()
+    assert monitor.update().status == "baseline"
+    assert not cache_folder(run.path).exists()
+    assert not list(live_folder(run.path).iterdir())
+    monitor.close()
