@@ -39,6 +39,14 @@ def require_room(run_path: Path) -> None:
         raise OSError(errno.ENOSPC, "what room is left is kept for measurements")
 
 
+def make_room(run_path: Path) -> None:
+    """Deletes the cache if the run's disk is that full."""
+    try:
+        require_room(run_path)
+    except OSError:
+        shutil.rmtree(cache_folder(run_path), ignore_errors=True)
+
+
 def cache_folder(run_path: Path) -> Path:
     return run_path.with_name(f"{run_path.name}.cache")
 

@@ -52,12 +52,13 @@ class ResumedWeigher(Weigher):
         if not self._unsaved:
             return
         self._unsaved_s = 0.0
-        # An amendment has everything weighed again, and the batches then start afresh.
-        if 2 * len(self._unsaved) > len(self.evidence):
-            self._checksums, self._unsaved = [], dict(self.evidence)
         # Neither a full disk nor a state that cannot be saved may cost the run its verdicts.
         with contextlib.suppress(OSError, TypeError):
             require_room(run.path)
+            # The batches start afresh if they were deleted, or an amendment had everything weighed again.
+            is_whole = all(_batch_path(run, n).exists() for n in range(len(self._checksums)))
+            if 2 * len(self._unsaved) > len(self.evidence) or not is_whole:
+                self._checksums, self._unsaved = [], dict(self.evidence)
             snapshot, batch = Snapshot.of(self.state(run)), to_bytes(self._unsaved)
             cache_folder(run.path).mkdir(exist_ok=True)
             _batch_path(run, len(self._checksums)).write_bytes(batch)

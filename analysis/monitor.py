@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 from ..acquisition import Run, open_run
 from ..acquisition.events import StatusChanged
 from ..acquisition.storage import follow_run
+from .cache import make_room
 from .checkpoint import ResumedWeigher
 from .examination import WeatherModels, store_examination, stored_examination
 from .relay import RelayReader, RelayWriter, Series
@@ -117,6 +118,7 @@ class _RelayedDetectors:
         for batch in batches:
             self.relay.send_archived(batch, {})
         if evidence:
+            make_room(run.path)
             news = {n: found for n, found in evidence.items() if not self._was_sent(n, found)}
             self.relay.send(news, self._weather_due(run, evidence))
             self._sent = evidence

@@ -1,5 +1,7 @@
 """A resume goes on from the detectors' saved state, and says exactly what a replay would."""
 
+import shutil
+
 import pytest
 
 from loadstep.acquisition import extend_run, live_folder, open_run
@@ -115,6 +117,17 @@ def test_a_checkpoint_that_no_longer_holds_is_not_used(specimen, monkeypatch, we
     assert verdicts == Judge().update(run)
 
 
+def test_a_checkpoint_that_was_deleted_is_made_again(specimen):
+    run = specimen.baseline(sensors="3")
+    weigher = ResumedWeigher(run)
+    weigher.update(run)
+    weigher.save(run)
+    shutil.rmtree(cache_folder(run.path))
+    weigher.update(run := specimen.sweep("a", "3"))
+    weigher.save(run)
+    assert ResumedWeigher(run).evidence == weigher.evidence
+
+
 def test_a_cache_that_cannot_be_written_costs_no_verdict(specimen):
     run = specimen.baseline(sensors="3")
     cache_folder(run.path).touch()
@@ -136,6 +149,7 @@ def test_the_runners_monitor_starts_from_the_writers_records(tmp_path, monkeypat
 
 def test_the_last_of_a_disk_is_left_to_the_measurements(specimen, monkeypatch):
     run = specimen.baseline(sensors="3")
+    save(run)
     live_folder(run.path).mkdir()
     monkeypatch.setattr(cache, "_RESERVED_BYTES", 2**62)
     monitor = RunnerMonitor(run.path)
