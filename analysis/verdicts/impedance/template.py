@@ -1,6 +1,7 @@
 """Slides a reference curve under a sweep, and measures what differs in units of a shift of resonances."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import sqrt
 
 import numpy as np
@@ -99,7 +100,7 @@ class Template:
         shares = running_mean(self.weights * self.sensitivity, 2)
         extent_percent = 100 / np.sum(shares**2 / np.gradient(self.knots))
         self.resonance_count = float(max(extent_percent / (2 * np.pi * self.width_percent), 1))
-        self._saturation = self._tabulate_saturation(Curve(self.knots, pattern))
+        self._pattern = pattern
 
     def coverage(self, is_measured: NDArray[np.bool_]) -> float:
         """The share of the resonances that lies in some bins."""
@@ -223,28 +224,33 @@ class Template:
 
     def _correlate(self, log_hz: Reals, values: Values) -> tuple[float, float]:
         """Where the slopes correlate best, and by how many standard deviations of all shifts."""
-        even, step = np.linspace(self.knots[0], self.knots[-1], 2 * self.knots.size, retstep=True)
+        even, step = self._even_grid()
         reach = int(min(_FURTHEST_SHIFT / step, even.size / 4))
-        binned = Bins(self.knots, log_hz).mean(values) if log_hz.size > 2 * self.knots.size else None
+        is_sparse = log_hz.size <= 2 * self.knots.size
         is_within = (even > log_hz[0]) & (even < log_hz[-1])
-        dense = np.interp(even, log_hz, values) if binned is None else Curve(log_hz, values).at(even)
-        ours, theirs = (
-            _evened(np.gradient(np.convolve(part, [1, 2, 3, 2, 1], "same")))
-            for part in (self.curve.at(even), dense)
-        )
+        dense = np.interp(even, log_hz, values) if is_sparse else Curve(log_hz, values).at(even)
         size = 2 * even.size
-        match = np.fft.ifft(np.fft.fft(theirs * is_within, size) * np.fft.fft(ours, size).conj()).real
+        match = np.fft.ifft(np.fft.fft(_evened_slope(dense) * is_within, size) * self._slope_spectrum).real
         within = np.roll(match, reach)[: 2 * reach + 1]
         chance = np.std(np.roll(match, even.size // 4)[: even.size // 2])
         return float((np.argmax(within) - reach) * step), float(within.max() / (chance + 1e-300))
 
-    def _tabulate_saturation(self, pattern: Curve) -> tuple[Reals, Reals]:
+    def _even_grid(self) -> tuple[Reals, float]:
+        even, step = np.linspace(self.knots[0], self.knots[-1], 2 * self.knots.size, retstep=True)
+        return even, float(step)
+
+    @cached_property
+    def _slope_spectrum(self) -> Values:
+        even, _ = self._even_grid()
+        return np.fft.fft(_evened_slope(self.curve.at(even)), 2 * even.size).conj()
+
+    @cached_property
+    def _saturation(self) -> tuple[Reals, Reals]:
         """Root energies that shifts of rising size leave, and how many times larger those shifts are."""
         shifts = self.width_percent * np.geomspace(0.03, 8, 14)
-        energies = [
-            np.mean([self.weights @ power(pattern.at(self.knots + s / 100) - pattern.values) for s in spread])
-            for spread in np.outer(shifts, [-1.35, -0.42, 0.42, 1.35])
-        ]
+        moved = self.knots + np.outer(shifts, [-1.35, -0.42, 0.42, 1.35])[..., None] / 100
+        pattern = Curve(self.knots, self._pattern)
+        energies = [np.mean(power(pattern.at(spread) - pattern.values) @ self.weights) for spread in moved]
         roots = np.sqrt(energies) + 1e-9 * shifts
         # At most the square, so that noise on a saturated energy is not blown up without end.
         rises = np.clip(np.diff(np.log(roots)), np.diff(np.log(shifts)) / 2.5, np.diff(np.log(shifts)))
@@ -281,8 +287,9 @@ def _find_interference(trial: _Trial, noise: Reals) -> NDArray[np.bool_]:
     return is_disturbed
 
 
-def _evened(slope: Values) -> Values:
+def _evened_slope(values: Values) -> Values:
     """So that one strong resonance does not decide a correlation."""
+    slope = np.gradient(np.convolve(values, [1, 2, 3, 2, 1], "same"))
     slope[:4] = slope[-4:] = 0
     activity = running_mean(power(slope), 16)
     return slope / np.sqrt(activity + 0.3 * activity.mean() + 1e-30)
