@@ -120,7 +120,8 @@ class _Cells(QWidget):
             painter.fillRect(cell.adjusted(0, 0, -gap, -1), QColor(fill))
             if radius >= 3 or mark > Mark.UNCHANGED:
                 ink = "#161e29" if QColor(fill).lightness() > 140 else "#ffffff"
-                ink = ink if mark == Mark.CHANGED else colour_of(mark, theme)
+                # On a shaded cell, a mark's own colour could be lost.
+                ink = colour_of(mark, theme) if math.isnan(share) and mark != Mark.CHANGED else ink
                 glyph = _glyph(
                     mark, radius, ink, ink if mark == Mark.CHANGED else fill, self.devicePixelRatio()
                 )

@@ -8,6 +8,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 TICK_POINTS = 7
+LINE_IN = 0.115
 # Of a title, which is larger and bold.
 TITLE_WIDENING = 1.25
 # The browser may set the text in a wider font.

@@ -14,7 +14,7 @@ from ...drawing.marks import Mark
 from ...drawing.outline import Outline, Point
 from ...drawing.sketch import Sketch, Spot
 from .canvas import INK, MUTED, WIDTH_IN, key, legend, legend_in, panels
-from .labels import short, text_in
+from .labels import LINE_IN, short, text_in
 from .marks import TONES, draw_marks, mark_keys
 
 BODY = {"facecolor": "#e8ebee", "edgecolor": MUTED, "linewidth": 0.6}
@@ -33,8 +33,8 @@ _ARROW = Path([(0, 1), (0, 0), (-0.3, 0.4), (0, 0), (0.3, 0.4)])
 _LOAD = _SYMBOL | {"marker": _ARROW, "markersize": 22}
 _ACCELEROMETER = _SYMBOL | {"marker": "s", "markersize": 11}
 _TALLEST_IN, _MARGIN_SHARE = 3.4, 0.09
-# Of a name: its line, its distance from its sensor, and its width over that of a tick label.
-_LINE_IN, _CLEARANCE_IN, _WIDENING = 0.115, 0.09, 1.07
+# Of a name: its distance from its sensor, and its width over that of a tick label.
+_CLEARANCE_IN, _WIDENING = 0.09, 1.07
 
 
 def outline_figure(sketch: Sketch, outline: Outline) -> Figure:
@@ -95,7 +95,7 @@ def _draw_spots(
     points_m = np.array([point for _, point in drawn])
     draw_marks(axes, points_m[:, 0], points_m[:, 1], [spot.mark for spot, _ in drawn], 7)
     labels = [_label_lines(spot, index < patch_count) for index, (spot, _) in enumerate(drawn)]
-    sizes_m = m_per_in * np.array([(_WIDENING * text_in(lines), _LINE_IN * len(lines)) for lines in labels])
+    sizes_m = m_per_in * np.array([(_WIDENING * text_in(lines), LINE_IN * len(lines)) for lines in labels])
     centres_m = place_labels(points_m, sizes_m, _CLEARANCE_IN * m_per_in, bounds_m)
     for line_m in leader_lines(points_m, sizes_m, _CLEARANCE_IN * m_per_in, centres_m):
         axes.plot(*line_m.T, color=MUTED, linewidth=0.5, zorder=1)

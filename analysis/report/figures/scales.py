@@ -32,9 +32,9 @@ _STEP_COLOURS = ListedColormap(colormaps["viridis"](np.linspace(0, 0.92, 256)))
 class StepScale:
     """Steps lie in the order of the test, not by load: loads repeat, and an imported run may have none."""
 
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[str], labels: Iterable[str] | None = None) -> None:
         self._places = {name: place for place, name in enumerate(names)}
-        self._labels = [short(name) for name in self._places]
+        self._labels = [short(label) for label in labels or self._places]
         self._colours = ScalarMappable(Normalize(-0.5, len(self) - 0.5), _STEP_COLOURS.resampled(len(self)))
         self.label_in = text_in(self._labels)
         self.bottom_in = under_axis_in(self.label_in)

@@ -7,16 +7,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D
 
+from ...drawing.labels import leader_lines, place_labels
 from ...drawing.marks import Mark
 from ...drawing.sketch import Sketch, Spot, sketch_at
 from ...timeline import Timeline
-from .canvas import INK, legend, legend_in, panels, styled, width_in
-from .labels import TITLE_WIDENING, short, text_in
+from .canvas import INK, MUTED, legend, legend_in, panels, styled
+from .labels import LINE_IN, TITLE_WIDENING, short, text_in
 from .marks import TONES, colour_of, draw_marks, mark_keys
 from .outline import BODY, PATCH_PLACE, VIBRATION_PLACE, outline_figure, place_keys
 
-_WIDEST_NAME_IN = 1.1
+_WIDEST_NAME_IN, _CLEARANCE_IN = 1.3, 0.06
+_MOST_NAMES = 16
 
 
 @styled()
@@ -72,28 +75,24 @@ def _draw_patches(axes: Axes, patches: Sequence[Spot], highest: float) -> None:
 
 
 def _draw_spots(axes: Axes, spots: Sequence[Spot], heights: Sequence[float], is_above: bool) -> None:
-    """Sensors that stand too close for a name each share a label, the most changed or a faulty one first."""
+    """Of many sensors, the faulty and the most changed have their names."""
     draw_marks(axes, [spot.position for spot in spots], heights, [spot.mark for spot in spots], 7)
-    name_in = min(TITLE_WIDENING * text_in(spot.name for spot in spots), _WIDEST_NAME_IN)
-    room = (name_in + 0.05) * np.ptp(axes.get_xlim()) / width_in(axes)
-    crowds: dict[tuple[float, float], list[Spot]] = {}
-    for spot, height in sorted(
-        zip(spots, heights, strict=True), key=lambda pair: (-pair[1], not pair[0].fault)
-    ):
-        near = (point for point in crowds if abs(point[0] - spot.position) < room)
-        crowds.setdefault(next(near, (spot.position, height)), []).append(spot)
-    for point, crowd in crowds.items():
-        lines = [short(spot.name, _WIDEST_NAME_IN / TITLE_WIDENING) for spot in crowd]
-        lines = lines if len(lines) <= 2 else [lines[0], f"+{len(lines) - 1}"]
-        fault = crowd[0].fault
-        axes.annotate(
-            "\n".join([lines[0], fault] if fault and len(lines) == 1 else lines),
-            point,
-            (0, 5 if is_above else -6),
-            textcoords="offset points",
-            ha="center",
-            va="bottom" if is_above else "top",
-            color=TONES["warning"] if fault else INK,
-            weight="bold" if is_above else "normal",
-            linespacing=1,
+    ranked = sorted(zip(spots, heights, strict=True), key=lambda pair: (not pair[0].fault, -pair[1]))
+    named = ranked[:_MOST_NAMES]
+    if not named:
+        return
+    labels = [[short(spot.name, _WIDEST_NAME_IN), *filter(None, [spot.fault])] for spot, _ in named]
+    sizes_in = [(TITLE_WIDENING * text_in(lines), LINE_IN * len(lines)) for lines in labels]
+    # Names are set out in inches, with y pointing away from the specimen.
+    to_in = axes.transData + Affine2D().scale(1, 1 if is_above else -1).scale(1 / axes.figure.dpi)
+    points_in = to_in.transform([(spot.position, height) for spot, height in named])
+    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
+    bounds_in = to_in.transform([(left, 0 if is_above else heights[0]), (right, top if is_above else bottom)])
+    centres_in, to_data = place_labels(points_in, sizes_in, _CLEARANCE_IN, bounds_in), to_in.inverted()
+    for line_in in leader_lines(points_in, sizes_in, _CLEARANCE_IN, centres_in):
+        axes.plot(*to_data.transform(line_in).T, color=MUTED, linewidth=0.5, zorder=1)
+    for (spot, _), lines, (x, y) in zip(named, labels, to_data.transform(centres_in), strict=True):
+        colour, weight = TONES["warning"] if spot.fault else INK, "bold" if is_above else "normal"
+        axes.text(
+            x, y, "\n".join(lines), ha="center", va="center", color=colour, weight=weight, linespacing=1
         )

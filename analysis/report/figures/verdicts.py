@@ -41,14 +41,14 @@ _JUMP = {"marker": "o", "markersize": 9, "markerfacecolor": "none", "markeredgew
 @styled()
 def change_figure(timeline: Timeline) -> Figure | None:
     """Every sensor's status at every step, shaded by its change."""
-    grid, steps = timeline.grid, StepScale(timeline.step_names)
+    grid, steps = timeline.grid, StepScale(timeline.step_names, timeline.step_labels)
     if not (grid.marks > Mark.BASELINE).any():
         return None
     # Steps that must share a column show their worst.
     per_column = math.ceil(len(steps) / MOST_MARKS)
     starts = np.arange(0, len(steps), per_column)
     marks = np.maximum.reduceat(grid.marks, starts, axis=1)
-    names = [short(name) for name in timeline.row_names]
+    names = [short(name, 1.4) for name in timeline.row_names]
     figure, (axes,) = panels(
         1,
         float(np.clip(0.16 * len(names), 0.5, 6)),
