@@ -79,21 +79,23 @@ class Commentary:
             return self._say("The verdicts are not ready yet. `loadstep analyze` gives them.")
 
     def _work(self) -> None:
-        rested_at_s = 0.0
+        rested_at_s, count = 0.0, 0
         while not self._is_over:
             rest_s = max(rested_at_s - time.monotonic(), 0)
-            is_owed = not self._untold_measurements.empty()
+            # The look after a verdict may save a checkpoint, which should be over before the next sweep is.
+            is_owed = count or not self._untold_measurements.empty()
             try:
                 asked = self._jobs.get(timeout=rest_s if is_owed else _LOOK_EVERY_S)
             except queue.Empty:
                 asked = None
-            started_s = time.monotonic()
+            started_s, count = time.monotonic(), self._untold_measurements.qsize()
             if asked:
                 asked[1].set_result(self._guarded(asked[0]))
             elif started_s >= rested_at_s and not (self._has_failed and self._untold_measurements.empty()):
                 self._guarded(self._look)
                 # Measurements that come faster than they are judged are judged in batches.
-                rested_at_s = time.monotonic() + min(time.monotonic() - started_s, _LONGEST_REST_S)
+                if count > 1:
+                    rested_at_s = time.monotonic() + min(time.monotonic() - started_s, _LONGEST_REST_S)
 
     def _guarded(self, job: Callable[[], Result]) -> Result | None:
         try:

@@ -4,12 +4,13 @@ import multiprocessing
 
 import pytest
 
-from loadstep.acquisition import Status, open_run
+from loadstep.acquisition import Status, events, open_run
 from loadstep.acquisition.running.link import LinkHost
 from loadstep.acquisition.storage import open_writer
 from loadstep.analysis.verdicts import Judge
 from loadstep.analysis.vibration.findings import VibrationStudy
 from loadstep.gui.following.refitter import Refitter
+from loadstep.gui.views.pages import PAGES
 from loadstep.gui.views.spectra import SweepPanel
 
 
@@ -88,6 +89,12 @@ def test_maps_are_fitted_elsewhere_and_new_sweeps_placed_at_once(
 
     wait(lambda: follower.timeline.models is not fitted)
     assert follower.timeline.trails[0].map.steps == ("baseline", "6kN", "14kN")
+
+    # The maps still hold a step that is taken back.
+    window.dashboard.tabs.setCurrentIndex(list(PAGES).index("Indicators"))
+    writer.log(events.StepUndone(("14kN",)), "Too early.")
+    wait(lambda: window.dashboard.frame.timeline.last_step == 1)
+    wait(lambda: [trail.map.steps for trail in follower.timeline.trails] == [("baseline", "6kN")])
     window.close()
     assert set(multiprocessing.active_children()) <= others
 
