@@ -52,7 +52,7 @@ def test_opens_with_the_finding_and_has_every_part(measured):
     assert study.verdicts.alarm
     assert f"▲ Changed {study.verdicts.latest.headline}. {study.verdicts.finding}" in page.text("finding")
     assert study.verdicts.latest.by_kind["vibration"] in page.text("vibration")
-    assert f"false alarm rate {study.limits.false_alarm_rate}" in page.text("method")
+    assert f"tests that may alarm {study.limits.false_alarm_rate}" in page.text("method")
     assert "Options used" not in page.text("top")
     assert "failed at 89.5 kN" in page.text("finding")
     assert {"All sensors in one latent space", "Overlap between steps", "Spectra"} <= set(page.figures)
