@@ -14,7 +14,7 @@ _NEWTONS = {
 
 
 def newtons_in(unit: str) -> float | None:
-    """None if the unit is not one of force."""
+    """The newtons in one `unit`, or None if it is not a unit of force."""
     plain = unit.replace(" ", "")
     by_pattern = (
         newtons for pattern, newtons in _NEWTONS.items() if re.fullmatch(pattern, plain, re.IGNORECASE)

@@ -43,7 +43,7 @@ QUANTITY_UNITS = {name: quantity.unit for name, quantity in QUANTITIES.items() i
 
 
 def same_grid(first_hz: NDArray[Any], second_hz: NDArray[Any]) -> bool:
-    """Whether two sweeps were measured at the same frequencies."""
+    """Whether `first_hz` and `second_hz` are the same frequencies, but for rounding."""
     if first_hz.shape != second_hz.shape or np.array_equal(first_hz, second_hz):
         return first_hz.shape == second_hz.shape
     spacing_hz = np.abs(np.gradient(first_hz)) if len(first_hz) > 1 else np.inf
@@ -52,7 +52,7 @@ def same_grid(first_hz: NDArray[Any], second_hz: NDArray[Any]) -> bool:
 
 
 def mean_spectrum(chunks: Iterable[NDArray[Any]]) -> NDArray[Any]:
-    """The mean of the valid values in some [sweep, point] arrays on one grid; NaN where there is none."""
+    """The mean of the valid values in `chunks`, each [sweep, point] on one grid; NaN where there is none."""
     total, count = np.zeros(()), np.zeros(())
     for rows in chunks:
         valid = np.isfinite(rows)

@@ -50,6 +50,7 @@ def rounded_load_kn(measured_kn: float) -> float:
 
 
 def reading_kind(name: str, unit: str) -> ReadingKind:
+    """What a reading measures, by its `unit` and, where that leaves doubt, by its `name`."""
     words, plain = name.casefold(), _plain(unit)
     if newtons_in(unit):
         return "load"
@@ -72,6 +73,7 @@ def first_channel(channels: Iterable[ReadingChannel], kind: ReadingKind) -> Read
 def first_standard(
     channels: Iterable[ReadingChannel], kind: ReadingKind, values: Mapping[str, float]
 ) -> float | None:
+    """In kN, mm or °C, the one of the `values` that is of the first of the `channels` of this `kind`."""
     channel = first_channel(channels, kind)
     return channel.standard(values[channel.name]) if channel and channel.name in values else None
 

@@ -46,7 +46,7 @@ class Sweep:
 
 
 def whole_if_any(sweeps: list[Sweep]) -> list[Sweep]:
-    """For a mean curve, which would have a step wherever a quick look's points begin."""
+    """The whole ones of the `sweeps`, or else all. A mean curve would jump at a quick look's points."""
     return [sweep for sweep in sweeps if sweep.is_whole] or sweeps
 
 

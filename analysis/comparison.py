@@ -66,7 +66,10 @@ class ComparedRun:
 
 
 def compare_runs(paths: Sequence[str | PathLike[str]], jobs: int | None = None) -> list[ComparedRun]:
-    """In the order given. `jobs` is joblib's `n_jobs`, and `joblib.parallel_config` chooses the backend."""
+    """Judges the runs at `paths`, and gives them in that order.
+
+    `jobs` is joblib's `n_jobs`, and `joblib.parallel_config` chooses the backend.
+    """
     # A mistyped name is refused before any run is judged.
     for path in paths:
         open_run(path)

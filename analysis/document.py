@@ -19,7 +19,7 @@ _UNMAPPED = {"latent": None, "drift": None, "drift_spread": None, "cluster": Non
 
 
 def result_document(run: Run, study: Study) -> Row:
-    """What `loadstep analyze --json` prints."""
+    """What `loadstep analyze --json` prints of a `run` and its `study`."""
     verdicts, mapped = study.verdicts, _mapped_sweeps(study)
     return _plain(
         {

@@ -46,7 +46,10 @@ class FrequencyResponse:
 
 
 def frequency_responses(run: Run, recordings: Iterable[Recording] | None = None) -> list[FrequencyResponse]:
-    """One for each step and set of channels with exactly one force among them, in the order of the steps."""
+    """One for each step and set of channels with exactly one force among them, in the order of the steps.
+
+    They are from these `recordings` of the `run`, by default all.
+    """
     order = {step.name: index for index, step in enumerate(run.steps)}
     groups: dict[object, list[Recording]] = {}
     for each in run.recordings if recordings is None else recordings:

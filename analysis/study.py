@@ -59,7 +59,7 @@ class Study(Models):
 
 
 def judge_run(run: Run, focus: Focus | None = None) -> Judgement:
-    """Judges every measurement, after checking that the stored arrays are whole."""
+    """Judges every measurement of the `run`, within the `focus`, after checking that its arrays are whole."""
     run.verify()
     examination = examine(run, focus or Focus())
     return Judgement(Judge(examination).update(run), examination)
@@ -74,10 +74,12 @@ def study_run(
     raw_latent: bool = False,
     judgement: Judgement | None = None,
 ) -> Study:
-    """Depends on its arguments alone. What was found before is reused where its data is unchanged.
+    """The verdicts, latent maps and vibration results of a `run`.
 
-    `raw_latent` leaves the weather in the latent maps, as the paper does. `judgement` is that of `judge_run`,
-    for a caller that has it already.
+    They depend on the arguments alone. What was found before is reused where its data is unchanged. `seed` is
+    that of the maps' training. `on_progress` is told in words what is being done. `focus` narrows what is
+    judged. `raw_latent` leaves the weather in the latent maps, as the paper does. `judgement` is that of
+    `judge_run`, for a caller that has it already.
     """
     on_progress("Judging the measurements")
     judgement = judgement or judge_run(run, focus)

@@ -15,7 +15,10 @@ _SPREAD_OUT = {
 
 
 def result_tables(run: Run, study: Study) -> dict[str, list[Row]]:
-    """The tables that have rows, by name. Every cell is text, a number, a truth value or None."""
+    """Those tables of a `run` and its `study` that have rows, by name.
+
+    Every cell is text, a number, a truth value or None.
+    """
     document = result_document(run, study)
     sweeps, steps, vibration = document["sweeps"], document["step_verdicts"], document["vibration"]
     tables = {

@@ -52,6 +52,7 @@ sim.command()(serve)
 
 
 def main() -> None:
+    """The `loadstep` command. Bad input and faults of instruments or disks end it without a traceback."""
     # Libraries and runs are many objects that last, so the usual frequent collections find nothing.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Nor is one needed on the way out.

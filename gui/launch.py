@@ -26,6 +26,7 @@ _WITHOUT_DISPLAY = "Use a desktop or `ssh -X`, or use `loadstep run`, `analyze` 
 
 
 def has_display() -> bool:
+    """Whether a window would be seen."""
     if os.environ.get("QT_QPA_PLATFORM") in ("offscreen", "minimal"):
         return False
     return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
@@ -71,6 +72,7 @@ def explain_missing(loader_message: str) -> str:
 
 @functools.cache
 def make_application() -> "QCoreApplication":
+    """The process's one Qt application, set up for the window."""
     from PyQt6.QtWidgets import QApplication
 
     application = QApplication.instance() or QApplication(["loadstep"])
@@ -86,7 +88,10 @@ def make_application() -> "QCoreApplication":
 
 
 def show_window(path: Path | None = None, read_only: bool = False) -> int:
-    """Blocks until the window is closed. `path` is a plan, or a run, which may be yet to appear."""
+    """Blocks until the window is closed, and gives the exit status.
+
+    `path` is a plan, or a run, which may be yet to appear. With `read_only` the window only shows it.
+    """
     require_qt()
     from .window import MainWindow
 

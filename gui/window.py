@@ -29,6 +29,8 @@ _TICK_MS = 15
 
 
 class MainWindow(QMainWindow):
+    """Sets up, runs and shows a test. `path` and `read_only` are as for `show_window`."""
+
     def __init__(self, path: Path | None = None, read_only: bool = False) -> None:
         super().__init__()
         self._read_only, self._may_close = read_only, False

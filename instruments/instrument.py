@@ -31,11 +31,11 @@ class Driver(ABC):
 
 
 class Instrument(Driver):
-    """A driver that exchanges messages with a VISA resource.
+    """A driver that exchanges messages with a VISA `resource`, such as GPIB0::17::INSTR.
 
     `prologix` is the address of the adapter that the instrument is behind, such as 192.168.1.50 or COM3.
-    `transcript` is a file to which all traffic is appended. `timing` sets the deadlines.
-    `baud_rate` and `flow_control` apply to an RS-232 resource, and must be as set at its front panel.
+    `transcript` is a file to which all traffic is appended. `timing` sets the deadlines. `baud_rate` and
+    `flow_control` apply to an RS-232 resource, and must be as set at its front panel.
     """
 
     model: ClassVar[str]
@@ -94,5 +94,6 @@ class Instrument(Driver):
                 raise
 
     def settle(self, duration_s: float) -> None:
+        """Waits `duration_s`, or as much less as the timing's pace allows a simulator."""
         if self.link.timing.pace:
             time.sleep(self.link.timing.pace * duration_s)

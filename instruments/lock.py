@@ -13,7 +13,7 @@ from .errors import InstrumentError
 
 @contextmanager
 def claim(resource: str, prologix: str | None = None) -> Iterator[None]:
-    """Holds the instrument at this address against other Loadsteps, until the block or the process ends."""
+    """Holds the `resource`, behind any `prologix` adapter, against other Loadsteps until the block ends."""
     key = zlib.crc32(f"{resource} {prologix}".upper().encode())
     with ExitStack() as held:
         try:

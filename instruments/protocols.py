@@ -25,7 +25,10 @@ RELAY_SETTLING_S = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
-    """Z = R + jX, so a capacitor has a negative imaginary part. Points that overflowed are NaN."""
+    """The `impedance_ohm` at each `frequency_hz`, and the analyzer's `settings` as it read them back.
+
+    Z = R + jX, so a capacitor has a negative imaginary part. Points that overflowed are NaN.
+    """
 
     frequency_hz: np.ndarray
     impedance_ohm: np.ndarray
@@ -44,7 +47,7 @@ class Analyzer(Instrument):
     @classmethod
     @abstractmethod
     def sweep_duration_s(cls, frequency_hz: ArrayLike, precision: int = 2) -> float:
-        """An estimate for real hardware."""
+        """An estimate for real hardware, of a sweep at `frequency_hz` with this `precision`."""
 
     @abstractmethod
     def read_compensation(self) -> dict[str, Any]:
@@ -52,11 +55,17 @@ class Analyzer(Instrument):
 
     @abstractmethod
     def measure(self, frequency_hz: np.ndarray, level_v: float, precision: int) -> Iterator[Spectrum]:
-        """Sets everything up and yields the points so far; the last time all, with the settings found."""
+        """Sets everything up and yields the points so far; the last time all, with the settings found.
+
+        `frequency_hz`, `level_v` and `precision` are those of `sweep`, already checked.
+        """
 
     @classmethod
     def check_sweep(cls, frequency_hz: ArrayLike, level_v: float = 1.0, precision: int = 2) -> None:
-        """Raises a ValueError that names the limit, without touching the instrument."""
+        """Raises a ValueError that names the limit, without touching the instrument.
+
+        `frequency_hz`, `level_v` and `precision` are as for `sweep`.
+        """
         grid_hz = np.asarray(frequency_hz, dtype=float)
         (low_hz, high_hz), (low_v, high_v) = cls.frequency_range_hz, cls.level_range_v
         if grid_hz.ndim != 1 or not 2 <= grid_hz.size <= MAX_POINTS:
@@ -80,21 +89,23 @@ class Analyzer(Instrument):
 
     @classmethod
     def window_overhead_s(cls, frequency_hz: np.ndarray) -> float:
-        """What each window of this grid costs beside its points."""
+        """What each window of the grid `frequency_hz` costs beside its points."""
         # No measured figure is known. This allows for six exchanges on GPIB and a retrace.
         return 0.1
 
     @classmethod
     def resolution_hz(cls, frequency_hz: np.ndarray) -> np.ndarray:
+        """The analyzer's smallest step at each of `frequency_hz`."""
         return np.full_like(frequency_hz, 1e-3)
 
     @classmethod
     def nearest_frequency_hz(cls, frequency_hz: float) -> float:
-        """The nearest at which the analyzer can measure."""
+        """The nearest to `frequency_hz` at which the analyzer can measure."""
         step_hz = cls._resolution_at_hz(frequency_hz)
         return float(np.clip(step_hz * round(frequency_hz / step_hz), *cls.frequency_range_hz))
 
     def compensation(self) -> dict[str, Any]:
+        """As `read_compensation`, connecting if need be."""
         with self.session():
             return self.read_compensation()
 
@@ -105,9 +116,10 @@ class Analyzer(Instrument):
         precision: int = 2,
         on_progress: Callable[[Spectrum], object] | None = None,
     ) -> Spectrum:
-        """Measures any rising list of frequencies, or raises InstrumentError.
+        """Measures at any rising list of `frequency_hz`, or raises InstrumentError.
 
-        `on_progress` gets the points measured so far, not yet fully verified. It may raise to stop the sweep.
+        `level_v` is the test signal's. `precision` goes from 1, the fastest, to 5. `on_progress` gets the
+        points measured so far, not yet fully verified. It may raise to stop the sweep.
         """
         self.check_sweep(frequency_hz, level_v, precision)
         grid_hz = np.array(frequency_hz, dtype=float)
@@ -121,7 +133,7 @@ class Analyzer(Instrument):
         return Spectrum(grid_hz, spectrum.impedance_ohm, {**spectrum.settings, "compensation": compensation})
 
     def spot(self, frequency_hz: float, level_v: float = 1.0) -> complex:
-        """One quick reading; NaN if it overflows."""
+        """The impedance in ohm at one `frequency_hz` and `level_v`; NaN if it overflows."""
         # The shortest sweep has two points. The second is close by, but on a step that the analyzer has.
         above_hz = frequency_hz * (1 + SPOT_SPAN_SHARE) + self._resolution_at_hz(frequency_hz)
         step_hz = self._resolution_at_hz(above_hz)
@@ -146,7 +158,7 @@ class Analyzer(Instrument):
 
 
 class Switch(Instrument):
-    """Connects one patch at a time to the analyzer.
+    """Connects one of its `channels` at a time to the analyzer. `options` are those of `Instrument`.
 
     It opens all its channels on entry and on exit: relays latch, so they outlive a program that died.
     """
@@ -175,26 +187,29 @@ class Switch(Instrument):
     @classmethod
     @abstractmethod
     def check_channels(cls, channels: Iterable[int]) -> None:
-        """Raises a ValueError that names a channel which cannot exist, without touching the instrument."""
+        """Raises a ValueError that names one of the `channels` which cannot exist. No I/O."""
 
     @abstractmethod
-    def open_relays(self) -> None: ...
+    def open_relays(self) -> None:
+        """Opens every channel, and returns once the relays have moved."""
 
     @abstractmethod
-    def close_relay(self, channel: int) -> None: ...
+    def close_relay(self, channel: int) -> None:
+        """Closes one `channel`, and returns once its relay has moved."""
 
     @abstractmethod
     def read_closed(self) -> list[int]:
         """What the switch was told to close, which need not be what its contacts did."""
 
     def open_all(self) -> None:
+        """Opens every channel, checks that, and waits for the relays to settle."""
         with self.session():
             self.open_relays()
             self._expect_closed([])
         self.settle(RELAY_SETTLING_S)
 
     def select(self, channel: int) -> None:
-        """Opens everything first: a card does not break before it makes."""
+        """Closes `channel` alone. It opens everything first: a card does not break before it makes."""
         if channel not in self.channels:
             raise ValueError(f"channel {channel} is not among {self.channels}")
         with self.session():
@@ -204,7 +219,7 @@ class Switch(Instrument):
         self.settle(RELAY_SETTLING_S)
 
     def confirm(self, channel: int) -> None:
-        """After a sweep: raises if a power cut or a key press has changed the relays since `select`."""
+        """After a sweep: raises if a power cut or a key press has left other than `channel` alone closed."""
         with self.session():
             self._expect_closed([channel])
 
@@ -225,9 +240,9 @@ class Switch(Instrument):
 
 
 class Daq(Driver):
-    """Samples accelerometers together. Entering powers them and waits for them to settle.
+    """Samples `accelerometers`, and any `hammer`, together. Entering powers them and lets them settle.
 
-    `module` is the name under which the plan asked for the driver.
+    `module` is the name under which the plan asked for the driver. `sample_rate_hz` is the rate wanted.
     """
 
     # Read back from the hardware, so they exist once it has been opened. `settings` is stored as JSON.
@@ -251,16 +266,19 @@ class Daq(Driver):
     def check_settings(
         cls, module: str, accelerometers: Sequence["Accelerometer"], sample_rate_hz: float
     ) -> None:
-        """Raises a ValueError that names the limit, without touching the instrument."""
+        """Raises a ValueError if the `module` cannot take `accelerometers` at `sample_rate_hz`. No I/O."""
 
     @classmethod
     def check_hammer(cls, module: str, accelerometers: Sequence["Accelerometer"], hammer: "Hammer") -> None:
-        """Like `check_settings`. A driver that overrides this one also has `record_blow`."""
+        """Like `check_settings` of a `module`, for a `hammer` beside the `accelerometers`.
+
+        A driver that overrides this one also has `record_blow`.
+        """
         raise ValueError(f"the driver of the {module} records no force")
 
     @classmethod
     def settling_s(cls, module: str) -> float:
-        """How long opening takes."""
+        """How long opening this `module` takes."""
         return 0.0
 
     @abstractmethod
@@ -275,12 +293,15 @@ class Daq(Driver):
     def record_blow(
         self, duration_s: float, on_wait: Callable[[], object] | None = None
     ) -> Generator["Block", None, None]:
-        """Like `record`, from just before the hammer's force reaches its trigger. Blocks carry the force."""
+        """Like `record` for `duration_s` with `on_wait`, from just before the hammer's force triggers it.
+
+        Its blocks carry the force.
+        """
         raise NotImplementedError
 
 
 class Meter(Driver):
-    """Reads slow channels, such as load or temperature. It never zeroes them: the run keeps the offsets."""
+    """Reads slow `channels`, such as load or temperature. It never zeroes them: the run keeps the offsets."""
 
     # Then it must not be read while a patch is being swept.
     shares_switch = False
@@ -292,11 +313,14 @@ class Meter(Driver):
     @classmethod
     @abstractmethod
     def check_channels(cls, channels: Sequence[MeterChannel]) -> None:
-        """Raises a ValueError that names the limit, without touching the instrument."""
+        """Raises a ValueError that names the limit if it cannot read these `channels`. No I/O."""
 
     @classmethod
     def check_beside_switch(cls, channels: Sequence[MeterChannel], switch_channels: Iterable[int]) -> None:
-        """Like `check_channels`. A driver that overrides this one also takes `switch_channels`."""
+        """Like `check_channels`, for `channels` in the mainframe that switches the patches.
+
+        A driver that overrides this one also takes `switch_channels`, the patches'.
+        """
         raise ValueError("this meter is no part of the switch. Give it a resource of its own")
 
     @abstractmethod

@@ -15,19 +15,23 @@ _Kind = TypeVar("_Kind", bound=Driver)
 
 
 def analyzer_class(model: str) -> type[Analyzer]:
+    """The driver of an analyzer's `model`: built in, or from the entry points `loadstep.analyzers`."""
     built_in = {driver.model: driver for driver in (Agilent4294A, HP4192A, KeysightE4990A)}
     return _find(model, built_in, "loadstep.analyzers", Analyzer)
 
 
 def switch_class(model: str) -> type[Switch]:
+    """The driver of a switch's `model`: built in, or from the entry points `loadstep.switches`."""
     return _find(model, dict.fromkeys(Switch34970A.mainframes, Switch34970A), "loadstep.switches", Switch)
 
 
 def daq_class(module: str) -> type[Daq]:
+    """The driver of a DAQ's `module`: built in, or from the entry points `loadstep.daqs`."""
     return _find(module, dict.fromkeys(MODULES, NiDaq), "loadstep.daqs", Daq)
 
 
 def meter_class(model: str) -> type[Meter]:
+    """The driver of a meter's `model`: built in, or from the entry points `loadstep.meters`."""
     built_in: dict[str, type[Meter]] = {**dict.fromkeys(Switch34970A.mainframes, Meter34970A), "NI": NiMeter}
     return _find(model, built_in, "loadstep.meters", Meter)
 

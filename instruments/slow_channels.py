@@ -21,19 +21,20 @@ THERMOCOUPLE_RANGE_C = {
 
 @dataclass(frozen=True)
 class MeterChannel:
-    """The reading is `scale` times the input plus `intercept`.
+    """The reading of this `name` is `scale` times the input plus `intercept`.
 
-    The input is in V for a voltage, in mV/V for a bridge, in m/m for a strain and in °C for a thermocouple.
+    `channel` is as the instrument names it: "201" or "cDAQ1Mod2/ai0". By the `sensor`, the input is in V for
+    a voltage of up to `range_v`, in mV/V for a bridge, in m/m for a strain, and in °C for a `thermocouple` of
+    that type. `bridge`, `gauge_factor` and `gauge_ohm` describe the gauges. The meter supplies a bridge with
+    `excitation_v`, or else finds the voltage of an outside supply on `excitation_channel`.
     """
 
     name: str
-    # As the instrument names it: "201" or "cDAQ1Mod2/ai0".
     channel: str
     sensor: TransducerKind
     scale: float = 1.0
     intercept: float = 0.0
     range_v: float = 10.0
-    # What the meter supplies to a bridge, or else where it finds the voltage of an outside supply.
     excitation_v: float | None = None
     excitation_channel: str | None = None
     gauge_factor: float = 2.0

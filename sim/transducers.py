@@ -11,6 +11,8 @@ TERMINALS_C = 28.0
 
 @dataclass
 class VoltageOutput:
+    """A sensor that puts out whatever `volts` gives. Its wire is open while it `is_broken`."""
+
     volts: Callable[[], float]
     is_broken: bool = False
 
@@ -54,6 +56,8 @@ class StrainGauge:
 
 @dataclass
 class Thermocouple:
+    """One of this `kind`, at whatever `temperature_c` gives. Its wire is open while it `is_broken`."""
+
     temperature_c: Callable[[], float]
     kind: str = "K"
     is_broken: bool = False

@@ -44,11 +44,13 @@ def import_files(
     track: Callable[[list[ManifestRow]], Iterable[ManifestRow]] = iter,
     confirm: Callable[[str], bool] = lambda _question: True,
 ) -> Imported:
-    """Adds manifests, data files, or folders named by `pattern`, to a new or existing run.
+    """Adds the `sources` to the new or existing run at `out`: all of them, or none.
 
-    `steps` gives steps in order, and may name the run's own to put a new one before them.
-    `labels` and `options` hold for files that have none of their own. `track` may show progress.
-    `confirm` is asked about each load or temperature that looks like a slip. False stops the import.
+    They are manifests, data files, or folders whose files are named by `pattern`. `steps` gives steps in
+    order, and may name the run's own to put a new one before them. `labels` and `options` hold for files that
+    have none of their own. `skip_other_grids` leaves out sweeps with other frequencies than their baseline.
+    `track` may show progress. `confirm` is asked about each load or temperature that looks like a slip. False
+    stops the import.
     """
     paths = [Path(source) for source in ([sources] if isinstance(sources, Path | str) else sources)]
     _keep_freed_memory()

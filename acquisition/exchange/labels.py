@@ -44,7 +44,17 @@ _KEYS = (*_NAMES, "load_kn", "temperature_c", *COORDINATES, "planned_load_kn", "
 
 @dataclass(frozen=True)
 class Labels:
-    """Where a measurement belongs in a run. None is unknown."""
+    """Where a measurement belongs in a run. None is unknown.
+
+    `sensor`, `step` and `repeat`, counted from 0, place it. `load_kn` is the load reached, and `held` says
+    that it was still on. `temperature_c` is the ambient's, `state` a name for the specimen's condition, and
+    `simulated` marks data that was not measured. `position_m` is the sensor's; with `position_y_m` and
+    `position_z_m` it is x.
+
+    `new_baseline` says that the sensor was replaced, so this step is its baseline from here on.
+    `planned_load_kn` tells apart held steps whose reached load nobody entered. `step_number` is the step's
+    place in the test, where the order of the rows does not show it.
+    """
 
     sensor: str | None = None
     step: str | None = None
@@ -55,13 +65,9 @@ class Labels:
     position_m: float | None = None
     held: bool | None = None
     simulated: bool | None = None
-    # The sensor was replaced, so this step is its baseline from here on.
     new_baseline: bool | None = None
-    # Tells apart the loads of held steps whose reached load nobody entered.
     planned_load_kn: float | None = None
-    # The step's place in the test, where the order of the rows does not show it.
     step_number: int | None = None
-    # With these, `position_m` is x.
     position_y_m: float | None = None
     position_z_m: float | None = None
 

@@ -31,7 +31,15 @@ _UNIT_AFTER_NUMBER = {
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What a file does not say itself. Each is a command option and a manifest column."""
+    """What a file does not say itself. Each is a command option and a manifest column.
+
+    `columns`, `quantity`, `frequency_unit`, `sheet` and `decimal` are as for `read_impedance`, and
+    `sample_rate_hz`, `unit` and `channels` as for `read_vibration`. `sweep` picks one of a file's sweeps by
+    name or number, or is "all" for repeats. `sensitivity_mv_per_g` converts channels in volts.
+
+    `read_as` is "readings" or "vibration", for a time history that could be either. For a log of readings,
+    `start` is the time of its first row, and `join` is "time" or "cycles".
+    """
 
     columns: str | None = None
     quantity: str | None = None
@@ -43,9 +51,7 @@ class ReadOptions:
     unit: str | None = None
     channels: str | None = None
     sensitivity_mv_per_g: float | None = None
-    # "readings" or "vibration", for a time history that could be either.
     read_as: str | None = None
-    # For a log of readings: the time of its first row, and "time" or "cycles".
     start: str | None = None
     join: str | None = None
 

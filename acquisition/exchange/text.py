@@ -14,6 +14,7 @@ _FORMULA = r"'*[=+\-@\t\r]"
 
 
 def read_text(path: Path | str) -> str:
+    """The text of the file at `path`, in whichever of the usual encodings it was saved."""
     return str(_decoded(Path(path).read_bytes()) or "")
 
 

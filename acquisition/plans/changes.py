@@ -34,9 +34,12 @@ def compare_plans(
     begun: Collection[str],
     read: Collection[str] = (),
 ) -> PlanChanges:
-    """`measured` names the sensors and accelerometers that have data, `released` those among them that are
-    retired or await a new baseline, `begun` the planned steps that have been started, and `read` the
-    readings that have a zero or values."""
+    """What a run that was measured by the `old` plan accepts and refuses of the `new` one.
+
+    `measured` names the sensors and accelerometers that have data, `released` those among them that are
+    retired or await a new baseline, `begun` the planned steps that have been started, and `read` the readings
+    that have a zero or values.
+    """
     bound = set(measured) - set(released)
     patches = {sensor.name for sensor in old.sensors}
     accelerometers = {sensor.name for sensor in old.accelerometers}

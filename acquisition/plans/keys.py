@@ -53,6 +53,8 @@ class Section(BaseModel):
 
 
 class Connection(Section):
+    """An instrument's model, and how it is reached."""
+
     model: Name
     resource: Annotated[Text, Field(min_length=1)]
     prologix: Text | None = None

@@ -125,6 +125,8 @@ class AccelerometerChannel(Section):
 
 
 class PlannedStep(Section):
+    """One entry of a plan's steps. With `every_min` and `count` it stands for many."""
+
     name: StepName
     load_kn: Number | None = None
     displacement_mm: Number | None = None
@@ -168,6 +170,8 @@ class Simulation(Section):
 
 
 class Plan(Section):
+    """A checked plan. Its fields are the keys that docs/plan.md describes."""
+
     title: Text = ""
     specimen_length_m: Positive | None = None
     specimen: PlannedSpecimen | None = None

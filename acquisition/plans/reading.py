@@ -26,10 +26,12 @@ _SPACE_HINT = "This line has a no-break space, as pasted text often does. Type i
 
 
 def load_plan(path: str | PathLike[str]) -> Plan:
+    """Reads and checks the plan at `path`. Raises an InputError that names the keys to correct."""
     return parse_plan(read_plan_text(Path(path)), str(path))
 
 
 def read_plan_text(path: Path) -> str:
+    """The text of the plan at `path`, unchecked. A missing or huge file is an InputError."""
     if not path.is_file():
         raise InputError(f"There is no plan at {path}. `loadstep init {path.name}` writes one.")
     if path.stat().st_size > MAX_PLAN_BYTES:
@@ -40,6 +42,7 @@ def read_plan_text(path: Path) -> str:
 
 
 def parse_plan(text: str, origin: str = "the plan") -> Plan:
+    """Checks the TOML `text`. A PlanError names its `origin` and the keys to correct."""
     values = parse_toml(text, origin)
     try:
         plan = Plan.model_validate(values)
@@ -78,10 +81,12 @@ def _to_correct(origin: str, mistakes: list[str]) -> PlanError:
 
 
 def accelerometers_of(plan: Plan) -> list[Accelerometer]:
+    """The accelerometers of the `plan`, as a DAQ's driver takes them."""
     return [Accelerometer(a.name, a.channel, a.sensitivity_mv_per_g, a.gain) for a in plan.accelerometers]
 
 
 def hammer_of(plan: Plan) -> Hammer | None:
+    """The hammer of the `plan`, if it has one, as a DAQ's driver takes it."""
     hammer = plan.hammer
     return hammer and Hammer(hammer.channel, hammer.sensitivity_mv_per_n, hammer.trigger_n, hammer.gain)
 
@@ -113,6 +118,7 @@ def _keys_below(section: type[Section]) -> set[str]:
 
 
 def check_against_instruments(plan: Plan, origin: str) -> None:
+    """Raises a PlanError, which names `origin`, if the drivers cannot do what the `plan` asks. No I/O."""
     mistakes = []
 
     def attempt(key: str, check: Callable[..., Any], *arguments: Any) -> Any:

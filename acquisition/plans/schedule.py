@@ -73,6 +73,7 @@ class Stage:
 
 
 def stages_of(plan: Plan) -> list[Stage]:
+    """The steps that the `plan` will measure, in order, with one for each turn of a timed step."""
     stages: list[Stage] = []
     loads, swept, recorded = LoadStates(), set(), set()
     for step in plan.steps:
@@ -94,7 +95,10 @@ def stages_of(plan: Plan) -> list[Stage]:
 def unplanned_stages(
     plan: Plan, renewals: Iterable[BaselineRequested], added: Iterable[dict[str, Any]]
 ) -> list[Stage]:
-    """The new baselines and the steps that the operator asked for, in the order of measuring."""
+    """What the operator asked for beside the `plan`, in the order of measuring.
+
+    `renewals` are the new baselines, and `added` has the keys of each added step.
+    """
     stages = []
     for renewal in renewals:
         step = PlannedStep(
@@ -133,7 +137,7 @@ def _counts(
 
 
 def unjudged_loading(plan: Plan) -> str | None:
-    """A warning if the plan holds a load whose effect no pair of unloaded steps would show."""
+    """A warning if the `plan` holds a load whose effect no pair of unloaded steps would show."""
     held = [number for number, step in enumerate(plan.steps) if not step.unload]
     if not held or (held[0] > 0 and held[-1] < len(plan.steps) - 1):
         return None
@@ -173,13 +177,14 @@ class Durations:
 
 
 def look_shape(plan: Plan, sensor: str) -> LookShape | None:
+    """That of a quick look at one `sensor` of the `plan`. None where a look would say or save too little."""
     settings, analyzer = plan.sweep_settings, analyzer_class(plan.analyzer_settings.model)
     share = settings.quick_share or _QUICK_SHARE
     return LookShape.of(analyzer, plan.frequency_hz(sensor), settings.precision, share)
 
 
 def expected_durations(plan: Plan) -> Durations:
-    """A sweep's and a look's are the means over the patches."""
+    """How long the measurements of the `plan` take. A sweep's and a look's are means over the patches."""
     sweep_s = recording_s = 0.0
     look_s, whole_count = None, 1
     if plan.analyzer and plan.sweep:
@@ -198,6 +203,7 @@ def expected_durations(plan: Plan) -> Durations:
 
 
 def sentence_of_durations(plan: Plan) -> str:
+    """How long a sweep, a step and the whole `plan` take, with advice where the baseline is very long."""
     durations, stages = expected_durations(plan), stages_of(plan)
     parts = [f"a sweep takes about {spoken_duration(durations.sweep_s)}"] if durations.sweep_s else []
     parts.append(f"the baseline {'' if parts else 'takes about '}{spoken_duration(durations.of(stages[0]))}")
@@ -225,7 +231,7 @@ def _sentence_of_looks(durations: Durations) -> str:
 
 
 def spoken_time_left(seconds: float, now: datetime | None = None) -> str:
-    """With the local day and hour at which it is over, unless that is very soon."""
+    """So many `seconds` from `now`, with the local day and hour of their end unless that is soon."""
     if seconds < 100:
         return spoken_duration(seconds)
     end = ((now or datetime.now().astimezone()) + timedelta(seconds=seconds)).astimezone()
@@ -234,6 +240,7 @@ def spoken_time_left(seconds: float, now: datetime | None = None) -> str:
 
 
 def spoken_duration(seconds: float) -> str:
+    """So many `seconds` in the unit that suits them, such as "45 s" or "3.5 h"."""
     if seconds < 100:
         return f"{seconds:.0f} s"
     if seconds < 6000:

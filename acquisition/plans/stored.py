@@ -9,7 +9,7 @@ _Section = TypeVar("_Section", bound=Section)
 
 
 def stored_keys(plan: Plan) -> dict[str, Any]:
-    """Keys that are not set are left out, so that a new optional key changes no run that goes without it."""
+    """The `plan` as a run holds it. Unset keys are left out, so a new optional one changes no old run."""
     keys = plan.model_dump(mode="json", exclude_none=True)
     for group in ("sensors", "accelerometers"):
         # Format 1 has this one even when it is unknown.
@@ -18,6 +18,7 @@ def stored_keys(plan: Plan) -> dict[str, Any]:
 
 
 def read_stored_plan(keys: dict[str, Any]) -> Plan:
+    """The plan that a run holds as these `keys`, unchecked."""
     return _unchecked(Plan, keys)
 
 

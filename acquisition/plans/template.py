@@ -38,6 +38,11 @@ def plan_template(
     seed: int = 0,
     mode: Mode = "full",
 ) -> str:
+    """The commented text of one of the EXAMPLES.
+
+    `example` is its name, `analyzer` a model, `mode` the sweep's and `seed` the simulated specimen's.
+    `vibration` puts accelerometers on the beam.
+    """
     if example.lower() not in EXAMPLES:
         raise InputError(f"There is no example {example!r}. Choose {' or '.join(EXAMPLES)}.")
     try:

@@ -16,9 +16,10 @@ _ANSWER_WITHIN_S = 20
 
 
 def amend_run(path: Path, request: Request | None, confirm: Callable[[str], bool] = lambda _: False) -> str:
-    """Logs one act in a run, live or not. With no request it verifies the run, and drops what is damaged.
+    """Logs one `request` in the run at `path`, live or not, and says what was done.
 
-    `confirm` is asked about a value that looks like a slip. Without its yes, UnconfirmedError is raised.
+    With none it verifies the run, and drops what is damaged. `confirm` is asked about a value that looks like
+    a slip. Without its yes, UnconfirmedError is raised.
     """
     while True:
         try:

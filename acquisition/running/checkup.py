@@ -24,7 +24,11 @@ def check_bench(
     transcript: Path | None = None,
     survey: bool = False,
 ) -> Iterator[CheckResult]:
-    """`have_leads_moved` is for a bench with no switch; it says whether that patch is now connected."""
+    """Tries the `plan` at the `site`, and whether `folder` has room for its run. Nothing is saved.
+
+    `have_leads_moved` is for a bench with no switch; it says whether that patch is now connected.
+    `transcript` is a file for the instruments' traffic. `survey` adds a coarse sweep of each patch.
+    """
     sources = sources_of(plan)
     yield CheckResult("ok", "plan", sentence_of_durations(plan))
     if warning := unjudged_loading(plan):

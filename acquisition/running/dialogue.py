@@ -17,6 +17,8 @@ class UnconfirmedError(InputError):
 
 @dataclass(frozen=True)
 class Field:
+    """One value that the operator may type."""
+
     key: str
     label: str
     # "sensor", "step" and "reading" name one of the run's, so a window can offer a list. "file" is a path.
@@ -30,6 +32,8 @@ class Field:
 
 @dataclass(frozen=True)
 class Choice:
+    """One answer to a prompt, or one act, with the fields that it asks for."""
+
     key: str
     label: str
     fields: tuple[Field, ...] = ()
@@ -86,6 +90,8 @@ class Reply:
 
 @dataclass(frozen=True)
 class Status:
+    """What the runner is doing and asking, for the terminal and the window."""
+
     state: Literal["starting", "measuring", "waiting", "paused", "prompting", "writing"] = "starting"
     step: str | None = None
     sensor: str | None = None

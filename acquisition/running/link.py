@@ -40,7 +40,7 @@ def _unsealed(path: Path) -> bytes | None:
 
 
 class RunnerLink:
-    """The window's end."""
+    """The window's end of the link to the runner that writes `run_path`."""
 
     def __init__(self, run_path: str | PathLike[str]) -> None:
         self._run_path = Path(run_path).resolve()

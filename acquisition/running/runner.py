@@ -39,7 +39,12 @@ def run_plan(
     assume_yes: bool = False,
     transcript: Path | None = None,
 ) -> RunState:
-    """Starts or continues the run at `out`, until its plan is done or the operator stops it."""
+    """Starts or continues the run at `out`, until the plan at `plan_path` is done or the operator stops it.
+
+    `attendant` shows the prompts and brings the answers. `site` is the laboratory, by default the real one.
+    `assume_yes` gives the usual answers, but never says that a real specimen was loaded or its leads moved.
+    `transcript` is a file for the instruments' traffic.
+    """
     plan_text = read_plan_text(Path(plan_path))
     plan, site = plan_for(Path(out), plan_text, str(plan_path)), site or Site()
     with open_writer(out, title=plan.title, simulated=site.simulated or None) as writer:

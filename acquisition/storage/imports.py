@@ -13,12 +13,15 @@ _ABOUT_THE_RUN = ("created", "origin", "finished")
 
 
 def imports_of(ledger: Ledger) -> list[Entry]:
-    """The last entry of each import, withdrawn or not, oldest first."""
+    """The last entry of each import in the `ledger`, withdrawn or not, oldest first."""
     return [entry for entry in ledger.log if isinstance(entry.event, events.ImportFinished)]
 
 
 def records_to_withdraw(ledger: Ledger, last: Entry) -> tuple[tuple[int, int], ...]:
-    """As (first, last) of each run of sequences. A step or channel that other data uses stays."""
+    """The records in the `ledger` of the import that ends with the entry `last`, as ranges of sequences.
+
+    Each range includes both ends. A step or channel that other data uses stays.
+    """
     own = {header["sequence"] for header in _records_of(ledger, ledger.headers[last.sequence])}
     others = [h for n, h in ledger.headers.items() if n not in own and n not in ledger.withdrawn]
     used_steps = {h.get("step") for h in others if h["kind"] != "readings"}

@@ -34,7 +34,10 @@ def _journal_folder(run_path: Path) -> Path:
 
 
 class Journal:
-    """It holds its rows in memory too, so that a full disk loses none while the runner lives."""
+    """Rows of the `channels` during one `step`, beside the run at `run_path` that has this `run_id`.
+
+    It holds its rows in memory too, so that a full disk loses none while the runner lives.
+    """
 
     def __init__(self, run_path: Path, run_id: str, step: str | None, channels: Sequence[str]) -> None:
         self.step, self.began_s = step, time.monotonic()
@@ -107,6 +110,7 @@ def seal_journals(writer: "RunWriter") -> None:
 
 
 def remove_journal_folder(run_path: Path) -> None:
+    """Removes that of the run at `run_path`, if it is empty."""
     with contextlib.suppress(OSError):
         _journal_folder(run_path).rmdir()
 

@@ -28,6 +28,8 @@ class Intent:
 
 
 class Ledger(Observations, Placements):
+    """The present state of a run, folded from its records in their order."""
+
     def __init__(self) -> None:
         Observations.__init__(self)
         Placements.__init__(self)

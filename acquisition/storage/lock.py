@@ -10,11 +10,12 @@ def writer_lock(path: Path) -> filelock.BaseFileLock:
 
 
 def live_folder(run_path: Path) -> Path:
-    """Where a runner keeps its status, and finds a window's requests."""
+    """Where the runner of `run_path` keeps its status, and finds a window's requests."""
     return run_path.with_name(run_path.name + ".live")
 
 
 def is_being_written(path: Path) -> bool:
+    """Whether any process holds the writer's lock of the run at `path`."""
     lock = writer_lock(path)
     try:
         # Looking must not leave a lock file beside a run that has none.

@@ -14,17 +14,18 @@ from .writer import RunWriter
 
 
 def mirror_path(run_path: Path, folder: Path) -> Path:
+    """Where the copy of `run_path` lies. A relative `folder` is taken from the run's own."""
     return (run_path.parent / folder).resolve() / run_path.name
 
 
 def last_original(run: Run) -> Path | None:
-    """Where the run was when a runner last fed the mirror from it. The first release did not say."""
+    """Where the `run` was when a runner last fed the mirror from it. The first release did not say."""
     starts = (entry.event for entry in reversed(run.log) if isinstance(entry.event, RunnerBegan))
     return next((Path(start.original) for start in starts if start.original), None)
 
 
 def original_of(run: Run) -> Path:
-    """The run's own path, unless it is a copy of one that is still in its place."""
+    """The path of the `run` itself, unless it is a copy of one that is still in its place."""
     original = last_original(run)
     if original and original != run.path:
         with contextlib.suppress(InputError, OSError):
@@ -34,6 +35,8 @@ def original_of(run: Run) -> Path:
 
 
 class Mirror:
+    """Keeps a copy of the `writer`'s run in another `folder`."""
+
     def __init__(self, writer: RunWriter, folder: Path) -> None:
         self._writer = writer
         self._source = writer.run.path

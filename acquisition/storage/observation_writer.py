@@ -33,7 +33,7 @@ class ObservationWriter(ABC):
     def append(self, kind: str, arrays: Arrays | None = None, **fields: Any) -> int: ...
 
     def describe_reading(self, channel: ReadingChannel) -> None:
-        """Comes before the channel's values. Its unit can never change."""
+        """Declares a `channel`, before any of its values. Its unit can never change."""
         checked_name(channel.name, "reading")
         known = self.ledger.reading_channels.get(channel.name)
         if known and known.unit != channel.unit:
@@ -48,7 +48,11 @@ class ObservationWriter(ABC):
     def add_readings(
         self, step: str | None, time_s: ArrayLike, values: Mapping[str, ArrayLike], journal: str | None = None
     ) -> None:
-        """Adds rows to the log. Times are since 1970, UTC, and values have their offsets taken off."""
+        """Adds rows to the log of readings, under a `step` or under none.
+
+        `time_s` is since 1970, UTC. `values` has each channel's by its name, in its unit, with its offset
+        taken off. `journal` names the runner's journal that the rows come from.
+        """
         units = [self._channel(name).unit for name in values]
         rows = np.array([time_s, *values.values()], "<f8")
         if rows.ndim != 2 or not values or not np.isfinite(rows[0]).all():
@@ -62,7 +66,10 @@ class ObservationWriter(ABC):
     def set_step_readings(
         self, step: str, readings: Mapping[str, float], peaks: Mapping[str, float] | None = None
     ) -> None:
-        """Values that are NaN are left out. Those of other channels stay as they were."""
+        """Gives a `step` its `readings` when measured and its `peaks` under load, each in its channel's unit.
+
+        Values that are NaN are left out. Those of other channels stay as they were.
+        """
         self._require_step(step)
         readings, peaks = finite_values(readings), finite_values(peaks)
         if said := self._said_readings(readings, peaks):
@@ -76,7 +83,7 @@ class ObservationWriter(ABC):
         )
 
     def add_photo(self, step: str | None, path: str | Path) -> Photo:
-        """Keeps a JPEG or PNG file with a step or, without one, with the specimen."""
+        """Keeps the JPEG or PNG file at `path` with a `step` or, if that is None, with the specimen."""
         if step is not None:
             self._require_step(step)
         image, name = np.frombuffer(read_photo(Path(path)), "u1"), NOT_ON_ONE_LINE.sub(" ", Path(path).name)
@@ -92,7 +99,10 @@ class ObservationWriter(ABC):
         project: str | None = None,
         fields: Mapping[str, str] | None = None,
     ) -> None:
-        """What is None stays as it was, and so do other free fields. Empty text takes one away."""
+        """Names the `operator`, the `specimen`, the `project` and any free `fields`.
+
+        What is None stays as it was, and so do other free fields. Empty text takes one away.
+        """
         named = {"operator": operator, "specimen": specimen, "project": project}
         given = [*named.items(), *(fields or {}).items()]
         if said := [f"{key}: {text or 'none'}" for key, text in given if text is not None]:
@@ -100,6 +110,7 @@ class ObservationWriter(ABC):
             self.log(event, f"Details of the test: {'; '.join(said)}.")
 
     def set_failure_load(self, load_kn: float) -> None:
+        """Logs that the specimen failed at `load_kn`."""
         self.log(events.FailureLoadGiven(float(load_kn)), f"The specimen failed at {load_kn:g} kN.")
 
     def _channel(self, name: str) -> ReadingChannel:

@@ -30,7 +30,10 @@ _written_here: dict[Path, Store] = {}
 def open_writer(
     path: str | PathLike[str], *, title: str = "", simulated: bool | None = False
 ) -> Iterator[RunWriter]:
-    """Starts or continues a run, saving each record durably. `simulated=None` accepts either kind."""
+    """Starts or continues the run at `path`, saving each record durably.
+
+    `title` and `simulated` are as for `extend_run`, and None accepts either kind of data.
+    """
     with _locked(Path(path).resolve()) as store:
         with named_fault(store.folder):
             store.folder.mkdir(exist_ok=True)
@@ -46,7 +49,7 @@ def open_writer(
 
 
 def follow_run(path: str | PathLike[str]) -> Run:
-    """As `open_run`. Where this process is writing the run, what the writer has saved is not read again."""
+    """As `open_run`. Where this process is writing `path`, what the writer has saved is not read again."""
     if (store := _written_here.get(Path(path).resolve())) is None:
         return open_run(path)
     run = Run(store.copy())
@@ -56,7 +59,10 @@ def follow_run(path: str | PathLike[str]) -> Run:
 
 @contextlib.contextmanager
 def extend_run(path: str | PathLike[str], *, title: str = "", simulated: bool = False) -> Iterator[RunWriter]:
-    """Makes a run or adds to one, all or nothing."""
+    """Makes a run at `path` or adds to one, all or nothing.
+
+    `title` is for a new run. `simulated` marks data that was not measured, which never joins real data.
+    """
     with _locked(Path(path).resolve()) as store:
         is_new = store.last_sequence < 0
         with _staging(store):
@@ -125,6 +131,7 @@ def _started(store: Store, title: str, simulated: bool | None) -> RunWriter:
 
 
 def versions() -> dict[str, str]:
+    """Of Loadstep and of what it measures and stores with, by name."""
     packages = {name: version(name) for name in ("loadstep", "numpy", "h5py", "pyvisa", "nidaqmx")}
     return packages | {
         "hdf5": h5py.version.hdf5_version,

@@ -11,6 +11,7 @@ MIGRATIONS: list[Callable[[dict[str, Any]], dict[str, Any]]] = []
 
 
 def plan_version() -> int:
+    """The version under which a plan is stored today."""
     return len(MIGRATIONS) + 1
 
 

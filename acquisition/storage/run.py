@@ -40,7 +40,10 @@ if TYPE_CHECKING:
 
 
 class Run:
-    """What a run held at the last `refresh`. It keeps no file open and no arrays in memory."""
+    """What a run held at the last `refresh`. It keeps no file open and no arrays in memory.
+
+    `open_run` makes one, over the `store` of the run's records.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -116,7 +119,7 @@ class Run:
         self._store.verify()
 
     def digest(self, measurement: Sweep | Recording) -> str:
-        """Changes whenever what `spectra` or `samples` would load changes. No array is read."""
+        """Changes when what `spectra` or `samples` would load of a `measurement` does. No array is read."""
         if isinstance(measurement, Recording):
             blocks = self._ledger.blocks.get(measurement.sequence, [])
             places = np.array([(block["start"], block["count"], block["crc32"]) for block in blocks], "<i8")
@@ -197,7 +200,10 @@ class Run:
         return self._listed("reading_channels")
 
     def reading_log(self, names: Sequence[str] | None = None, most_points: int | None = None) -> ReadingLog:
-        """The rows that hold any of these channels. Thinned to `most_points`, it keeps their extremes."""
+        """The rows that hold any of the channels with these `names`, by default all.
+
+        Thinned to `most_points`, it keeps their extremes.
+        """
         known = dict(self._ledger.reading_channels)
         wanted = dict.fromkeys(known if names is None else names)
         if unknown := [name for name in wanted if name not in known]:
@@ -228,11 +234,15 @@ class Run:
         return self._ledger.photos_of(None)
 
     def photo(self, photo: Photo) -> bytes:
+        """The bytes of the JPEG or PNG file that was stored as this `photo`."""
         with self._loading() as load:
             return load(self._header(photo.sequence))["image"].tobytes()
 
     def spectra(self, sweeps: Sequence[Sweep], corrected: bool = True) -> Spectra:
-        """One sensor's sweeps, corrected for the leads where the run has an open and a short."""
+        """The values of `sweeps` that share their frequencies and quantities.
+
+        They are `corrected` for the leads where the run has an open and a short.
+        """
         headers = [self._header(sweep.sequence) for sweep in sweeps]
         if len({(header["grid"], *header["quantities"]) for header in headers}) != 1:
             raise ValueError("spectra() needs one or more sweeps with the same frequencies and quantities")
@@ -257,7 +267,7 @@ class Run:
         return Spectra(frequency_hz, values if is_complex else None, real, quantities[0], is_measured)
 
     def samples(self, recording: Recording, start: int = 0, stop: int | None = None) -> NDArray[np.floating]:
-        """[channel, sample], with NaN in the gaps."""
+        """[channel, sample] of a `recording`, in its units, from `start` up to `stop`. Gaps are NaN."""
         start, stop, _ = slice(start, stop).indices(recording.sample_count)
         blocks = self._ledger.blocks.get(recording.sequence, [])
         dtype = np.result_type(np.float32, *{block["dtype"] for block in blocks})
@@ -318,7 +328,7 @@ def read_store(path: Path) -> Store:
 
 
 def open_run(path: str | PathLike[str]) -> Run:
-    """Opens a finished, running or crashed run for reading."""
+    """Opens the finished, running or crashed run at `path` for reading."""
     store = read_store(Path(path).resolve())
     if store.last_sequence < 0:
         raise InputError(

@@ -31,7 +31,10 @@ _MAX_BLOCK_VALUES = 2**22
 
 
 class RunWriter(ObservationWriter):
-    """Each method returns once its record is on the disk, or raises StorageError and leaves no trace."""
+    """Each method returns once its record is on the disk, or raises StorageError and leaves no trace.
+
+    `extend_run` and `open_writer` make one, over the `store` of the run's records.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -46,12 +49,16 @@ class RunWriter(ObservationWriter):
         self.array_bytes = sum(header.get("bytes", 0) for header in store.ledger.headers.values())
 
     def log(self, event: events.Event, text: str) -> int:
+        """Logs an `event` with its `text` for people, and gives its sequence."""
         return self.append(
             "entry", time_utc=now_utc(), action=event.action, text=text, details=event.stored()
         )
 
     def claim_origin(self, simulated: bool, served: bool | None = None) -> None:
-        """Declares whether what comes next is simulated. That may change only while the run has no data."""
+        """Declares whether what comes next is `simulated`. That may change only while the run has no data.
+
+        `served` says that it comes from simulated instruments that another program serves.
+        """
         if simulated != self.run.simulated:
             held, offered = ("real", "simulated") if simulated else ("simulated", "real")
             if self.array_bytes:
@@ -63,12 +70,13 @@ class RunWriter(ObservationWriter):
     def describe_sensor(
         self, name: str, position_m: float | Sequence[float] | None = None, accelerometer: bool = False
     ) -> None:
+        """Places the patch or `accelerometer` `name` at `position_m`: a number, [x, y] or [x, y, z]."""
         at_m = None if position_m is None else as_position(position_m)
         place = "has no position" if at_m is None else f"is at {position_text(at_m, 'g')} m"
         self.log(events.SensorDescribed(name, at_m, accelerometer), f"Sensor {name} {place}.")
 
     def begin_step(self, name: str, *, before: str | None = None, **details: Any) -> None:
-        """`details` are fields of `Step`. A step that was forgotten goes `before` one that exists."""
+        """Adds the step `name`. `details` are fields of `Step`. A forgotten one goes `before` another."""
         if name in self.ledger.steps:
             raise InputError(f"The run already has a step named {name!r}.")
         if before is not None and before not in self.ledger.steps:
@@ -99,9 +107,13 @@ class RunWriter(ObservationWriter):
         fixture: bool = False,
         is_measured: ArrayLike | None = None,
     ) -> int:
-        """Supersedes any sweep of the same sensor, step and repeat, unless it is `set_aside`.
+        """Supersedes any sweep of the same `sensor`, `step` and `repeat`, and gives the new one's sequence.
 
-        With `is_measured`, which marks some of the frequencies, `quantities` has values for those alone.
+        `frequency_hz` rises. `quantities` has `resistance_ohm` and `reactance_ohm`, or one of QUANTITIES
+        alone. With `is_measured`, which marks some of the frequencies, it has values for those alone.
+        `time_utc` is ISO 8601, `temperature_c` the ambient's, and `source` any JSON on where the sweep came
+        from. A sweep with a reason to be `set_aside` is kept but not used. A `fixture` is the leads' open or
+        short.
         """
         grid_hz = np.ascontiguousarray(frequency_hz, "<f8")
         arrays = {
@@ -162,7 +174,11 @@ class RunWriter(ObservationWriter):
         time_utc: str | None = None,
         source: Mapping[str, Any] | None = None,
     ) -> Iterator["RecordingWriter"]:
-        """The recording counts once the `with` ends well. An interrupted one is kept as superseded."""
+        """Takes one `repeat` of a `step` block by block: these `channels`, in `units`, at `sample_rate_hz`.
+
+        It counts once the `with` ends well. An interrupted one is kept as superseded. `temperature_c`,
+        `time_utc` and `source` are as for `add_sweep`.
+        """
         if not 0 < sample_rate_hz < math.inf:
             raise InputError(f"The sample rate in step {step} must be above 0 Hz, not {sample_rate_hz}.")
         if not 0 < len(set(channels)) == len(channels) == len(units):
@@ -194,6 +210,10 @@ class RunWriter(ObservationWriter):
         again: Callable[[], Any] | None = None,
         **fields: Any,
     ) -> int:
+        """Saves a record of this `kind`, with `fields` in its header, and gives its sequence.
+
+        `grid_hz` are the frequencies of its `arrays`, if any. `again` is as for `RecordingWriter.add`.
+        """
         sequence = self._store.last_sequence + 1
         run_id = self.ledger.about.get("run_id") or fields["details"]["run_id"]
         header: Header = {
@@ -247,7 +267,7 @@ class RunWriter(ObservationWriter):
     def merge(self, drop_damaged: bool = False) -> None:
         """Replaces the run file by one that holds every record, after reading all of it back.
 
-        A damaged record is an InputError unless it may be dropped; that is logged, and the old file kept.
+        A damaged record is an InputError. With `drop_damaged` its loss is logged, and the old file kept.
         """
         path, suspects = self._store.path, set()
         while True:
@@ -285,9 +305,11 @@ class RunWriter(ObservationWriter):
         store.index = index
 
     def holds_all_of(self, index: Index | None) -> bool:
+        """Whether this run has every record in the `index` of a run file."""
         return index is None or index.locations.keys() <= self.ledger.headers.keys()
 
     def log_loss(self, sequence: int) -> None:
+        """Logs that the record of this `sequence` is damaged or missing, which leaves it out from here on."""
         header = self.ledger.headers.get(sequence, {})
         what = f"Record {sequence}"
         if header.get("kind") == "sweep":
@@ -345,6 +367,7 @@ def _on_whole_grid(arrays: Arrays, is_measured: Any) -> Arrays:
 
 
 def describe_step(opening: str, details: Mapping[str, Any]) -> str:
+    """For the log: the `opening`, then the loads, temperature and notes among a step's `details`."""
     wording = {
         "planned_load_kn": "planned {:g} kN",
         "planned_displacement_mm": "planned {:g} mm",

@@ -96,9 +96,11 @@ class _DenseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Saved
 class Autoencoder(_DenseAutoencoder):
     """Compresses rows to `n_components` numbers, three by default.
 
-    `preset="fast"` trains a small network in the span of the rows. `preset="published"` trains the paper's
+    The `preset` "fast" trains a small network in the span of the rows. "published" trains the paper's
     4000-100-3 network on all features, and expects rows scaled to [0, 1]. Settings left at None are the
-    preset's. A `distance_weight` near 1 keeps distances between codes proportional to those between rows.
+    preset's: the sizes of the `hidden` layers, `epochs`, `learning_rate` and `batch_size`. A
+    `distance_weight` near 1 keeps distances between codes proportional to those between rows. `device` is
+    PyTorch's, and `random_state` as in scikit-learn.
     """
 
     _presets = AUTOENCODERS
@@ -130,8 +132,9 @@ class Autoencoder(_DenseAutoencoder):
 class VariationalAutoencoder(_DenseAutoencoder):
     """Learns a distribution of codes for each row. `transform` gives its mean, and `sample` draws from it.
 
-    The presets are as for `Autoencoder`. A higher `reconstruction_weight` keeps samples nearer their row.
-    At the published weight the samples forget which row they came from.
+    `n_components`, `preset`, `hidden`, `epochs`, `learning_rate`, `batch_size`, `device` and `random_state`
+    are as for `Autoencoder`. A higher `reconstruction_weight` keeps samples nearer their row. At the
+    published weight the samples forget which row they came from.
     """
 
     _presets = VARIATIONAL_AUTOENCODERS

@@ -40,6 +40,6 @@ class Coder:
 
 
 def draw_codes(posteriors: Floats, noise: Floats) -> Floats:
-    """Codes from a variational encoder's output and standard normal `noise`."""
+    """Codes from standard normal `noise` and an encoder's `posteriors`: means, then log variances."""
     means, log_variances = np.split(posteriors, 2, axis=-1)
     return means + np.exp(0.5 * log_variances) * noise

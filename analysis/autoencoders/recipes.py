@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Recipe:
+    """The layers of an autoencoder, and how it is trained."""
+
     n_components: int
     hidden: tuple[int, ...]
     epochs: int

@@ -28,7 +28,10 @@ class Span:
 
 
 def fit_span(rows: Floats, max_rank: int | None = None, centre: bool = True) -> Span:
-    """The principal axes of the rows. Rows that do not vary get one axis, of zeros."""
+    """At most `max_rank` principal axes of the `rows`, about their mean if `centre` and else about zero.
+
+    Rows that do not vary get one axis, of zeros.
+    """
     rows = np.asarray(rows, dtype=np.float64)
     mean = rows.mean(axis=0) if centre else np.zeros(rows.shape[1])
     centred = rows - mean

@@ -21,6 +21,9 @@ class SparseAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Saved
     The loss is the squared error, summed over a row and averaged over rows, plus `weight_decay` / 2 times
     the squared weights, plus `sparsity_weight` times the summed Kullback-Leibler divergence of each code's
     mean activity from `sparsity`. The defaults are the paper's, which expects rows scaled into [-1, 1].
+
+    `n_components` is the number of codes. Training ends after `max_iter` iterations, or once the gradient's
+    norm is down to `tol`. `random_state` is as in scikit-learn.
     """
 
     def __init__(

@@ -67,7 +67,10 @@ class _Perceptrons:
 
 
 def train(rows: Floats, recipe: Recipe, seed: int, members: int = 1, device: str = "cpu") -> Coder:
-    """Unless the recipe is the published one, `rows` are principal coordinates with unit spread."""
+    """Trains so many `members` of one `recipe` side by side, from `seed`, on PyTorch's `device`.
+
+    Unless the recipe is the published one, `rows` are principal coordinates with unit spread.
+    """
     generator = torch.Generator(device).manual_seed(seed)
     data = torch.tensor(rows, dtype=torch.float32, device=device).expand(members, -1, -1)
     encoder, decoder = _build(rows.shape[1], recipe, members, generator)

@@ -25,6 +25,7 @@ class Diagnosis:
 
 
 def diagnose_run(run: Run, classifier: StateClassifier) -> list[Diagnosis]:
+    """What a fitted `classifier` makes of each recording in the `run`. A misfit has no verdict."""
     layout = classifier.layout_
     if layout is None:
         raise InputError(

@@ -39,10 +39,13 @@ _QUIET = 0.1
 class StateClassifier(ClassifierMixin, SavedEstimator):
     """Labels windows, [window, sample] or [window, channel, sample], with the state of the structure.
 
-    `features="spectrum"` ignores the level and phase of the excitation. `features="samples"` is the paper's
-    method: raw samples, scaled by one factor into ±`scale`. `n_components` and `max_iter` default to what
-    suits the features. `predict` always names a trained state; `diagnose` also knows when not to.
-    With `linear`, both give the linear classifier's answer in place of the machine's.
+    The `features` "spectrum" ignore the level and phase of the excitation. "samples" is the paper's method:
+    raw samples, scaled by one factor into ±`scale`. `n_components`, `max_iter` and `sparsity_weight` are the
+    `SparseAutoencoder`'s, and the first two default to what suits the features. `random_state` is as in
+    scikit-learn.
+
+    `predict` always names a trained state; `diagnose` also knows when not to. With `linear`, both give the
+    linear classifier's answer in place of the machine's.
     """
 
     def __init__(

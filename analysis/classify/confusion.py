@@ -10,6 +10,8 @@ from sklearn.metrics import confusion_matrix
 
 @dataclass(frozen=True)
 class Confusion:
+    """How often each true state was taken for each state."""
+
     states: tuple[str, ...]
     # [true state, predicted state]
     counts: NDArray[np.int64]

@@ -38,6 +38,8 @@ _WARNINGS: dict[HeldOut, str] = {
 
 @dataclass(frozen=True)
 class TrainingSet:
+    """The labelled windows of a run."""
+
     layout: WindowLayout
     states: tuple[str, ...]
     recording_count: int
@@ -91,7 +93,11 @@ class HeldOutScores:
 def read_training_set(
     run: Run, channels: Sequence[str] = (), window_s: float | None = None, same_units: bool = True
 ) -> TrainingSet:
-    """Windows labelled with their step's state, or else its name. A state of "unknown" is no label."""
+    """Windows of the `run`, labelled with their step's state or else its name. "unknown" is no label.
+
+    `channels` and `window_s` are chosen from the recordings unless given. Without `same_units`, a single
+    channel may be in any unit.
+    """
     takes = list_takes(run)
     _check_states(list(dict.fromkeys(take.state for take in takes if take.state != UNKNOWN)))
     takes = [take for take in takes if take.state != UNKNOWN]
@@ -144,7 +150,7 @@ def read_training_set(
 
 
 def evaluate(data: TrainingSet, classifier: StateClassifier, tests: Sequence[Mask]) -> HeldOutScores:
-    """Trains afresh for each mask, weighting and search included, and tests on the masked windows."""
+    """For each mask in `tests`, trains the `classifier` afresh on the rest of `data`, and tests it."""
     if not tests:
         raise InputError("No state has two windows, so none can be held out. Give a shorter --window-s.")
     index_of = np.vectorize(data.states.index)
@@ -165,7 +171,10 @@ def evaluate(data: TrainingSet, classifier: StateClassifier, tests: Sequence[Mas
 def error_curve(
     data: TrainingSet, classifier: StateClassifier, test: Mask, code_counts: Sequence[int]
 ) -> Iterator[tuple[int, float, float]]:
-    """For each number of codes, the mean reconstruction error of the training and the held-out windows."""
+    """For each of `code_counts`, the mean reconstruction error of the training and the held-out windows.
+
+    A copy of the `classifier` is trained on the windows of `data` that the mask `test` does not hold out.
+    """
     for count in code_counts:
         fitted = data.fit(copy(classifier).set_params(n_components=count), ~test)
         errors = fitted.reconstruction_error(data.windows)

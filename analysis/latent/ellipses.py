@@ -14,7 +14,7 @@ _SMALLEST_VARIANCE = 1e-18
 
 
 def ellipse_outline(clouds: Floats) -> Floats:
-    """[..., sample, axis] to closed outlines on the first two axes, [..., vertex, 2]."""
+    """From `clouds`, [..., sample, axis], to closed outlines on the first two axes, [..., vertex, 2]."""
     points = clouds[..., :2].astype(np.float64)
     centre = points.mean(axis=-2, keepdims=True)
     centred = points - centre

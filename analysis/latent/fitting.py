@@ -31,9 +31,10 @@ _MEDIAN_SQUARED_SECOND_DIFFERENCE = 6 * 0.455
 def fit_map(
     run: Run, sweeps: Sequence[Sweep], seed: int, weather: WeatherModel | None = None
 ) -> SeriesMap | None:
-    """`sweeps` are one series, in order of step and repeat. None if its baseline has no usable sweep.
+    """The map of one series of `sweeps` of the `run`, in order of step and repeat, trained from `seed`.
 
-    Without `weather` the map is of the spectra as measured, which is the paper's form.
+    None if its baseline has no usable sweep. Without `weather` the map is of the spectra as measured, which
+    is the paper's form.
     """
     baseline = _mean_baseline(run, whole_if_any([sweep for sweep in sweeps if sweep.is_baseline]), weather)
     if baseline is None:

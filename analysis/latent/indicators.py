@@ -20,7 +20,7 @@ _SIGNS = ("density fell", "the hull grew", "the ellipse left the one before")
 
 
 def read_indicators(clouds: Floats) -> Indicators:
-    """From latent points, [seed, step, sample, 3]. Each seed is read alone, then the seeds are averaged."""
+    """From `clouds` of latent points, [seed, step, sample, 3]. Each seed is read alone, then averaged."""
     matrix_steps = evenly(clouds.shape[1], _MATRIX_STEPS)
     planes = [_principal_plane(member) for member in clouds]
     density, density_spread = _summarise([_density(plane) for plane in planes])

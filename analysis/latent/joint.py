@@ -20,13 +20,14 @@ _MOST_SWEEPS = 256
 
 
 def min_max_scale(spectra: Floats) -> Floats:
-    """Each row from 0 to 1. A flat one becomes zeros."""
+    """Each row of `spectra` from 0 to 1. A flat one becomes zeros."""
     lifted = spectra - spectra.min(axis=1, keepdims=True)
     highest = lifted.max(axis=1, keepdims=True)
     return lifted / np.where(highest > 0, highest, 1)
 
 
 def joint_models(seed: int) -> Models:
+    """The unfitted autoencoder and generator of the joint map, with this `seed`."""
     return (
         Autoencoder(hidden=(64,), epochs=120, distance_weight=1.0, random_state=seed),
         VariationalAutoencoder(epochs=150, random_state=seed),
@@ -36,7 +37,10 @@ def joint_models(seed: int) -> Models:
 def fit_joint(
     run: Run, series: Sequence[Sequence[Sweep]], seed: int, models: Models | None = None
 ) -> JointMap | None:
-    """Fits `models` to the largest group of series on one grid. None unless that has two sensors."""
+    """One map of the largest group of `series` of the `run` on one grid. None unless that has two sensors.
+
+    It fits the `models`, by default the `joint_models` of `seed`.
+    """
     series = [[sweep for sweep in sweeps if sweep.grid == sweeps[0].grid] for sweeps in series]
     series = [whole_if_any(sweeps) for sweeps in series]
     firsts = [run.spectra(sweeps[:1]) for sweeps in series]
@@ -103,10 +107,10 @@ def _synthetic_clouds(
 
 
 def maps_from_joint(maps: dict[Series, SeriesMap], joint: JointMap) -> dict[Series, SeriesMap]:
-    """The paper's view of each sensor: its points and clouds picked out of the joint space.
+    """The paper's view of each sensor in `maps`: its points and clouds picked out of the joint space.
 
-    For a run with one sweep a sensor and step, all of them in `joint`. Lengths are in percent of the
-    furthest that any sensor drifted.
+    For a run with one sweep a sensor and step, all of them in `joint`. Lengths are in percent of the furthest
+    that any sensor drifted.
     """
     own = {series: np.array(joint.sensors) == found.sensor for series, found in maps.items()}
     origins = {series: joint.latent[rows][0] for series, rows in own.items()}

@@ -85,12 +85,12 @@ def deviations_from(
 
 
 def read_spectra(run: Run, sweeps: Sequence[Sweep]) -> Iterator[tuple[Sequence[Sweep], Spectra]]:
-    """One sensor's sweeps in their order, a few at a time, on whichever grids they are."""
+    """One sensor's `sweeps` of the `run` in their order, a few at a time, on whichever grids they are."""
     for _, on_one_grid in groupby(sweeps, key=lambda sweep: sweep.grid):
         for chunk in in_chunks(list(on_one_grid)):
             yield chunk, run.spectra(chunk)
 
 
 def in_chunks(sweeps: Any) -> Iterator[Any]:
-    """Slices of a list or an array, small enough to work on whatever the length of the run."""
+    """Slices of a list or an array of `sweeps`, small enough to work on whatever the length of the run."""
     return (sweeps[start : start + _SWEEPS_AT_ONCE] for start in range(0, len(sweeps), _SWEEPS_AT_ONCE))

@@ -18,13 +18,13 @@ _LONGEST_ANSWER_S = 75
 
 
 def check_address(address: str) -> None:
-    """Raises InputError, which does not quote it, if the address cannot be used. Nothing is sent."""
+    """Raises InputError, which does not quote it, if the `address` cannot be used. Nothing is sent."""
     if problem := _ask({"check": address}):
         raise InputError(problem)
 
 
 def send_test(addresses: Sequence[str]) -> tuple[bool, str]:
-    """Sends each a test message. Returns whether all took it, and a line on each."""
+    """Sends a test message to each of the `addresses`. Returns whether all took it, and a line on each."""
     problems = [_ask({"test": address}) for address in addresses]
     lines = [
         f"Test of {address_label(number, address)}: " + (f"failed. {problem}" if problem else "sent.")

@@ -37,7 +37,7 @@ class UserLimit:
 
 
 def parse_limit(text: str) -> UserLimit:
-    """Reads such as "Deflection above 12 mm" or "change below 0.01 % per day"."""
+    """Reads a `text` such as "Deflection above 12 mm" or "change below 0.01 % per day"."""
     found = _FORM.fullmatch(" ".join(text.split())) if len(text) <= _LONGEST_TEXT else None
     if not found:
         raise InputError(

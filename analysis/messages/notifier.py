@@ -24,7 +24,7 @@ _LONGEST_LAST_LOOK_S, _LONGEST_WAIT_FOR_COURIER_S = 5, 2
 
 
 class Notifier:
-    """Does nothing but read the user's settings until they have an address.
+    """Sends the news of the run at `path`. It only reads the user's settings until they have an address.
 
     `judged` gives the runner's newest verdicts and, if judging has failed, why. `warn` tells the operator,
     and is called from other threads.

@@ -62,7 +62,7 @@ def load_settings() -> MessageSettings:
 
 
 def save_settings(settings: MessageSettings) -> None:
-    """Replaces the file whole, with one that only this user can read."""
+    """Replaces the file whole with these `settings`, so that only this user can read it."""
     path = settings_path()
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     stored = vars(settings) | {"limits": list(map(str, settings.limits))}
@@ -79,6 +79,6 @@ def save_settings(settings: MessageSettings) -> None:
 
 
 def address_label(number: int, address: str) -> str:
-    """Such as "address 2 (mailtos)". In many addresses even the host is a secret."""
+    """The `number` and scheme of an `address`, as in "address 2 (mailtos)". Even its host may be a secret."""
     scheme = re.match(r"(\w{2,20})://", address)
     return f"address {number} ({scheme[1].lower() if scheme else 'unreadable'})"

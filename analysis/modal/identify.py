@@ -23,7 +23,10 @@ _MAINS_TOLERANCE, _MAINS_DAMPING = 0.004, 0.0015
 def identify_modes(
     recordings: ArrayLike | Sequence[ArrayLike], rate_hz: float, band_hz: tuple[float, float] | None = None
 ) -> list[Mode]:
-    """The modes of one recording, [channel, sample], or of a list of recordings together. Lowest first."""
+    """The modes of `recordings`, lowest first: of one, [channel, sample], or of a list of them together.
+
+    All are sampled at `rate_hz`, in any one unit. `band_hz` is (low, high): only modes within it are given.
+    """
     arrays = recordings if isinstance(recordings, list | tuple) else [recordings]
     responses = [summarize_response(np.atleast_2d(np.asarray(each)), rate_hz) for each in arrays]
     if not all((response.spectra.density > 0).any(axis=1).all() for response in responses):
@@ -32,7 +35,7 @@ def identify_modes(
 
 
 def modes_of(responses: Sequence[ResponseSummary], band_hz: tuple[float, float] | None = None) -> list[Mode]:
-    """The responses share their channels and rate."""
+    """The modes of `responses` that share channels and rate, lowest first, within `band_hz` if given."""
     low_hz, high_hz = band_hz or (0, np.inf)
     band_count = max(len(response.bands) for response in responses)
     longest_s = max(response.spectra.duration_s for response in responses)

@@ -11,6 +11,8 @@ Flags = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Mode:
+    """One natural mode, as identified from a structure's response."""
+
     frequency_hz: float
     # The standard error, for random excitation.
     frequency_error_hz: float

@@ -46,6 +46,8 @@ class Correlations:
 
 @dataclass(frozen=True)
 class ResponseSummary:
+    """All that finding modes needs of a recording: its spectra, and its correlations at falling rates."""
+
     rate_hz: float
     spectra: BandSpectra
     # The fastest first.
@@ -57,7 +59,7 @@ class ResponseSummary:
 
 
 def summarize_response(samples: Floats, rate_hz: float) -> ResponseSummary:
-    """`samples` is [channel, sample], with at least `FEWEST_SAMPLES`. NaN marks a gap."""
+    """`samples` is [channel, sample] at `rate_hz`, with at least `FEWEST_SAMPLES`. NaN marks a gap."""
     if samples.ndim != 2 or samples.shape[1] < FEWEST_SAMPLES:
         raise ValueError(f"Modes need [channel, sample] with {FEWEST_SAMPLES} samples, not {samples.shape}.")
     is_valid = np.isfinite(samples)

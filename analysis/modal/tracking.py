@@ -23,7 +23,10 @@ class SpectralCheck(Protocol):
 def follow_modes(
     known: Sequence[Mode], found: Sequence[Mode], spectra: SpectralCheck | None = None
 ) -> list[Mode | None]:
-    """For each known mode, the found one that continues it, signed alike, or None if it is lost."""
+    """For each `known` mode, the `found` one that continues it, signed alike, or None if it is lost.
+
+    With `spectra`, a large move counts only if they bear it out.
+    """
     followed: list[Mode | None] = [None] * len(known)
     if not known or not found:
         return followed

@@ -33,9 +33,10 @@ def write_report(
     focus: Focus | None = None,
     raw_latent: bool = False,
 ) -> Path:
-    """Writes one self-contained HTML file, and gives its full path. It replaces only another HTML file.
+    """Writes the `run` as one self-contained HTML file at `path`, and gives its full path.
 
-    `focus` and `raw_latent` are as for `study_run`, and the report says when they were used.
+    It replaces only another HTML file. `seed`, `focus` and `raw_latent` are as for `study_run`, and the
+    report says when they were used.
     """
     target = _checked_target(Path(path))
     study = study_run(run, seed, focus=focus, raw_latent=raw_latent)
@@ -44,7 +45,7 @@ def write_report(
 
 
 def write_comparison(runs: Sequence[ComparedRun], path: str | PathLike[str]) -> Path:
-    """As `write_report`, for the result of `compare_runs`."""
+    """As `write_report` to `path`, for the `runs` that `compare_runs` gives."""
     target = _checked_target(Path(path))
     template = _environment(any(run.simulated for run in runs)).get_template("comparison.jinja")
     target.write_text(template.render(runs=runs, listing=comparison_listing(runs)), "utf-8", "replace")

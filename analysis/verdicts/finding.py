@@ -31,7 +31,7 @@ Told = Sequence[tuple[StepVerdict, KindVerdict]]
 
 
 def finding_at(verdicts: Verdicts, step: str) -> Finding:
-    """The finding as it stood at the end of `step`, for a replay."""
+    """The finding of these `verdicts` as it stood at the end of `step`, for a replay."""
     steps = list(verdicts.steps.values())
     count = list(verdicts.steps).index(step) + 1
     return verdicts.latest if count == len(steps) else finding_of(steps[:count])

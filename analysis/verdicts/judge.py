@@ -46,6 +46,7 @@ class Judge:
         self._histories = {0: History()}
 
     def update(self, run: Run) -> Verdicts:
+        """The verdicts on all that the `run` holds now. Only what is new or changed is judged again."""
         if run.run_id != self._run_id:
             self._begin(run.run_id)
         news = self._source.update(run)

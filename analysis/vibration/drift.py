@@ -14,7 +14,10 @@ _MAP_RECORDINGS = 256
 
 
 def with_latent_drift(study: VibrationStudy, seed: int = 0) -> VibrationStudy:
-    """Places every recording that was used, in decibels like `drift_db`, with the baseline at the origin."""
+    """The `study` with a place for each used recording, in decibels, and the baseline at the origin.
+
+    `seed` picks the recordings that set the axes, where there are many.
+    """
     by_series: dict[str, list[RecordingResult]] = {}
     for result in study.recordings:
         if result.drift_db is not None:

@@ -14,6 +14,8 @@ _POINT_TIME = {1: (0.0032, 30), 2: (0.0078, 30), 3: (0.0144, 24.8), 4: (0.0514, 
 
 
 class Agilent4294A(SweptAnalyzer):
+    """Sweeps from 40 Hz to 110 MHz, 801 points at a time. Its options are those of `Instrument`."""
+
     model = "4294A"
     frequency_range_hz = (40.0, 110e6)
     max_segment_points = 801

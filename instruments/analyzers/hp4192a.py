@@ -34,6 +34,8 @@ STRETCH_ATTEMPTS = 3
 
 
 class HP4192A(Analyzer):
+    """Measures point by point from 5 Hz to 13 MHz. Its options are those of `Instrument`."""
+
     model = "4192A"
     terminator = b"\r\n"
     frequency_range_hz = (5.0, 13e6)

@@ -17,6 +17,8 @@ SLOW_MODEL_POINT_S = 0.1
 
 
 class KeysightE4990A(SweptAnalyzer):
+    """Sweeps from 20 Hz to at most 120 MHz, 1601 points at a time. Its options are those of `Instrument`."""
+
     model = "E4990A"
     # The top is lower with most options; the frequencies read back show that.
     frequency_range_hz = (20.0, 120e6)

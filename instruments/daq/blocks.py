@@ -18,17 +18,20 @@ _TOLERATED_LOSS_S = 60.0
 
 @dataclass(frozen=True)
 class Block:
-    """About a second of evenly spaced samples."""
+    """About a second of evenly spaced samples.
 
-    # [channel, sample], never empty.
+    `samples_g` is [channel, sample], and never empty. `lost_before` counts the samples lost to an overrun
+    since the block before, estimated from the clock. `clipped` names the accelerometers, and the hammer,
+    whose input reached the end of the module's range.
+
+    With a hammer, `force_n` is [sample], filtered like the accelerations, and `unfiltered_force_n` what was
+    acquired in the time of each of those, [sample, acquired sample].
+    """
+
     samples_g: NDArray[np.float64]
-    # Samples lost to an overrun between the block before and this one, estimated from the clock.
     lost_before: int = 0
-    # The accelerometers, and the hammer, whose input reached the end of the module's range.
     clipped: tuple[str, ...] = ()
-    # With a hammer: [sample], filtered like the accelerations.
     force_n: NDArray[np.float64] | None = None
-    # And what was acquired in the time of each of those, [sample, acquired sample].
     unfiltered_force_n: NDArray[np.float64] | None = None
 
     def cut(self, part: slice) -> "Block":

@@ -14,6 +14,8 @@ _SHORTEST_REBOUND_S = 1e-3
 
 @dataclass(frozen=True)
 class Hammer:
+    """A hammer with a force sensor, and the channel that it is wired to."""
+
     channel: str
     sensitivity_mv_per_n: float
     # A recording starts just before the force first reaches this.
@@ -34,7 +36,10 @@ class Hammer:
 
 
 def count_hits(unfiltered_force_n: NDArray[np.float64], rate_hz: float) -> int:
-    """Decimation would merge hits that are milliseconds apart. Hammers are wired with either sign."""
+    """The hits in `unfiltered_force_n`, sampled at `rate_hz`, of either sign.
+
+    Decimation would merge hits that are milliseconds apart.
+    """
     size_n = np.abs(unfiltered_force_n - np.median(unfiltered_force_n))
     in_contact = np.flatnonzero(size_n >= _HIT_SHARE_OF_PEAK * size_n.max())
     return 1 + int(np.count_nonzero(np.diff(in_contact) > _SHORTEST_REBOUND_S * rate_hz))

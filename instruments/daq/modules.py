@@ -19,11 +19,14 @@ _HAMMER_RATE_HZ = 25_600
 
 @dataclass(frozen=True)
 class Accelerometer:
+    """A sensor of this `name` and `sensitivity_mv_per_g`.
+
+    `channel` is as NI MAX shows it: "cDAQ1Mod1/ai0". `gain` is that of a conditioner before the module.
+    """
+
     name: str
-    # As NI MAX shows it: "cDAQ1Mod1/ai0".
     channel: str
     sensitivity_mv_per_g: float
-    # Of a conditioner between the sensor and the module.
     gain: float = 1.0
 
     @property

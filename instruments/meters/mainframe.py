@@ -30,6 +30,7 @@ class Meter34970A(Instrument, Meter):
     """It owns the mainframe's scan list, and replaces any that it finds.
 
     `switch_channels` are the patches' if the mainframe also switches them. The two drivers then share a link.
+    `options` are those of `Instrument`.
     """
 
     model = "34970A"

@@ -37,6 +37,11 @@ INSTANT = Timing(reply_s=2.0, pace=0.0)
 
 
 class Link:
+    """Messages to the `model` at a `resource`, each ended by `terminator`.
+
+    `serial_line` applies to RS-232. `prologix`, `transcript` and `timing` are as for `Instrument`.
+    """
+
     def __init__(
         self,
         model: str,

@@ -27,11 +27,14 @@ _FAULTS_STREAM = 101
 
 
 class SimulatedBench:
-    """Serves its instruments while it is open.
+    """Serves an `analyzer` of that model and a switch, wired to the patches of a `beam`, while it is open.
 
-    `channels` maps relay channels to patches (by default 101 onwards). Any other is an open circuit, except
-    `short_channel`. `faults` gives the chance of each of FAULTS whenever a patch is connected, which is about
-    once a sweep. `quirks` names QUIRKS. Another `noise_stream` gives the same specimen other noise.
+    `channels` maps relay channels to patches (by default 101 onwards). Any other, such as `open_channel`, is
+    an open circuit, except `short_channel`. `faults` gives the chance of each of FAULTS whenever a patch is
+    connected, which is about once a sweep. `quirks` names QUIRKS. Another `noise_stream` gives the same
+    specimen other noise. With `realtime` the instruments are as slow as real ones, and with `prologix` they
+    are behind an adapter.
+
     `card` is the switch's. Without `joined_commons`, the upper half of its channels reaches nothing.
     `transducers` are wired to channels of the same mainframe, for its meter.
     """

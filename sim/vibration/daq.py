@@ -29,10 +29,16 @@ _QUIET_LEVEL = 0.1
 class SimulatedDaq:
     """While this is open, every `nidaqmx.Task` made in the process reaches it instead of NI's driver.
 
-    `wiring` gives each channel's volts per g, in the order of the model's positions. `faults` gives the
-    probability that each fault strikes within seconds of a task starting. `tones` adds interference, as
-    {hertz: amplitude in g}. `blow_g` is how hard the hammer strikes, as the first mode's amplitude.
-    With a `hammer`, that strikes instead, and its force reaches its channel.
+    Its accelerometers are on the structure `model`, and on a `module` "9215" or "9234". `wiring` gives each
+    channel's volts per g, in the order of the model's positions. `excitation` is one of EXCITATIONS. `blow_g`
+    is how hard the hammer strikes, as the first mode's amplitude. With a `hammer`, that strikes instead, and
+    its force reaches its channel.
+
+    `faults` gives the probability that each fault strikes within seconds of a task starting. `tones` adds
+    interference, as {hertz: amplitude in g}. Another `noise_stream` gives other noise. With `realtime`,
+    samples come no faster than real ones. Rates are divided down from `chassis_clock_hz`. Without
+    `reports_simulated` the devices pass for real.
+
     `slow_modules` names the chassis's other modules, as {device: model}, and `transducers` what is wired to
     them, by channel. `slow_noise` scales their noise. A cDAQ-9172 `has_one_clock`.
     """

@@ -24,6 +24,8 @@ _MODES_KEPT = 8
 
 @dataclass(frozen=True)
 class SimulatedHammer:
+    """A hammer whose blows are half sines of about `peak_n`, wired to a channel of the DAQ."""
+
     channel: str
     volts_per_n: float
     peak_n: float

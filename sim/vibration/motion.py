@@ -103,7 +103,11 @@ def record_g(
     level: float = 1.0,
     noise: float = 0.03,
 ) -> NDArray[np.float64]:
-    """[position, sample] without a DAQ. `noise` is white, as a share of each channel's RMS."""
+    """[position, sample] of a `model` that has these `modes`, for `duration_s` at `rate_hz`, without a DAQ.
+
+    `excitation` is one of EXCITATIONS, and `level` scales it. `noise` is white, as a share of each channel's
+    RMS. `rng` draws both.
+    """
     samples = Motion(model, modes, excitation, 1.0, rate_hz, rng, level).next_g(round(duration_s * rate_hz))
     return samples + noise * samples.std(axis=1, keepdims=True) * rng.standard_normal(samples.shape)
 

@@ -27,11 +27,14 @@ _LEAD_IN_SAMPLES = 10_000
 
 @dataclass(frozen=True)
 class NumericalBeam:
-    """The beam in one state of damage. The defaults are the paper's: healthy and undamped."""
+    """The beam in one state of damage. The defaults are the paper's: healthy and undamped.
+
+    The `damaged_elements`, counted from 1, lose the share `stiffness_loss` of their stiffness.
+    `damping_ratio` is the share of critical damping in every mode.
+    """
 
     stiffness_loss: float = 0.0
     damaged_elements: Sequence[int] = TABLE_ELEMENTS
-    # The same share of critical damping in every mode.
     damping_ratio: float = 0.0
 
     length_m: ClassVar = 12.0

@@ -21,12 +21,15 @@ _WEATHER_SPREAD = 0.3
 
 @dataclass(frozen=True)
 class Structure(ABC):
-    """A beam with accelerometers at `positions_m`, measured from its left end."""
+    """A beam with accelerometers at `positions_m`, measured from its left end.
+
+    `seed` fixes the structure and its weather. `damping_ratio` is the share of critical damping, and
+    `weather_swing` the largest share by which a day's weather moves the frequencies.
+    """
 
     seed: int = 0
     positions_m: Sequence[float] = ()
     damping_ratio: float = 0.02
-    # The most by which a day's weather moves the frequencies, as a share.
     weather_swing: float = _WEATHER_SWING
 
     length_m: ClassVar[float]
@@ -138,10 +141,13 @@ class SlenderBeam(Structure):
 
 @dataclass(frozen=True)
 class ShearFrame(Structure):
-    """Eight uneven storeys with an accelerometer on every floor. In the state "softer" one storey is."""
+    """Eight uneven storeys with an accelerometer on every floor.
+
+    In the state "softer" the storey `softer_element`, counted from 0 at the ground, has lost the share
+    `stiffness_loss` of its stiffness.
+    """
 
     positions_m: Sequence[float] = tuple(np.linspace(3, 24, 8).tolist())
-    # The ground storey is 0.
     softer_element: int = 3
     stiffness_loss: float = 0.15
 
@@ -171,6 +177,7 @@ STRUCTURES: dict[str, type[Structure]] = {
 def structure(
     name: str, seed: int = 0, positions_m: Sequence[float] | None = None, **options: Any
 ) -> Structure:
+    """The one of STRUCTURES of this `name`, with this `seed`, any `positions_m`, and its own `options`."""
     if name not in STRUCTURES:
         raise ValueError(f"The simulated structures are {', '.join(STRUCTURES)}, not {name!r}.")
     model = STRUCTURES[name](seed, **options)

@@ -144,7 +144,7 @@ def record_tables(run: Run, results: Tables) -> Tables:
 
 
 def reading_columns(run: Run, step: Step) -> dict[str, float | None]:
-    """A step's readings under the headings `Name (unit)` and `Name at peak (unit)`."""
+    """The readings of a `step` of the `run`, under the headings `Name (unit)` and `Name at peak (unit)`."""
     channels = run.reading_channels
     peaked = [c for c in channels if any(c.name in each.peak_readings for each in run.steps)]
     return {f"{c.name} ({c.unit})": step.readings.get(c.name) for c in channels} | {

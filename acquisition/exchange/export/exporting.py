@@ -30,7 +30,12 @@ def export_run(
     with_data: bool = True,
     overwrite: bool = False,
 ) -> list[Path]:
-    """Writes the format that `out` ends in, and gives the files made. `results` runs after the checks."""
+    """Writes the `run` in the format that `out` ends in, and gives the files made: all of them, or none.
+
+    `results` gives further tables, and is called after the checks. `sensors` names those to export, by
+    default all. Without `with_data` only the tables are written. `overwrite` allows replacing files, but
+    never a run.
+    """
     out = Path(out)
     *endings, last = ".csv", *_FORMATS
     if out.suffix.lower() not in (*endings, last):

@@ -27,12 +27,12 @@ _MAX_COLUMNS = 16
 
 
 def named_frequencies(variables: Variables, hints: Hints) -> list[NDArray[Any]]:
-    """The frequency axes that an impedance is named over."""
+    """The axes among the `variables` over which an impedance is named, by itself or by the `hints`."""
     return [np.real(variables[axis]) for axis, _ in _sets(variables, hints)]
 
 
 def possible_frequencies(variables: Variables) -> list[NDArray[Any]]:
-    """Those that an array of any name runs over, or else the rising first columns of matrices."""
+    """The axes that any of the `variables` runs over, or else the rising first columns of matrices."""
     axes = named_frequencies(variables, Hints(quantity="any"))
     return axes or [_columns(matrix)[0] for matrix in _matrices(variables).values()]
 

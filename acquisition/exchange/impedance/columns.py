@@ -108,7 +108,7 @@ def _without_extras(headings: list[Heading], used: list[int]) -> list[int]:
 
 
 def has_sweeps(tables: list[Table], hints: Hints) -> bool:
-    """Whether a frequency and an impedance quantity are named."""
+    """Whether the `tables` or the `hints` name a frequency and an impedance quantity."""
     names = [parse_names(hints.columns)] if hints.columns else heading_rows(tables[0], 3)
     found = {
         heading.quantity

@@ -24,10 +24,12 @@ def read_impedance(
     sheet: str | None = None,
     decimal: str | None = None,
 ) -> list[FileSweep]:
-    """Every sweep in the file. The options supply what the file does not say.
+    """Every sweep in the file at `path`. The options supply what the file does not say.
 
     `columns` names all columns in order, as in "frequency (kHz), G (S)", with "-" for one to skip. `quantity`
     says what the columns after the frequency hold where their headings are only states, as in "R, X".
+    `frequency_unit` is Hz, kHz or MHz. `sheet` is the only one of a workbook to read, and `decimal` is "." or
+    ",".
     """
     path, hints = Path(path), Hints(columns, quantity, frequency_unit)
     with naming(path):
@@ -37,16 +39,18 @@ def read_impedance(
 
 
 def touchstone_sweeps(path: Path, hints: Hints) -> list[FileSweep]:
-    """Empty unless the file is Touchstone by its ending and its option line."""
+    """Empty unless `path` is Touchstone by its ending and option line, and the `hints` name no columns."""
     is_touchstone = TOUCHSTONE_SUFFIX.fullmatch(path.suffix) and not hints.columns
     return _passive(read_touchstone(path), hints) if is_touchstone else []
 
 
 def sweeps_among(variables: Variables, hints: Hints) -> list[FileSweep]:
+    """The sweeps among the `variables` of a file of arrays. `hints` supplies what they do not say."""
     return _passive(array_sweeps(variables, hints), hints)
 
 
 def impedance_in(path: Path, tables: list[Table], hints: Hints) -> list[FileSweep]:
+    """The sweeps in the `tables` of the file at `path`. `hints` supplies what they do not say."""
     is_text = not tables[0].sheet
     if has_traces(tables):
         sweeps = read_traces(tables, hints)

@@ -200,7 +200,7 @@ def _monotonic_runs(table: Table, frequency_hz: Values, rows: NDArray[np.intp]) 
 
 
 def last_sweep_start(table: Table, hints: Hints) -> int:
-    """The row where the last sweep begins, or 0 where the table cannot be cut between sweeps."""
+    """The row where the last sweep of the `table` begins, read with these `hints`; 0 if it cannot be cut."""
     axes = {group.frequency.index for group in find_groups(table, hints)}
     # Whether a file with a BEGIN line is whole shows only at its end.
     if len(axes) != 1 or is_opened(table):

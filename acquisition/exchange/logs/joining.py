@@ -41,7 +41,11 @@ def _loading(step: str | None, start: int, stop: int) -> _Stretch:
 
 
 class LogImporter:
-    """`enter_step` begins a step unless the run has it, and gives its name as the run spells it."""
+    """Joins logs to the steps of the `writer`'s run, and gives the steps their `readings`.
+
+    `enter_step` begins a step unless the run has it, and gives its name as the run spells it. `warn` takes
+    each warning.
+    """
 
     def __init__(
         self,

@@ -33,6 +33,8 @@ Floats = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class FileLog:
+    """Slow readings over time, as one file holds them."""
+
     # Since 1970, UTC, if it `has_clock`. Otherwise from any moment.
     time_s: Floats
     has_clock: bool
@@ -48,6 +50,7 @@ class FileLog:
 
 
 def holds_log(tables: list[Table], hints: VibrationHints) -> bool:
+    """Whether the `tables`, read with these `hints`, are slow readings and not vibration."""
     table = max(tables, key=lambda table: len(table.lines))
     keys = _keys(table)
     if EXPORTED_TIME in keys or "repeat" in keys:
@@ -64,6 +67,7 @@ def holds_log(tables: list[Table], hints: VibrationHints) -> bool:
 
 
 def log_in(tables: list[Table], hints: VibrationHints, start: str | None) -> FileLog:
+    """The log in the `tables`, read with these `hints`. `start` is the time of its first row, as typed."""
     first, *others = segments_of(tables)
     if others or len({table.sheet for table in first}) > 1:
         raise InputError("it holds several tables of readings. Put each in a file, or choose with --sheet.")
@@ -95,6 +99,7 @@ def log_in(tables: list[Table], hints: VibrationHints, start: str | None) -> Fil
 
 
 def log_of_traces(traces: list[FileChannel], start: str | None) -> FileLog:
+    """The log that evenly sampled `traces` make. `start` is the time of its first row, as typed."""
     first = traces[0]
     if any((t.sample_rate_hz, len(t.samples)) != (first.sample_rate_hz, len(first.samples)) for t in traces):
         raise InputError("its readings differ in rate or length. Import each set apart, with --channels.")

@@ -28,6 +28,8 @@ _COMMENT = re.compile(r"[#!%]|//")
 
 @dataclass(frozen=True)
 class Table:
+    """One block of numbers in a file, with the text above and below it."""
+
     sheet: str
     # The rows of text since the block before: titles, settings, headings and units.
     header: list[list[str]]
@@ -216,6 +218,7 @@ def find_tables(rows: Iterable[Row], dialect: Dialect, sheet: str = "") -> list[
 
 
 def interruption(before: Table, after: Table) -> InputError:
+    """The error for a line of text that parts the numbers `before` it from those `after` it."""
     return InputError(
         f"{before.place(before.lines[-1] + 1)} interrupts the numbers with "
         f"{', '.join(after.header[0])[:60]!r}. Correct or delete that line."

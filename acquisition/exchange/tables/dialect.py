@@ -23,6 +23,8 @@ _INVALID = re.compile(
 
 @dataclass(frozen=True)
 class Dialect:
+    """How a file parts its cells and writes its numbers."""
+
     # A space stands for any run of blanks.
     separator: str = ","
     decimal: str = "."
@@ -52,6 +54,7 @@ class Dialect:
 
 
 def split_line(line: str, separator: str) -> list[str]:
+    """The cells of a `line`, less quotes and outer spaces. A space as `separator` is any run of blanks."""
     if separator == "|":
         # The bars of a heading such as |Z| part no cells.
         line = re.sub(r"(^|\|) ?\|([ZYzy])\|(?![A-Za-z])", r"\1\2", line)
@@ -88,6 +91,7 @@ def detect_dialect(lines: Sequence[str], decimal: str | None) -> Dialect:
 
 
 def thousands_error(cell: str, cause: str) -> InputError:
+    """The error for a `cell` whose comma may mark thousands, because of `cause`."""
     return InputError(
         f"the comma in {cell!r} could mark thousands, since {cause}, or decimals, as elsewhere in the "
         "file. If it marks decimals, give --decimal ',' (manifest column decimal). If not, take it out."
@@ -106,6 +110,10 @@ def _refuse_mixed_commas(column: Sequence[str]) -> None:
 def number_style(
     cells: Sequence[str], decimal: str | None, separator: str = ",", advice: str = _GIVE_MARK
 ) -> Dialect:
+    """The dialect of these `cells`, with this `separator` and, unless it is None, this `decimal` mark.
+
+    Where a comma could mark decimals or thousands, it raises an InputError that ends in `advice`.
+    """
     if decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark is '.' or ',', not {decimal!r}.")
     numbers = [cell for cell in cells if _NUMBER_LIKE.fullmatch(cell)]

@@ -29,7 +29,7 @@ class IrregularTableError(Exception):
 
 
 def read_tables(path: Path, sheet: str | None = None, decimal: str | None = None) -> list[Table]:
-    """Every block of numbers in the file, in order."""
+    """Every block of numbers at `path`, in order: of one `sheet` and with this `decimal` mark, if given."""
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         tables = []
         for name, rows in _sheets(path, sheet):
@@ -52,7 +52,10 @@ def read_tables(path: Path, sheet: str | None = None, decimal: str | None = None
 
 
 def read_pieces(path: Path, decimal: str | None = None) -> Generator[Table]:
-    """The one block of a text file, some megabytes at a time. Each piece has the header."""
+    """The one block of the text file at `path`, some megabytes at a time. Each piece has the header.
+
+    `decimal` is the decimal mark, where the numbers leave it open.
+    """
     check_size(path, MAX_TEXT_MB)
     try:
         with open_text(path) as file:
@@ -85,7 +88,10 @@ def _turned(text: str, dialect: Dialect) -> list[Table]:
 
 
 def read_rows(path: Path, is_header: Callable[[list[str]], bool]) -> list[tuple[int, list[str]]]:
-    """A table of text with its line numbers, from its headings on. Empty if they are not near the top."""
+    """The rows of text at `path` with their line numbers, from the first that `is_header` accepts.
+
+    Empty if there is no such row near the top.
+    """
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         sheets = (rows for _, rows in _sheets(path, None))
         candidates = (enumerate(([text_of(cell) for cell in row] for row in rows), 1) for rows in sheets)
@@ -105,6 +111,7 @@ def _quoted_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def read_table_text(path: Path) -> str:
+    """The text at `path`, in lines that end with LF or CRLF. A file past the size limit is refused."""
     check_size(path, MAX_TEXT_MB)
     text = read_text(path)
     # Old loggers end with Ctrl-Z. Lines end with LF or CRLF, except on old Macs.
@@ -146,7 +153,10 @@ def _sample(text: str) -> list[str]:
 
 
 def refuse_cut_number(text: str, dialect: Dialect, first_line: int = 1) -> None:
-    """Where all rows write their last number alike, a shorter one with no line end after it was cut."""
+    """Where all rows write their last number alike, a shorter one with no line end after it was cut.
+
+    `text` is the end of a file in this `dialect`, from its line `first_line` on.
+    """
     if text[-1:].isspace():
         return
     ends = [cells[-1] for line in text[-2000:].splitlines()[1:] if (cells := cells_of(line, dialect))]

@@ -19,12 +19,13 @@ _INTERVAL_VARIABLE = rf"({INTERVAL_NAME})(_s)?"
 
 
 def has_clock(variables: Variables) -> bool:
+    """Whether the `variables` hold a time axis, a sample rate or an interval."""
     arrays = _real_arrays(variables)
     return bool(_time_axes(arrays) or named(arrays, f"{_RATE_VARIABLE}|{_INTERVAL_VARIABLE}"))
 
 
 def has_records_beside(variables: Variables, frequencies: list[NDArray[Any]]) -> bool:
-    """Whether there are long arrays that do not run over these frequencies, or run over time as well."""
+    """Whether long arrays among the `variables` do not run over these `frequencies`, or over time too."""
     arrays, sizes = _real_arrays(variables), {len(axis) for axis in frequencies}
     times = _time_axes(arrays)
     # The axis of an FFT has the record's length, and ends below its sample rate.

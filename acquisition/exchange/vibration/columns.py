@@ -51,6 +51,7 @@ class ChannelColumn:
 
 
 def looks_like_time_history(tables: list[Table], hints: VibrationHints) -> bool:
+    """Whether the `tables`, read with these `hints`, run over time and not over frequency."""
     table = max(tables, key=lambda table: len(table.lines))
     columns = find_columns(table, hints)
     if hints.sample_rate_hz or any(column.name and is_acceleration(column.unit) for column in columns):

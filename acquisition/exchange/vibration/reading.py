@@ -37,10 +37,11 @@ def read_vibration(
     sheet: str | None = None,
     decimal: str | None = None,
 ) -> list[Channel]:
-    """The file's time histories, in its own units. The options supply what the file does not say.
+    """The time histories at `path`, in the file's own units. The options supply what it does not say.
 
-    `unit` is for channels that state none. `channels` picks by name, as in "ai0, deck*". `columns` names all
-    columns of a table in order, as in "time (ms), deck (g)", with "-" for one to skip.
+    `sample_rate_hz` overrides the file's. `unit` is for channels that state none. `channels` picks by name,
+    as in "ai0, deck*". `columns` names all columns of a table in order, as in "time (ms), deck (g)", with "-"
+    for one to skip. `sheet` is the only one of a workbook to read, and `decimal` is "." or ",".
     """
     path = Path(path)
     hints = VibrationHints(sample_rate_hz, unit, channels, columns)
@@ -52,6 +53,10 @@ def read_vibration(
 def open_traces(
     path: Path, hints: VibrationHints, sheet: str | None = None, decimal: str | None = None
 ) -> Iterator[list[FileChannel]]:
+    """The channels at `path`. Those of a TDMS file can be read only inside the block.
+
+    `hints`, `sheet` and `decimal` hold the options of `read_vibration`.
+    """
     suffix = path.suffix.lower()
     if suffix == ".tdms":
         with open_tdms(path) as traces:
@@ -65,19 +70,21 @@ def open_traces(
 
 
 def traces_in(tables: list[Table], hints: VibrationHints) -> list[FileChannel]:
+    """The channels in the `tables` of a file. `hints` supplies what they do not say."""
     return _settled(table_traces(tables, hints), hints)
 
 
 def traces_of_records(
     records: list[list[FileChannel]], table: Table, row_count: int, hints: VibrationHints
 ) -> list[FileChannel]:
-    """For the records of one table that was read in pieces."""
+    """As `traces_in` with `hints`, for the `records` of a `table` of `row_count` rows read in pieces."""
     return _settled(
         numbered([with_count_checked(each, table, row_count, row_count) for each in records]), hints
     )
 
 
 def traces_among(variables: Variables, hints: VibrationHints) -> list[FileChannel]:
+    """The channels among the `variables` of a file of arrays. `hints` supplies what they do not say."""
     return _settled(array_traces(variables, wants_all=bool(hints.channels)), hints)
 
 

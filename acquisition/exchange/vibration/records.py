@@ -38,6 +38,7 @@ def numbered(records: list[list[FileChannel]]) -> list[FileChannel]:
 
 
 def last_record_start(table: Table, hints: VibrationHints) -> int:
+    """The row where the last record of the `table` begins, read with these `hints`."""
     names, columns = _labels_and_columns(table, hints)
     start = label_starts(table, names, np.arange(len(table.lines)))[-1]
     times = _time_columns(table, columns)
@@ -100,7 +101,7 @@ def _time_columns(table: Table, columns: list[ChannelColumn]) -> list[ChannelCol
 
 
 def records_in(table: Table, hints: VibrationHints) -> Iterator[tuple[slice, list[FileChannel]]]:
-    """The rows and the channels of each record."""
+    """The rows and the channels of each record in the `table`, read with these `hints`."""
     table = _with_numbers_as_headings(table)
     if not hints.columns:
         _refuse_stacked_channels(table)

@@ -26,7 +26,7 @@ _OTHERS = rf"{_READINGS}|[cmu]?m/s|counts?|deg|°|eu|unknown"
 
 
 def to_stored_unit(unit: str) -> tuple[str, float]:
-    """Accelerations are stored in g and voltages in V: the stored unit, and the factor that leads to it."""
+    """The unit that values in `unit` are stored in, and the factor to it: g for accelerations, or V."""
     for stored, factors in (("g", _TO_G), ("V", _TO_VOLTS)):
         if factor := _factor(unit, factors):
             return stored, factor

@@ -14,6 +14,7 @@ _CALIBRATION_LASTS_DAYS = 365
 
 
 def check_readings(plan: Plan, bench: Bench) -> Iterator[CheckResult]:
+    """Reads each meter of the `plan` once, on the `bench`, and gives a result for each reading."""
     values: dict[str, float | str] = {}
     for meter in plan.meters:
         try:
@@ -35,6 +36,7 @@ def check_readings(plan: Plan, bench: Bench) -> Iterator[CheckResult]:
 
 
 def check_calibrations(plan: Plan) -> Iterator[CheckResult]:
+    """For each calibration date in the `plan`, a result: a warning if over a year old or still to come."""
     for name, day in plan.calibrations.items():
         age_days = (date.today() - date.fromisoformat(day)).days
         if age_days < 0:

@@ -31,7 +31,10 @@ _LATE_S = 10
 
 
 class ReadingRecorder:
-    """No fault of a meter leaves this class: it is logged and said, and the test goes on."""
+    """Reads the meters of the `plan` on the `bench`, and saves their readings through the `writer`.
+
+    No fault of a meter leaves this class: it is logged and said through `interaction`, and the test goes on.
+    """
 
     def __init__(self, plan: Plan, writer: RunWriter, interaction: Interaction, bench: Bench) -> None:
         self._plan, self._writer, self._interaction, self._bench = plan, writer, interaction, bench

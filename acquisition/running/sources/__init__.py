@@ -10,6 +10,7 @@ _SOURCES: tuple[type[Source], ...] = (ImpedanceSource, VibrationSource)
 
 
 def sources_of(plan: Plan) -> list[Source]:
+    """A source for each kind of measurement in the `plan`."""
     return [source(plan) for source in _SOURCES if source.is_in(plan)]
 
 

@@ -68,13 +68,19 @@ class Attempt:
 
 @dataclass(frozen=True)
 class CheckResult:
+    """One line of `loadstep check`."""
+
     level: Literal["ok", "warning", "FAILED"]
     subject: str
     text: str
 
 
 class SuspectSensorError(InstrumentError):
-    """The instruments work, but this may not be the right sensor. Only the operator can say."""
+    """The instruments work, but this may not be the right `sensor`. Only the operator can say.
+
+    `finding` follows its name in the message. `set_aside` is the sequence of the doubtful sweep, if it was
+    kept.
+    """
 
     def __init__(self, sensor: str, finding: str, set_aside: int | None = None) -> None:
         super().__init__(f"Sensor {sensor} {finding}")
@@ -82,7 +88,10 @@ class SuspectSensorError(InstrumentError):
 
 
 class Source(ABC):
-    """Making one needs no driver. It raises a fault as an InstrumentError, and the runner sees to it."""
+    """One kind of measurement in a `plan`. Making one needs no driver.
+
+    It raises a fault as an InstrumentError, and the runner sees to it.
+    """
 
     name: ClassVar[str]
     # Whether `check` also takes a coarse measurement of each sensor, if this kind has one.
@@ -159,7 +168,7 @@ class Source(ABC):
 
 
 def active_sensors(names: Iterable[str], stage: Stage, ledger: Ledger) -> list[str]:
-    """Those that the stage measures: not a retired one, nor one that waits for its new baseline."""
+    """Those of the `names` that the `stage` measures: not retired in the `ledger`, nor to be renewed."""
     intent = ledger.intent
     idle = intent.retired | intent.awaiting
     return [name for name in names if name not in idle and (not stage.renews or name in stage.renews)]

@@ -72,12 +72,13 @@ def styled() -> Iterator[None]:
 
 @styled()
 def save_figure(figure: Figure, path: str | PathLike[str], simulated: bool) -> None:
-    """As PNG, SVG or PDF, by the path's extension."""
+    """Saves the `figure` as PNG, SVG or PDF, by the ending of `path`, stamped if it is `simulated`."""
     _stamped(figure, simulated).savefig(path)
 
 
 @styled()
 def figure_svg(figure: Figure, simulated: bool) -> bytes:
+    """The `figure` as SVG, stamped if it is `simulated`."""
     buffer = io.BytesIO()
     metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
     _stamped(figure, simulated).savefig(buffer, format="svg", metadata=metadata)

@@ -21,7 +21,7 @@ _LOWEST_PERCENT = 0.01
 
 @styled()
 def compared_change_figure(runs: Sequence[ComparedRun], kind: Kind) -> Figure | None:
-    """Each specimen's largest change against the load, and against the share of its failure load."""
+    """The largest change of one `kind` in each of the `runs`, against the load and its share of failure."""
     drawn = {
         i: run for i, run in enumerate(runs) if np.isfinite(run.loads_kn + run.change_percent[kind]).any()
     }
@@ -42,7 +42,7 @@ def compared_change_figure(runs: Sequence[ComparedRun], kind: Kind) -> Figure | 
 
 @styled()
 def compared_deflection_figure(runs: Sequence[ComparedRun]) -> Figure | None:
-    """Through each step's peak. Deflections from after unloading are not comparable with those."""
+    """The `runs` through each step's peak. Deflections from after unloading are not comparable with those."""
     drawn = {
         index: run
         for index, run in enumerate(runs)

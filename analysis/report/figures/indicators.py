@@ -19,7 +19,7 @@ _ROW = 1.45
 
 @styled()
 def indicator_figure(study: Study) -> Figure | None:
-    """A row for each sensor and a column for each indicator, in the paper's colours."""
+    """A row for each sensor of the `study` and a column for each indicator, in the paper's colours."""
     maps, steps = shown_maps(study), StepScale(study.verdicts.steps)
     if not maps:
         return None
@@ -65,7 +65,7 @@ def indicator_figure(study: Study) -> Figure | None:
 
 @styled()
 def overlap_figure(study: Study) -> Figure | None:
-    """The overlap of every pair of steps."""
+    """The overlap of every pair of steps in the `study`."""
     maps = shown_maps(study)
     if not maps:
         return None

@@ -45,7 +45,7 @@ def map_title(found: SeriesMap) -> str:
 
 @styled()
 def joint_figure(study: Study) -> Figure | None:
-    """All sensors in one three-dimensional space: by step, and by sensor."""
+    """All sensors of the `study` in one three-dimensional space: by step, and by sensor."""
     joint, steps = study.joint, StepScale(study.verdicts.steps)
     if joint is None:
         return None
@@ -79,7 +79,7 @@ def joint_figure(study: Study) -> Figure | None:
 
 @styled()
 def trail_figure(study: Study) -> Figure | None:
-    """Each sensor's own latent space, on its first two axes."""
+    """Each sensor's own latent space in the `study`, on its first two axes."""
     maps, steps = shown_maps(study), StepScale(study.verdicts.steps)
     if not maps:
         return None
@@ -106,7 +106,7 @@ def trail_figure(study: Study) -> Figure | None:
 
 @styled()
 def drift_figure(study: Study, timeline: Timeline | None = None) -> Figure | None:
-    """Each sensor's distance from its baseline, on one scale. With a timeline, against a rising load."""
+    """Each sensor's distance from its baseline in the `study`. With a `timeline`, against a rising load."""
     maps, x_scale = shown_maps(study), AxisScale(study.verdicts.steps, timeline)
     if not maps:
         return None

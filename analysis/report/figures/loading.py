@@ -19,7 +19,7 @@ _FAILURE = {"color": INK, "linestyle": "--", "linewidth": 0.8}
 
 @styled()
 def load_deflection_figure(timeline: Timeline) -> Figure | None:
-    """The log, each step's point, the first change and the failure load."""
+    """The log of the `timeline`, each step's point, the first change and the failure load."""
     points, curve = timeline.step_points, logged_curve(timeline.run, timeline.reading_channels)
     # Deflections after unloading do not lie on the logged curve.
     steps = points.steps if points.is_under_load or not curve else points.steps[:0]
@@ -56,6 +56,7 @@ def load_deflection_figure(timeline: Timeline) -> Figure | None:
 
 @styled()
 def stiffness_figure(timeline: Timeline) -> Figure | None:
+    """The secant stiffness at each step of the `timeline`. None with fewer than two."""
     stiffness, scale = timeline.step_points.stiffness_kn_per_mm, StepScale(timeline.step_names)
     steps = np.flatnonzero(np.isfinite(stiffness))
     if len(steps) < 2:

@@ -24,7 +24,7 @@ _PLACE = {"facecolor": "#f6dcd9", "linewidth": 0}
 
 @styled()
 def mode_figure(timeline: Timeline, series: str) -> Figure | None:
-    """Each mode's frequency and damping. A line is broken where its mode is lost."""
+    """Each mode's frequency and damping in one `series` of the `timeline`. A lost mode breaks its line."""
     courses, x_scale = (
         most_moved(mode_courses(timeline, series), timeline.last_step, MOST_MODES),
         AxisScale(timeline.step_names, timeline),
@@ -49,7 +49,7 @@ def mode_figure(timeline: Timeline, series: str) -> Figure | None:
 
 @styled()
 def shape_figure(timeline: Timeline, series: str) -> Figure | None:
-    """Each mode's shape along the specimen, at the baseline and at the last step."""
+    """Each mode's shape in one `series` of the `timeline`, at the baseline and at the last step."""
     step = timeline.last_step
     courses, sketch = most_moved(mode_courses(timeline, series), step, MOST_MODES), sketch_at(timeline, step)
     if not courses or len(courses[0].track.channels) < 2:

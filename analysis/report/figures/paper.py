@@ -17,7 +17,10 @@ _FIGURES = {
 
 
 def save_paper_figures(study: Study, folder: Path, simulated: bool, suffix: str = ".png") -> list[Path]:
-    """Saves those that the study has results for in `folder`, which must exist, and gives their paths."""
+    """Saves those that the `study` has results for in `folder`, which must exist, and gives their paths.
+
+    They are stamped if `simulated`. `suffix` is ".png", ".svg" or ".pdf".
+    """
     paths = []
     for name, draw in _FIGURES.items():
         if figure := draw(study):

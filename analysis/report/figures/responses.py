@@ -21,7 +21,7 @@ _WEAK = {"facecolor": "#e8ebee", "linewidth": 0}
 
 @styled()
 def response_figure(pair: ResponsePair) -> Figure:
-    """For each accelerometer, the latest response over the baseline's."""
+    """For each accelerometer, the latest response of the `pair` over the baseline's."""
     latest = pair.latest
     channels = latest.channels[:MOST_CHANNELS]
     height_in = 1.2 if len(channels) < 3 else 0.72

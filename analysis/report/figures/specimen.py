@@ -24,7 +24,7 @@ _MOST_NAMES = 16
 
 @styled()
 def specimen_figure(timeline: Timeline) -> Figure | None:
-    """At the last step: each patch as high as its change, and the accelerometers beneath."""
+    """At the last step of the `timeline`: each patch as high as its change, the accelerometers beneath."""
     sketch = sketch_at(timeline, timeline.last_step)
     spots = (*sketch.patches, *sketch.accelerometers)
     if all(spot.mark <= Mark.BASELINE for spot in spots):

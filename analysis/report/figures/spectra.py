@@ -26,7 +26,7 @@ _BASELINE_REPEATS = 100
 
 @styled()
 def spectra_figure(run: Run, study: Study) -> Figure | None:
-    """Each sensor's latest sweep over the mean of its baseline."""
+    """The latest sweep of the `run` over the mean of its baseline, for each sensor that the `study` maps."""
     maps, series = shown_maps(study, fewest_steps=1), sweeps_by_series(run)
     if not maps:
         return None
@@ -58,7 +58,7 @@ def spectra_figure(run: Run, study: Study) -> Figure | None:
 
 @styled()
 def overlay_figure(study: Study, timeline: Timeline) -> Figure | None:
-    """All steps' spectra, at the sensors that drifted furthest."""
+    """The spectra of all steps of the `timeline`, at the sensors that drifted furthest in the `study`."""
     maps = sorted(shown_maps(study), key=lambda found: -found.drift.max())
     sensors = list(dict.fromkeys(found.sensor for found in maps))[:_MOST_OVERLAYS]
     if not sensors:
@@ -84,7 +84,7 @@ def overlay_figure(study: Study, timeline: Timeline) -> Figure | None:
 
 @styled()
 def band_figure(run: Run, study: Study, step: StepVerdict) -> Figure | None:
-    """Through the test, the band that has changed most at the step's first-ranked sensor."""
+    """Through the `run`, the band that its `study` finds most changed at the leading sensor of `step`."""
     own = [
         sweep for sweep in run.sweeps if sweep.step == step.step and sweep.sensor == step.ranking[0].sensor
     ]

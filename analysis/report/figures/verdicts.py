@@ -40,7 +40,7 @@ _JUMP = {"marker": "o", "markersize": 9, "markerfacecolor": "none", "markeredgew
 
 @styled()
 def change_figure(timeline: Timeline) -> Figure | None:
-    """Every sensor's status at every step, shaded by its change."""
+    """Every sensor's status at every step of the `timeline`, shaded by its change."""
     grid, steps = timeline.grid, StepScale(timeline.step_names, timeline.step_labels)
     if not (grid.marks > Mark.BASELINE).any():
         return None
@@ -79,7 +79,7 @@ def change_figure(timeline: Timeline) -> Figure | None:
 
 @styled()
 def history_figure(timeline: Timeline) -> Figure | None:
-    """Each sensor's change with its interval. Of more than fit a page, the most changed."""
+    """Each sensor's change in the `timeline`, with its interval. Of too many, the most changed."""
     grid, x_scale = timeline.grid, AxisScale(timeline.step_names, timeline)
     largest = np.fmax.reduce(grid.change_percent, axis=1, initial=np.nan)
     rows = sorted(np.argsort(-largest)[: min(np.isfinite(largest).sum(), MOST_PANELS)])
@@ -134,7 +134,7 @@ def _draw_history(axes: Axes, grid: Grid, row: int, places: Floats, floor: float
 
 @styled()
 def index_figure(study: Study, timeline: Timeline | None = None) -> Figure | None:
-    """RMSD and CCD of each sensor. With a timeline, against the axis that suits the test."""
+    """RMSD and CCD of each sensor in the `study`. With a `timeline`, against the axis that suits the test."""
     maps, x_scale = shown_maps(study), AxisScale(study.verdicts.steps, timeline)
     if not maps:
         return None

@@ -22,7 +22,7 @@ _LOWEST_SCORE = 0.01
 
 @styled()
 def novelty_figure(timeline: Timeline, recordings: Sequence[RecordingResult]) -> Figure | None:
-    """The vibration's score at each step, beside the recordings' latent map."""
+    """The vibration's score at each step of the `timeline`, beside the latent map of the `recordings`."""
     steps, scores = StepScale(timeline.step_names), timeline.grid.score[-1].clip(_LOWEST_SCORE)
     places, placed = np.flatnonzero(np.isfinite(scores)), [found for found in recordings if found.latent]
     has_map = len({found.step for found in placed}) > 1
@@ -59,7 +59,7 @@ def novelty_figure(timeline: Timeline, recordings: Sequence[RecordingResult]) ->
 
 @styled()
 def record_figure(run: Run, recordings: Sequence[RecordingResult]) -> Figure | None:
-    """For each accelerometer, the latest trace, and its spectrum over one of the baseline."""
+    """Each trace of the last of these `recordings` of the `run`, and its spectrum over the baseline's."""
     latest = recordings[-1]
     baseline = next(
         (found for found in reversed(recordings) if found.is_baseline and found is not latest), None

@@ -30,6 +30,8 @@ class ChannelReading:
 
 @dataclass(frozen=True)
 class RecordingDetails:
+    """What the evidence of a recording says beside its score and size."""
+
     # Names the accelerometers that share a baseline, modes and a latent map. Most runs have one series.
     series: str
     repeat: int

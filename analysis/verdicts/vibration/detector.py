@@ -14,7 +14,11 @@ from .series import RecordingSeries
 
 
 class RecordingDetector:
-    """`band_hz` limits the frequencies that count. `dropped_modes_hz` names modes that give no evidence."""
+    """The `Detector` for recordings, by these `limits`.
+
+    `band_hz` is (low, high): only frequencies within it count. `dropped_modes_hz` names modes that give no
+    evidence.
+    """
 
     def __init__(
         self,
