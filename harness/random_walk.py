@@ -1,5 +1,4 @@
 """A seeded walk of acts, amendments, kills and resumes, held against a simple model."""
-# ruff: noqa: ANN001, ANN201, ANN204, S101
 
 import random
 import shutil

@@ -1,5 +1,4 @@
 """What a run should hold after each act of the random walk. It shares no code with the product."""
-# ruff: noqa: ANN001, ANN201, ANN202, ANN204
 
 import unicodedata
 from dataclasses import dataclass, field
