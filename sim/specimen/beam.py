@@ -30,6 +30,9 @@ class FrpBeam:
     `noise` scales the noise, the interference and the leads' parasitics. At 0 it removes them, and also
     moisture, local warmth and the ageing of patches, which otherwise follow `elapsed_h`, the test's clock.
     Concrete with a `concrete_age_days` at hour 0 goes on curing; without one it is mature.
+
+    `seed` fixes the specimen and its weather, which stays within `temperature_swing_k` of 20 °C. Its patches
+    are at `positions_m` along a strip of `length_m`, which debonds from `debond_origin_share` of that length.
     """
 
     seed: int = 0

@@ -26,6 +26,8 @@ _NOTCHES = 12
 
 @dataclass(frozen=True)
 class Bend:
+    """The beam's load, and what that does to it at midspan."""
+
     load_kn: float = 0.0
     deflection_mm: float = 0.0
     crack_width_mm: float = 0.0

@@ -11,7 +11,7 @@ INTERFERENCE_CHANCE = 0.03
 
 
 class Leads:
-    """One connection. Contact resistance and gain differ a little each time; `size` scales all of it."""
+    """One connection. `rng` varies contact resistance and gain each time; `size` scales all of it."""
 
     def __init__(self, size: float, rng: np.random.Generator) -> None:
         self._size, self._rng = size, rng
