@@ -127,7 +127,7 @@ class RunWriter(ObservationWriter):
         ):
             raise ValueError(f"A sweep holds R and X, or one of {', '.join(QUANTITY_UNITS)}")
         marks = np.ones(grid_hz.shape, bool) if is_measured is None else np.asarray(is_measured, bool)
-        count = int(marks.sum())
+        count = int(np.count_nonzero(marks))
         if (
             grid_hz.ndim != 1
             or marks.shape != grid_hz.shape
@@ -135,14 +135,14 @@ class RunWriter(ObservationWriter):
             or any(array.shape != (count,) for array in arrays.values())
         ):
             raise ValueError("A sweep needs one value for each frequency")
-        if not (grid_hz[0] > 0 and np.isfinite(grid_hz[-1]) and (np.diff(grid_hz) > 0).all()):
+        if not (grid_hz[0] > 0 and np.isfinite(grid_hz[-1]) and (grid_hz[1:] > grid_hz[:-1]).all()):
             raise InputError(
                 f"The frequencies of sensor {sensor} in step {step} must be above 0 Hz and rise. "
                 "Sort them, with their values, and leave out any that is repeated or unknown."
             )
         if not fixture and self.ledger.layouts.get(sensor, (0, names))[1] != names:
             raise InputError(f"This sweep of sensor {sensor} has other quantities than its earlier ones.")
-        partial: dict[str, Any] = {} if marks.all() else {"measured_points": count}
+        partial: dict[str, Any] = {} if count == marks.size else {"measured_points": count}
         return self.append(
             "fixture" if fixture else "sweep",
             _on_whole_grid(arrays, marks) if partial else arrays,

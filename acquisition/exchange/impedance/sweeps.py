@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...errors import InputError
 from ..labels import Labels, label_columns, label_runs, label_starts
-from ..tables import Table, interruption, thousands_error
+from ..tables import Table, has_number, interruption, thousands_error
 from .columns import Group, Hints, find_groups, missing_headings
 from .conversion import Values, stored_quantities
 from .physics import check_columns, phase_like_radians
@@ -77,7 +77,7 @@ def is_monotonic(values: NDArray[np.floating]) -> bool:
 def make_sweep(frequency_hz: Values, given: dict[str, Values], reading: str) -> FileSweep:
     order = slice(None, None, -1 if frequency_hz[0] > frequency_hz[-1] else 1)
     frequency_hz = np.ascontiguousarray(frequency_hz[order])
-    given = {name: np.where(np.abs(v) < _OVERFLOW, v, np.nan)[order] for name, v in given.items()}
+    given = {name: _without_overflows(values)[order] for name, values in given.items()}
     if not 0 <= frequency_hz[0] <= frequency_hz[-1] < _OVERFLOW:
         raise InputError(
             f"its frequencies run from {frequency_hz[0]:g} to {frequency_hz[-1]:g} Hz. Correct them."
@@ -90,6 +90,11 @@ def make_sweep(frequency_hz: Values, given: dict[str, Values], reading: str) -> 
     if invalid_count == len(frequency_hz):
         raise InputError("a sweep in it has no valid point. Check the file, or leave it out.")
     return replace(sweep, reading=f"{reading}; {invalid_count} invalid points") if invalid_count else sweep
+
+
+def _without_overflows(values: Values) -> Values:
+    is_valid = np.abs(values) < _OVERFLOW
+    return values if is_valid.all() else np.where(is_valid, values, np.nan)
 
 
 def _joined(tables: list[Table], hints: Hints) -> tuple[list[tuple[Table, list[Group]]], list[Table]]:
@@ -161,14 +166,15 @@ def _group_sweeps(table: Table, group: Group, names: dict[str, int]) -> Iterator
         if len(orphans):
             reading += f"; left out {table.place(table.lines[int(orphans[0])])} onward, with no frequency"
     # Sweeps that were measured in segments repeat a point at each joint.
-    is_repeated = np.diff(_at(frequency_hz, rows), prepend=np.nan) == 0
+    listed_hz = _at(frequency_hz, rows)
+    is_repeated = listed_hz[1:] == listed_hz[:-1]
     if 0 < np.count_nonzero(is_repeated) < len(rows) / 4:
         reading += f"; left out {np.count_nonzero(is_repeated)} rows that repeat a frequency"
-        rows = rows[~is_repeated]
+        rows = rows[np.r_[True, ~is_repeated]]
     for labels, run in label_runs(table, names, rows):
         for points in _monotonic_runs(table, frequency_hz, run):
             chosen = {name: _at(values, points) for name, values in given.items()}
-            present = {name: values for name, values in chosen.items() if not np.isnan(values).all()}
+            present = {name: values for name, values in chosen.items() if has_number(values)}
             sweep = make_sweep(
                 _at(frequency_hz, points), present or {"R": np.full(len(points), np.nan)}, reading
             )
@@ -183,6 +189,9 @@ def _at(values: Values, rows: NDArray[np.intp]) -> Values:
 def _monotonic_runs(table: Table, frequency_hz: Values, rows: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
     """A sweep ends where the frequency starts again."""
     values = _at(frequency_hz, rows)
+    if len(rows) > 1 and (values[1:] > values[:-1]).all():
+        yield rows
+        return
     steps = np.diff(values)
     direction = 1 if 2 * np.count_nonzero(steps > 0) >= np.count_nonzero(steps) else -1
     starts = [0, *(np.flatnonzero(steps * direction <= 0) + 1).tolist(), len(rows)]

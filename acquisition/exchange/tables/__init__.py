@@ -1,6 +1,6 @@
 """Blocks of numbers, and the text above them, from delimited text and workbooks."""
 
-from .blocks import Table, interruption
+from .blocks import Table, has_number, interruption
 from .dialect import COMMAS_TWICE, Dialect, number_style, split_line, thousands_error
 from .reading import (
     WORKBOOK_SUFFIXES,
@@ -18,6 +18,7 @@ __all__ = [
     "Dialect",
     "IrregularTableError",
     "Table",
+    "has_number",
     "interruption",
     "number_style",
     "read_pieces",

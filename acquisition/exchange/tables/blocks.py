@@ -69,7 +69,7 @@ class Table:
 
     @cached_property
     def numeric_columns(self) -> list[int]:
-        return np.flatnonzero(~np.isnan(self.values).all(axis=1)).tolist()
+        return [index for index, values in enumerate(self.values) if has_number(values)]
 
     def is_like(self, other: "Table") -> bool:
         return (self.sheet, len(self.values)) == (other.sheet, len(other.values))
@@ -163,6 +163,11 @@ class TableBuilder:
     def _comma_advice(self) -> str:
         is_too_wide = self.header and sum(map(bool, self.header[-1])) < max(self.width, self._span)
         return f" {COMMAS_TWICE}" if is_too_wide and self.dialect == Dialect() else ""
+
+
+def has_number(values: NDArray[np.float64]) -> bool:
+    """The first value mostly tells."""
+    return bool(len(values)) and not (math.isnan(values[0]) and np.isnan(values).all())
 
 
 def value_of(cell: Cell, dialect: Dialect) -> float | None:
