@@ -51,12 +51,19 @@ app.add_typer(sim := _group("Simulated instruments."), name="sim")
 sim.command()(serve)
 
 
+def _hold_h5py() -> None:
+    """Python's exit freezes daemon threads. One frozen inside h5py would keep its lock, and hang the exit."""
+    if objects := sys.modules.get("h5py._objects"):
+        objects.phil.acquire()
+
+
 def main() -> None:
     """The `loadstep` command. Bad input and faults of instruments or disks end it without a traceback."""
     # Libraries and runs are many objects that last, so the usual frequent collections find nothing.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Nor is one needed on the way out.
     atexit.register(gc.freeze)
+    atexit.register(_hold_h5py)
     for stream in (sys.stdout, sys.stderr):
         # On Windows a file or pipe would get a narrow code page. No odd letter in a name may end a test.
         if isinstance(stream, io.TextIOWrapper):

@@ -66,7 +66,7 @@ class Commentary:
             self._ask(self._tell_finding)
         if not self._is_over and self._thread.ident is not None:
             self._is_over = True
-            # A thread that Python's exit freezes inside h5py keeps its lock, and the exit then hangs.
+            # What it is saving should be whole before the process ends.
             self._thread.join(_LONGEST_WAIT_S)
 
     def _ask(self, job: Callable[[], Result]) -> Result | None:

@@ -84,6 +84,31 @@ def test_ctrl_c_stops_cleanly_and_the_next_run_goes_on(tmp_path):
     trial.check_complete()
 
 
+READING_AT_EXIT = """
+import threading, h5py, numpy
+from loadstep.cli import main
+
+def read():
+    while True:
+        with h5py.File("any.h5") as file:
+            has_begun.set()
+            file["zeros"][:]
+
+with h5py.File("any.h5", "w") as file:
+    file["zeros"] = numpy.zeros(1_000_000)
+has_begun = threading.Event()
+threading.Thread(target=read, daemon=True).start()
+has_begun.wait()
+main()
+"""
+
+
+def test_a_command_ends_while_a_thread_is_still_reading(tmp_path):
+    """As the judge and the notifier may be, after a second Ctrl-C."""
+    command = [sys.executable, "-c", READING_AT_EXIT, "--help"]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=60, check=False).returncode == 0
+
+
 def test_kills_at_random_moments_lose_nothing(tmp_path):
     assert (
         kill_until_finished(Trial(tmp_path, tmp_path, step_hz=450, steps=4), random.Random(2), 50).total() > 0
