@@ -72,11 +72,19 @@ def _photo_files(out: Path, run: Run) -> tuple[_Writers, list[dict[str, Any]]]:
     writers: _Writers = {}
     rows = []
     for number, (step, photo) in enumerate(placed, 1):
-        ending = "png" if run.photo(photo).startswith(b"\x89PNG") else "jpg"
+        picture = run.photo(photo)
+        ending = "png" if picture.startswith(b"\x89PNG") else "jpg"
         path = out.with_name(f"{out.stem}_photo_{number}.{ending}")
-        writers[path] = partial(_write_photo, run, photo)
+        # An export to another format may have put it there already.
+        if not _holds(path, picture):
+            writers[path] = partial(_write_photo, run, photo)
         rows.append({"name": photo.name, "step": step, "saved_as": path.name})
     return writers, rows
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    with _blaming(path):
+        return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
 
 
 def _write_photo(run: Run, photo: Photo, file: BinaryIO) -> None:

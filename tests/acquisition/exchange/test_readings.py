@@ -96,6 +96,16 @@ def test_all_of_it_comes_back_through_csv(tmp_path, whole, sources):
     assert (tmp_path / "data_photo_1.png").read_bytes() == (tmp_path / "crack.png").read_bytes()
 
 
+def test_exports_of_one_name_share_their_photos_and_spare_any_other(tmp_path, whole):
+    photo = tmp_path / "data_photo_1.png"
+    assert photo in export_run(whole, tmp_path / "data.csv")
+    assert export_run(whole, tmp_path / "data.xlsx") == [tmp_path / "data.xlsx"]
+    photo.write_bytes(other := photo.read_bytes()[::-1])
+    with pytest.raises(InputError, match=r"data_photo_1\.png exists"):
+        export_run(whole, tmp_path / "data.mat")
+    assert photo.read_bytes() == other
+
+
 def test_the_files_of_an_older_export_stay_out(tmp_path, whole, write, write_sweep):
     export_run(whole, tmp_path / "data.csv")
     write_sweep("p.csv", 100)
