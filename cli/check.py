@@ -41,8 +41,9 @@ def check(
     plan, levels = load_plan(plan_path), []
     if simulate:
         print("SIMULATED bench: no instrument or specimen is real.")
+    run_folder = (out or plan_path).parent
     for finding in check_bench(
-        plan, site_for(simulate), (out or plan_path).parent, have_leads_moved, transcript, survey
+        plan, site_for(simulate), run_folder, have_leads_moved, transcript, survey, plan_path.parent
     ):
         levels.append(finding.level)
         line = f"{finding.level:8}{finding.subject}: {finding.text}".replace("\n", "\n" + " " * 8)

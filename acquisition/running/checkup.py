@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ...instruments import Driver, InstrumentError
+from ..errors import InputError
 from ..plans import Plan, expected_durations, sentence_of_durations, stages_of, unjudged_loading
+from ..storage.photos import read_photo
 from .bench import Bench, Site
 from .readings import check_calibrations, check_readings
 from .sources import CheckResult, sources_of
@@ -23,11 +25,13 @@ def check_bench(
     have_leads_moved: Callable[[str], bool],
     transcript: Path | None = None,
     survey: bool = False,
+    plan_folder: Path | None = None,
 ) -> Iterator[CheckResult]:
     """Tries the `plan` at the `site`, and whether `folder` has room for its run. Nothing is saved.
 
     `have_leads_moved` is for a bench with no switch; it says whether that patch is now connected.
     `transcript` is a file for the instruments' traffic. `survey` adds a coarse sweep of each patch.
+    `plan_folder` is where the specimen's photo is counted from, if that is not `folder`.
     """
     sources = sources_of(plan)
     yield CheckResult("ok", "plan", sentence_of_durations(plan))
@@ -41,6 +45,8 @@ def check_bench(
     yield _disk("disk", folder, run_bytes)
     if plan.mirror:
         yield _disk("mirror", folder / plan.mirror, run_bytes)
+    if plan.specimen and plan.specimen.photo:
+        yield _backdrop((plan_folder or folder) / plan.specimen.photo)
     yield from check_calibrations(plan)
     identities: list[CheckResult] = []
 
@@ -60,6 +66,14 @@ def check_bench(
             identities.clear()
         found = list(check_readings(plan, bench))
         yield from identities + found
+
+
+def _backdrop(path: Path) -> CheckResult:
+    try:
+        read_photo(path)
+    except InputError as error:
+        return CheckResult("warning", "photo", f"{error} The specimen would be drawn without it.")
+    return CheckResult("ok", "photo", f"{path.name} will be drawn behind the sensors.")
 
 
 def _disk(subject: str, folder: Path, run_bytes: float) -> CheckResult:

@@ -97,6 +97,18 @@ def test_check_warns_of_an_old_calibration(tmp_path):
     assert results[-2].text == "Typed at each step, in mm (deflection)."
 
 
+def test_check_looks_for_the_specimens_photo_beside_the_plan(tmp_path):
+    plan = load_plan(write_plan(tmp_path, specimen={"photo": "side.png"}, **ONE_PATCH))
+
+    def checked():
+        results = check_bench(plan, SimulatedSite(), tmp_path / "runs", lambda _: True, plan_folder=tmp_path)
+        return next(each for each in results if each.subject == "photo")
+
+    assert (checked().level, "There is no photo at" in checked().text) == ("warning", True)
+    Image.new("L", (8, 8)).save(tmp_path / "side.png")
+    assert checked().level == "ok"
+
+
 def import_sweeps(folder, *rows):
     lines = ["file,sensor,step,load_kn"]
     for sensor, step, level in rows:
