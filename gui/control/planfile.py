@@ -1,5 +1,6 @@
 """The file of the plan that is being edited. It never replaces what it has not read."""
 
+import itertools
 from pathlib import Path
 from typing import Self
 
@@ -26,6 +27,14 @@ class PlanFile:
             raise InputError(f"{path} was not written: {error.strerror}. Choose another name.") from None
         return cls(path)
 
+    @classmethod
+    def from_run(cls, run_path: Path) -> Self:
+        """The plan that the run holds, written out beside it unless that was done before."""
+        text, stem = _plain(_stored_text(run_path)), f"{run_path.stem}-plan"
+        paths = (run_path.with_name(f"{stem}{f'-{n}' * (n > 1)}.toml") for n in itertools.count(1))
+        path = next(path for path in paths if not path.exists() or _read(path) == text)
+        return cls(path) if path.exists() else cls.create(path, text)
+
     def save(self, text: str) -> None:
         """Writes only what was edited here, so that edits made in another program stand."""
         if text == self.saved_text:
@@ -51,15 +60,17 @@ class PlanFile:
 
 def draft_like(path: Path) -> PlanDraft:
     """The plan in the file at `path`, which is a plan or a run."""
-    if path.suffix.lower() == ".toml":
-        return PlanDraft(_read(path))
+    return PlanDraft(_read(path) if path.suffix.lower() == ".toml" else _stored_text(path))
+
+
+def _stored_text(path: Path) -> str:
     try:
         text = open_run(path).plan_text
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error}") from None
     if not text:
         raise InputError(f"{path.name} holds imported data, and no plan.")
-    return PlanDraft(text)
+    return text
 
 
 def _read(path: Path) -> str:

@@ -28,6 +28,7 @@ _NEXT_SPECIMEN = (
     "Copied from {}, without the specimen's name, details and photo, or its patches' own capacitances and "
     "bands. Check the positions and the loads."
 )
+_PLAN_FROM_RUN = "The plan is no longer where it was. This is the one that the run holds, saved beside it."
 # A plan is never replaced, and a run is continued.
 _NO_OVERWRITING = QFileDialog.Option.DontConfirmOverwrite
 
@@ -113,13 +114,15 @@ class Setup(QWidget):
         self._leave_plan(copy)
 
     def prepare_resume(self, plan: Path | None, out: Path, simulated: bool) -> None:
-        """A run's kind is settled, so here it is filled in. If its plan has moved, the operator finds it."""
+        """A run's kind is settled, so here it is filled in. If its plan has moved, its own copy serves."""
 
         def prepare() -> None:
             self._show_file(None)
             self._welcome.setText(f"Open the plan of {out.name}.")
-            if plan:
+            if plan and QFileInfo(str(plan)).isFile():
                 self.open_plan(plan)
+            elif self._attempt(lambda: self._show_file(PlanFile.from_run(out))):
+                say(self.notice, _PLAN_FROM_RUN)
             self.out.setText(str(out))
             (self.simulated if simulated else self.real).setChecked(True)
 

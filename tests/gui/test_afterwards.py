@@ -35,6 +35,22 @@ def test_a_stopped_run_says_what_is_left(open_window, wait, stopped):
     assert not enabled & {"skip", "retake", "go_on"}
 
 
+def test_a_run_whose_plan_has_gone_resumes_with_its_own_copy(open_window, wait, stopped):
+    plan, others = stopped.with_name("plan.toml"), stopped.with_name("run-plan.toml")
+    text = plan.read_text("utf-8")
+    plan.unlink()
+    others.write_text("# Somebody else's")
+    for _ in ("written", "found again"):
+        window = open_window(stopped)
+        wait(window.console.resume.isVisible)
+        window.console.resume.click()
+        setup = window.setup
+        assert (setup.plan.name, setup.plan.read_text("utf-8")) == ("run-plan-2.toml", text)
+        assert (setup.out.text(), setup.start.text()) == (str(stopped), "Resume the simulated test")
+        assert setup.start.isEnabled()
+    assert others.read_text() == "# Somebody else's"
+
+
 def test_unfinished_runs_are_offered_first(qtbot, open_window, wait, stopped, tmp_path, user_settings):
     (other := tmp_path / "other").mkdir()
     Operator().run(other, assume_yes=True, title="Done with", **SMALL)
