@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from loadstep.acquisition import InputError, extend_run
+from loadstep.acquisition import InputError, extend_run, open_run
 from loadstep.cli.app import app
 
 
@@ -41,17 +41,36 @@ def test_json_has_the_promised_keys(run):
     assert all(promised <= set(row) for row in found["sweeps"])
     assert [row["alarm"] for row in found["sweeps"][-2:]] == [False, True]
     assert [row["ellipse_overlap"] is None for row in found["steps"]] == [True, False, False]
+    new, sound, cracked = found["steps"]
+    assert cracked["density"] < 0.75 < 0.9 < sound["density"] <= 1
+    assert cracked["ellipse_overlap"] < 0.05 < 0.8 < sound["ellipse_overlap"]
+    assert max(new["hull_volume"], sound["hull_volume"]) < cracked["hull_volume"] == 1
+
+
+def test_the_json_and_the_tables_hold_the_specimens_numbers(run):
+    stored = open_run(run)
+    *baseline, _, cracked = stored.spectra(stored.sweeps).values
+    mean = np.mean(baseline, axis=0)
+    row = json.loads(analyze(run, "--json"))["sweeps"][-1]
+    assert row["rmsd_percent"] == pytest.approx(100 * np.linalg.norm(cracked - mean) / np.linalg.norm(mean))
+    assert row["ccd"] == pytest.approx(1 - np.corrcoef(cracked, mean)[0, 1])
+    # Two of the four resonances moved, by 2.25 and 1.125 %.
+    assert 1 < row["change_low_percent"] < row["change_percent"] < row["change_high_percent"] < 2.25
+    assert row["bands"][0]["low_hz"] < 40.5e3 < row["bands"][0]["high_hz"]
+    lines = [line.split() for line in analyze(run).splitlines()]
+    (printed,) = (line for line in lines if line[:3] == ["[b]4", "14kN", "1st"])
+    names = ("rmsd_percent", "ccd", "drift", "cluster", "change_percent", "score")
+    assert list(map(float, printed[3:9])) == pytest.approx([row[name] for name in names], abs=0.0051)
+    (step,) = (" ".join(line) for line in lines if line[:1] == ["14kN"])
     assert (
-        max(row["density"] for row in found["steps"])
-        == max(row["hull_volume"] for row in found["steps"])
-        == 1
+        "{change_percent:.2f} ({change_low_percent:.2f} to {change_high_percent:.2f})".format(**row) in step
     )
 
 
 def test_table_leads_with_the_finding_and_keeps_names_as_they_are(run):
     title, finding, *rest = analyze(run).splitlines()
     assert title == "Beam [red]7 (simulated)"
-    assert "14kN" in finding
+    assert finding.startswith("Status: Changed. A change was first found at step 14kN")
     assert any(line.startswith("[b]4") and "CHANGED" in line for line in rest)
 
 

@@ -62,6 +62,15 @@ def test_workers_give_the_same(beams):
 def test_one_table_and_one_report(beams, tmp_path):
     lines = compare(*beams, "--out", tmp_path / "series.html").splitlines()
     assert [line.split()[0] for line in lines[2:5]] == [f"<i>B{kn}" for kn in STRENGTHS_KN]
+    for line, run in zip(lines[2:5], json.loads(compare(*beams, "--json"))["runs"], strict=True):
+        first_kn, failure_kn = run["first_change_load_kn"], run["failure_load_kn"]
+        expected = [
+            first_kn,
+            failure_kn,
+            round(100 * first_kn / failure_kn),
+            round(run["place"]["position_m"], 2),
+        ]
+        assert list(map(float, line.split()[4:8])) == expected
     page = (tmp_path / "series.html").read_text("utf-8")
     assert "<i>" not in page
     assert "&lt;i&gt;B94 (simulated)" in page

@@ -1,11 +1,13 @@
+import re
 from functools import partial
 
 import numpy as np
 import pytest
 
+from loadstep.analysis.classify import Confusion
 from loadstep.cli.reproduce_beam import beam
 from loadstep.experiments import beam_paper
-from loadstep.experiments.beam_trials import POINTS, Signals, Trial, run_trial, run_trials
+from loadstep.experiments.beam_trials import POINTS, Outcome, Signals, Trial, run_trial, run_trials
 
 
 def table(output, title):
@@ -17,12 +19,34 @@ def test_the_tables_hold_our_own_accuracy_beside_the_published_one(monkeypatch, 
     monkeypatch.setattr(beam_paper, "Signals", partial(Signals, records_per_state=6))
     beam(quick=True, codes=[50], jobs=1)
     output = capsys.readouterr().out
-    for words in ("6.21 (6.21)", "simulated", "averaged over the codes"):
+    for words in ("simulated", "averaged over the codes"):
         assert words in output
+    ours_hz, published_hz = np.array(re.findall(r"([\d.]+) \(([\d.]+)\)", output), float).T
+    assert (len(ours_hz), published_hz[4]) == (12, 6.21)
+    assert ours_hz == pytest.approx(published_hz, abs=0.035)
+    means_percent = []
     for point, published in zip(POINTS, ["99.32", "99.56", "99.50", "99.50"], strict=True):
         counts = [line.split()[1:4] for line in table(output, f"{point}, 50 codes")]
         (row,) = (line.split() for line in table(output, "Table 3") if line.startswith(point))
         assert row[1:4] == ["50", f"{100 * np.array(counts, int).trace() / 9:.2f}", published]
+        assert float(row[-1]) == 100
+        means_percent.append(float(row[2]))
+    # Three records of each state teach little, but chance would give a third.
+    assert np.mean(means_percent) > 60
+
+
+def test_table_3_sums_up_the_seeds():
+    def outcome(seed, right):
+        counts = np.array([[right, 10 - right], [0, 10]])
+        return Outcome(
+            Trial(Signals(), "Ac2", 50, seed), Confusion(("a", "b"), counts), seed / 4, seed, 2 * seed
+        )
+
+    (found,) = beam_paper.score_points([outcome(0, 10), outcome(1, 8), outcome(3, 0)])
+    assert (found.mean_percent, found.best_percent, found.worst_percent) == pytest.approx((80, 100, 50))
+    assert found.deviation_percent == pytest.approx(700**0.5)
+    assert (found.linear_percent, found.training_error, found.unseen_error) == pytest.approx((100 / 3, 1, 2))
+    assert found.confusion.counts.tolist() == [[18, 12], [0, 30]]
 
 
 def test_the_papers_recipe_reaches_the_papers_accuracy():

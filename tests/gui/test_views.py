@@ -85,7 +85,9 @@ def curves(plot):
 def test_every_page_has_data_and_labelled_axes_and_fits_a_laptop(studied, view, turn_to):
     dashboard = view(studied)
     for name in PAGES:
-        for plot in turn_to(dashboard, name).findChildren(pg.PlotWidget):
+        plots = turn_to(dashboard, name).findChildren(pg.PlotWidget)
+        assert bool(plots) == (name not in ("Finding", "Log")), name
+        for plot in plots:
             assert all(axis.labelText for axis in plot.axes.values())
             assert plot.note == "" or name == "Vibration"
     for theme in THEMES:
@@ -267,7 +269,7 @@ def test_an_empty_run_says_so_on_every_page(tmp_path, view, turn_to):
     dashboard = view(tmp_path / "run.h5")
     assert dashboard.headline.headline.text() == "Nothing measured yet"
     for name in ("Overview", "Latent", "Spectra", "Indicators"):
-        assert all(plot.note for plot in turn_to(dashboard, name).findChildren(pg.PlotWidget))
+        assert {bool(plot.note) for plot in turn_to(dashboard, name).findChildren(pg.PlotWidget)} == {True}
 
 
 def test_one_alarm_among_thousands_of_steps_is_still_seen(studied, view):

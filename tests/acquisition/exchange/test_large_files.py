@@ -62,6 +62,7 @@ def read(monkeypatch):
 def test_pieces_give_the_same(write, read, monkeypatch, lines, encoding, piece_length):
     path = write("a.csv", "\r\n".join([*lines, ""]), encoding)
     whole = read(path)
+    assert sum(np.size(values) for _, _, values in whole) >= 900
     monkeypatch.delattr(measurements, "_read_whole")
     for (labels, rate_hz, values), expected in zip(read(path, piece_length), whole, strict=True):
         assert labels == expected[0]

@@ -46,7 +46,14 @@ def test_the_operator_is_led_through_the_steps_and_what_they_enter_is_kept(tmp_p
         "crack",
     )
     assert {sweep.temperature_c for sweep in run.sweeps if sweep.step == "20kN"} == {21}
-    assert any(status.test_left_s for status in operator.statuses)
+    left = [
+        (s.step, s.step_left_s, s.test_left_s)
+        for s in operator.statuses
+        if s.state == "measuring" and s.sensor
+    ]
+    assert {step for step, _, _ in left} == {"baseline", "20kN", "60kN"}
+    for step, step_left_s, test_left_s in left:
+        assert test_left_s > step_left_s > 0 if step != "60kN" else test_left_s == step_left_s > 0
 
 
 @pytest.mark.parametrize("typed", ["1,250", "nan", "12 kg"])

@@ -119,8 +119,9 @@ def test_a_look_at_the_wrong_patch_is_set_aside(tmp_path):
 def test_the_papers_test_on_a_4192a_is_planned_within_its_hours(mode):
     plan = parse_plan(plan_template(analyzer="4192A", mode=mode))
     durations = expected_durations(plan)
-    assert 9 * durations.look_s < 20 * 60
-    assert durations.of(stages_of(plan)[0]) < 6 * 3600
+    # A look is nearly a tenth of a sweep of 20 min, and the baseline has a whole sweep of each patch.
+    assert 15 * 60 < 9 * durations.look_s < 20 * 60
+    assert 3 * 3600 + 9 * 15 * 60 < durations.of(stages_of(plan)[0]) < 6 * 3600
 
 
 def test_times_left_name_the_day_and_hour():

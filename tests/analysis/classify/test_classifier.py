@@ -84,7 +84,8 @@ def test_the_machine_keeps_up_with_the_linear_classifier_on_many_states(windows)
     softenings = {f"state {number}": 0.012 * number for number in range(12)}
     classifier = StateClassifier().fit(*windows(4, **softenings))
     unseen, states = windows(15, **softenings)
-    assert classifier.score(unseen, states) > np.mean(classifier.predict_linear(unseen) == states) - 0.05
+    linear_accuracy = np.mean(classifier.predict_linear(unseen) == states)
+    assert classifier.score(unseen, states) > linear_accuracy - 0.05 > 0.75
 
 
 def test_raw_samples_learn_a_repeated_waveform(shake):

@@ -64,6 +64,7 @@ def test_a_kill_after_every_measurement_changes_no_bit(tmp_path, monkeypatch, we
     changes = VIBRATION if mode == "full" else {}
     Restarted(tmp_path / "run.h5").run(tmp_path, sweep={"mode": mode}, steps=steps, **changes)
     assert weighed == sorted(weighed)
+    assert set(weighed) == {step["name"] for step in steps}
     run = open_run(tmp_path / "run.h5")
     weighed.clear()
     resumed = findings(ResumedWeigher(run), run)

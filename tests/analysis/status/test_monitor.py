@@ -87,9 +87,9 @@ def test_a_window_is_not_green_during_a_lead_fault_or_a_step(tmp_path):
     ]
     assert at_fault.status == "partial"
     assert "sensor 2 (a fault is waiting)" in at_fault.finding
-    assert all(
-        shown.status != "unchanged" for status, shown in operator.seen if status.sensor and not status.prompt
-    )
+    measuring = {shown.status for status, shown in operator.seen if status.sensor and not status.prompt}
+    assert "partial" in measuring
+    assert "unchanged" not in measuring
     assert operator.window.update().status == "unchanged"
 
 

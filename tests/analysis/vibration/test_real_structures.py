@@ -121,4 +121,6 @@ def test_a_much_harder_blow_is_no_change(load, record_run):
     blows = [recordings[0] for recordings in load("ring-down").values()]
     options = {"channels": ("a", "b", "c"), "rate_hz": 12800.0}
     run = record_run(*[("soft", blow, options) for blow in blows[2:]], ("hard", blows[0], options))
-    assert Judge().update(run).steps["hard"].status in ("unchanged", "partial")
+    hard = Judge().update(run).steps["hard"]
+    assert hard.status in ("unchanged", "partial")
+    assert hard.kinds["vibration"].sensors[0].is_judged
