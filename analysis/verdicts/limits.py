@@ -37,6 +37,6 @@ class Limits:
     debonded_capacitance_percent: float = 3.0
     broken_capacitance_percent: float = 5.0
     # Chosen: one sweep confirms a change by itself only at this many times its limit.
-    lone_sweep_ratio: float = 1.2
+    lone_sweep_ratio: float = 1.1
     # Chosen: an increase is a jump, not growth, if it is this many times the recent ones.
     jump_ratio: float = 3.0

@@ -1,6 +1,5 @@
 """From a sweep's comparisons to the numbers of its evidence. Sizes are shifts of resonances, in percent."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from math import sqrt
 
@@ -8,8 +7,10 @@ import numpy as np
 
 from ..evidence import Estimate
 from .changes import Changes
-from .comparisons import SINCE_BASELINE, SINCE_STEP, Comparisons
+from .comparisons import SINCE_BASELINE, SINCE_STEP, Comparisons, compare
+from .curves import Reals
 from .details import Band, PatchHealth
+from .drift import Drift
 from .track import Track
 from .trend import Progress, find_progress
 from .witnesses import CAPACITANCE, OTHERS_CAPACITANCE, THERMOMETER
@@ -38,22 +39,21 @@ class Assessment:
     bands: tuple[Band, ...]
 
 
-def assess(
-    before: Track, own: Comparisons, others: Sequence[Comparisons] = (), sweep_count: int = 0
-) -> tuple[Track, Assessment]:
-    """`own` is of the track that is `before` with one more sweep. That is given back with what was found."""
-    changes, track, limits = own.changes.proven(), own.changes.track, before.baseline.limits
-    rate, drift = limits.false_sign_rate, own.drift(others, is_lenient=True)
-    usual, weather = changes.limits_sq(own.chance, own.drift(others, is_lenient=False), rate)
+def assess(before: Track, drift: Drift, sweep_count: int = 0) -> tuple[Track, Assessment]:
+    """`drift` is of the track that is `before` with one more sweep, which is given back with its findings."""
+    changes, track, limits = drift.own.changes.proven(), drift.own.changes.track, before.baseline.limits
+    own, rate = compare(drift), limits.false_sign_rate
+    usual, weather = changes.limits_sq(own.chance, own.drift.for_sign, rate)
     limits_sq = usual + weather
     sign = max(own.highest_score(limits_sq), _unproven_score(changes))
     patch_score = _patch_score(track, before, resonances_hold=sign < 1)
-    lone = own.lone_score(np.add(*changes.limits_sq(own.chance, drift, rate)))
-    strict_rate = limits.false_alarm_rate / max(sweep_count, _FEWEST_TEST_SWEEPS)
-    pooled = own.pooled_score(np.add(*changes.limits_sq(own.chance, drift, strict_rate)))
-    confirmed = max(lone / limits.lone_sweep_ratio, pooled, abs(patch_score))
-    progress = find_progress(changes, sqrt(max(own.energies[SINCE_STEP], 0) / limits_sq[SINCE_STEP]))
-    score = max(sign, confirmed, progress.rise_score(drift[SINCE_BASELINE]))
+    lone = own.lone_score(np.add(*changes.limits_sq(own.chance, own.drift.for_confirming, rate)))
+    strict_sq = _confirming_limits_sq(changes, own, drift, sweep_count)
+    confirmed = max(
+        own.lone_score(strict_sq) / limits.lone_sweep_ratio, own.pooled_score(strict_sq), abs(patch_score)
+    )
+    progress = find_progress(changes, drift, sqrt(max(own.energies[SINCE_STEP], 0) / limits_sq[SINCE_STEP]))
+    score = max(sign, confirmed, progress.rise_score)
 
     ((change, uneven),) = changes.sizes(np.array([-1]))
     has_changed = confirmed > 1 or (before.samples[-1].has_changed and change.low > 0)
@@ -75,8 +75,22 @@ def assess(
         change_since_step=found.progress.size,
         has_jumped=found.progress.jump_score > 1,
         has_changed=has_changed,
+        is_damaged=has_changed and found.patch not in ("broken", "debonded"),
     )
     return track, found
+
+
+def _confirming_limits_sq(changes: Changes, own: Comparisons, drift: Drift, sweep_count: int) -> Reals:
+    limits = changes.track.baseline.limits
+    rate, mislearnt = limits.false_alarm_rate / max(sweep_count, _FEWEST_TEST_SWEEPS), changes.mislearnt_sq()
+    if drift.is_witnessed:
+        # Each comparison is then made twice. And once another patch is damaged, the test as a whole is no
+        # false alarm, so that only the rate of each sweep is left to hold.
+        rate = limits.false_sign_rate / 4 if drift.has_damaged_others else rate / 2
+    mislearnt /= 4 if drift.has_damaged_others else 1
+    # Nothing is confirmed that sound patches do by themselves, however quiet this one has been.
+    allowed = np.maximum(own.drift.for_confirming, limits.drift_percent**2 / 6)
+    return np.add(*changes.limits_sq(own.chance, allowed, rate)) + mislearnt
 
 
 def hindsight(track: Track) -> dict[int, Estimate]:

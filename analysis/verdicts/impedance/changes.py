@@ -13,6 +13,8 @@ from .track import Track
 
 # How well a sweep's white noise is known from its roughness.
 _NOISE_ERROR = 0.04
+# At first the response may be off by this share, which fades as the weather swings across its whole range.
+_MISLEARNT_SHARE, _LEARNING_SWINGS = 0.35, 3
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ class Changes:
         newest = track.samples[-1]
         slope, self._slope_variance = known.fit.chord(newest.warmth, newest.warmth, newest.damage)
         self._slope = np.append(slope, np.zeros(len(track.samples) - slope.size))
-        self._slope_energy = float(self._slope @ track.gram @ self._slope)
+        self._slope_energy = max(float(self.inner(self._slope, self._slope)), 0)
         self._count = float(np.clip(self._template.resonance_count, 3, 15))
         shares = track.weights * newest.noise
         # Neighbouring bins share points, which halves the independent ones.
@@ -103,6 +105,12 @@ class Changes:
             found.noise, found.scatter, weather, self._slope_variance * differences.room**2, found.drift
         )
 
+    def covariance(self, differences: Differences) -> Reals:
+        """[difference, difference]: what scatter and the doubt about the weather add to inner products."""
+        contrasts, taken, moves = differences.contrasts, differences.as_taken, differences.moves
+        weather = taken @ self.outlook.kernel @ taken.T + self._slope_variance * np.outer(moves, moves)
+        return contrasts * self.outlook.scatter @ contrasts.T + weather
+
     def limits_sq(self, chance: Chance, drift: Reals, rate: float) -> tuple[Reals, Reals]:
         """What a healthy patch exceeds at this rate, in two parts: the usual, and for unseen weather."""
         # Scatter and weather are sums over many resonances, with means that are learnt from the track.
@@ -111,14 +119,20 @@ class Changes:
         usual = margin * chance.scatter + normal * self.noise_error(chance.noise) + normal**2 * drift
         return usual, margin * chance.weather + chance.unknown
 
+    def mislearnt_sq(self) -> float:
+        """What the response may be off by while it rests on a few days, of which any one may be disturbed."""
+        warmth = self._known.course.warmth
+        swings = np.abs(np.diff(warmth)).sum() / (np.ptp(warmth) + 1e-12)
+        return float((np.ptp(warmth) * _MISLEARNT_SHARE * np.exp(-((swings / _LEARNING_SWINGS) ** 2))) ** 2)
+
     def noise_error(self, noise: Reals) -> Reals:
         """The standard error of an energy, once the mean of its white noise is taken off."""
         return noise * hypot(sqrt(2 / self._noise_count), _NOISE_ERROR)
 
-    def sizes(self, rows: Rows) -> list[tuple[Estimate, float]]:
-        """The lasting change of each since the baseline, and its uneven part."""
+    def sizes(self, rows: Rows, drift: Reals | float = 0.0) -> list[tuple[Estimate, float]]:
+        """The lasting change of each since the baseline, less the contrasts `drift`, and its uneven part."""
         allowed = np.array([self.track.samples[row].allowed_warmth for row in rows])
-        return self._sizes(self.outlook.changes[rows], self.track.course.warmth[rows], allowed)
+        return self._sizes(self.outlook.changes[rows] - drift, self.track.course.warmth[rows], allowed)
 
     def size_since_row(self, row: int) -> float:
         sample, start = self.track.samples[-1], self.track.samples[row]

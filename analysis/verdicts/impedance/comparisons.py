@@ -1,167 +1,126 @@
 """The newest sweep, alone and pooled with those before it, against the baseline and against recent sweeps.
 
-A patch has had less time to drift since a recent sweep, and pooling lowers the noise. Drift that is weather,
-such as moisture, reaches all patches, so the others show how much there has been.
+A patch has had less time to drift since a recent sweep, and pooling lowers the noise.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .changes import Chance, Changes, Differences
 from .curves import Reals
-from .track import MOST_LATER_SAMPLES, RECENT_SWEEPS, Track
+from .drift import Allowance, Drift
+from .recent import SWEEPS_BEFORE
+from .track import RECENT_SWEEPS
 
-# How many of the newest sweeps are pooled. Each pool is compared with the baseline and the sweeps before it.
-_POOLS, _BEFORE = (1, 2, 3, 5, RECENT_SWEEPS), 3
-# In the arrays: first each pool since the baseline, then each since those before, then the step.
-SINCE_BASELINE, SINCE_STEP = 0, 2 * len(_POOLS)
-_IS_LONE = np.array([*_POOLS, *_POOLS, 1]) == 1
-# Among fewer, a median cannot tell which of them is damaged.
-_FEWEST_OTHERS = 3
-# The share of the variance of drift that the other patches do not show.
-_OWN_DRIFT_SHARE = 0.2
-# The share of the variance of the common drift that passes for warmth on one day and not on the next.
-_LEAKING_DRIFT_SHARE = 0.1
+# How many of the newest sweeps are pooled.
+_POOLS = (1, 2, 3, 5, RECENT_SWEEPS)
+# The first comparison and the last are of the newest sweep alone, with any drift left in.
+SINCE_BASELINE, SINCE_STEP = 0, -1
 # A passing disturbance is taken to spoil no more than this share of a sweep's points.
 _DISTURBED_SHARE = 0.2
+# Damage usually has this share of its energy outside such a stretch.
+_SPREAD_SHARE = 0.6
 
 
 @dataclass(frozen=True)
 class Comparisons:
-    """By comparison; NaN where the track is too short for it."""
+    """By comparison."""
 
-    changes: Changes
+    is_lone: NDArray[np.bool_]
     # The energy of what the pooled sweeps have in common.
     energies: Reals
-    # For lone sweeps, that without the stretch of the spectrum which holds most.
+    # That less what a disturbance in one stretch of the spectrum could have added.
     spread_energies: Reals
+    # That of the same pool against the baseline.
+    baseline_energies: Reals
     chance: Chance
-    # The common shift that is left.
-    shifts: Reals
-    # The variance of the recent sweeps about their mean; infinite while the track is short.
-    recent_spread: float
-    # The energy of the change from one baseline sweep to the next.
-    baseline_wander: float
-
-    @property
-    def unexplained(self) -> Reals:
-        """What weather did beyond the model, or before the model knew it."""
-        least = self.changes.track.baseline.limits.drift_percent**2
-        return np.maximum(self.energies - np.minimum(self.chance.scatter + self.chance.weather, least), 0)
-
-    def drift(self, others: Sequence["Comparisons"], is_lenient: bool) -> Reals:
-        """The variance of healthy drift, with what other patches that have not changed show of it."""
-        if len(others) < _FEWEST_OTHERS:
-            return self.chance.drift
-        limits = self.changes.track.baseline.limits
-        widest = limits.common_drift_percent**2
-        # Damage may reach all patches too, so a sign of it is held to half as much common drift.
-        most = np.full(self.energies.size, widest if is_lenient else widest / 4)
-        # Weather goes away again, so a lasting offset is weather only in a patch that also wanders.
-        most[: len(_POOLS)] = np.clip(2 * self.recent_spread, widest / 4, most[0])
-        # Damage lowers resonances, so a common fall is a sign. Moisture lowers them too, so the fall is
-        # confirmed only once it outgrows a common drift of twice what the patch has been seen to wander.
-        wandered = np.clip(2**2 * self.chance.drift * is_lenient, limits.drift_percent**2, most)
-        most = np.where(_have_fallen([self, *others]), wandered, most)
-        common = np.minimum(
-            np.sort([other.unexplained for other in others], axis=0)[5 * len(others) // 8], most
-        )
-        if is_lenient:
-            # A drift that cancels in the others in one comparison need not cancel in this patch.
-            seen = np.maximum(_as_since_baseline(common), np.nan_to_num(common).max() / 2)
-            common = np.maximum(common, _LEAKING_DRIFT_SHARE * seen)
-        # Those that were quiet in the baseline keep only a small drift of their own.
-        restless = min(self.baseline_wander / (limits.drift_percent / 2) ** 2, 1) * self.chance.drift
-        return np.where(
-            np.isnan(common),
-            self.chance.drift,
-            self.chance.drift * _OWN_DRIFT_SHARE + np.maximum(common, restless * (1 - _OWN_DRIFT_SHARE)),
-        )
+    drift: Allowance
 
     def highest_score(self, limits_sq: Reals) -> float:
         return float(self._scores(self.energies, limits_sq).max())
 
     def lone_score(self, limits_sq: Reals) -> float:
-        return float(self._scores(self.spread_energies, limits_sq)[_IS_LONE].max())
+        return float(self._scores(self.spread_energies, limits_sq)[self.is_lone].max())
 
     def pooled_score(self, limits_sq: Reals) -> float:
-        return float(self._scores(self.energies, limits_sq)[~_IS_LONE].max())
+        return float(self._scores(self.spread_energies, limits_sq)[~self.is_lone].max(initial=0))
 
     def _scores(self, energies: Reals, limits_sq: Reals) -> Reals:
         # A return to the baseline is no sign of change.
-        return np.sqrt(np.fmax(np.minimum(energies, _as_since_baseline(self.energies)) / limits_sq, 0))
+        return np.sqrt(np.maximum(np.minimum(energies, self.baseline_energies) / limits_sq, 0))
 
 
-def compare(track: Track, before: Track) -> Comparisons:
-    """`track` is `before` with one more sweep."""
-    changes, newest = Changes(track, before), len(track.samples) - 1
-    rows = np.arange(newest, max(newest - RECENT_SWEEPS - _BEFORE, track.baseline_count - 1), -1)
-    recent = changes.since_baseline(rows)
-    inner, ages = changes.inner(recent.contrasts, recent.contrasts), np.arange(rows.size)
-    weights, energies = np.zeros((2 * len(_POOLS), rows.size)), np.full(2 * len(_POOLS), np.nan)
-    for at, count in enumerate(_POOLS * 2):
-        is_earlier = (ages >= count) & (ages < count + _BEFORE) & (at >= len(_POOLS))
-        if count <= rows.size and (at < len(_POOLS) or is_earlier.any()):
-            each = np.eye(rows.size)[:count] - is_earlier / max(is_earlier.sum(), 1)
-            weights[at], energies[at] = each.mean(axis=0), _shared_energy(each @ inner @ each.T)
+class _Pool(NamedTuple):
+    """One comparison, as weights on the recent sweeps before and after the common drift is taken out."""
+
+    plain: Reals
+    weights: Reals
+    # Of this patch, and then of the sound ones.
+    energies: Reals
+    baseline_energy: float
+    is_lone: bool
+    is_without_drift: bool = False
+
+
+def compare(drift: Drift) -> Comparisons:
+    """Each pool is judged twice: without the common drift, and with it, lest slow damage pass for it."""
+    recent = drift.own
+    changes, track, ages = recent.changes, recent.changes.track, np.arange(recent.rows.size)
+    pools = []
+    for count in (count for count in _POOLS if count <= ages.size):
+        pools += _pools(drift, count, None)
+        if drift.is_witnessed and ages.size > 2:
+            pools += _pools(drift, count, drift.remover(np.array([ages >= 0, ages < count], float)))
 
     step_end = track.step_ends()[-2]
-    step = (
-        changes.since_baseline(rows[:1]) if step_end < track.baseline_count else changes.since_row(step_end)
+    is_first = step_end < track.baseline_count
+    step = changes.since_baseline(recent.rows[:1]) if is_first else changes.since_row(step_end)
+    by_step = 1.0 * (ages == 0) - (recent.rows == step_end)
+    pools.append(_Pool(by_step, by_step, drift.products @ by_step @ by_step, pools[0].baseline_energy, True))
+    plain, weights, shared, baseline_energies, is_lone, is_without_drift = map(
+        np.array, zip(*pools, strict=True)
     )
-    pooled = recent.mixed(weights)
+
+    pooled = recent.differences.mixed(weights[:SINCE_STEP])
     found = Differences(*map(np.concatenate, zip(vars(pooled).values(), vars(step).values(), strict=True)))
-    energies = np.append(energies, changes.inner(step.contrasts, step.contrasts))
-    spread = energies.copy()
-    spread[_IS_LONE] -= _worst_stretch(changes, found.contrasts[_IS_LONE])
+    whole = np.diag(changes.inner(found.contrasts, found.contrasts))
+    energies = np.append(shared[:SINCE_STEP, 0], whole[SINCE_STEP])
+    spread = whole - _worst_stretch(changes, found.contrasts)
+    # A disturbed sweep also reaches a pool through what it taught of the common drift.
+    in_pools = np.where(is_without_drift, np.minimum(energies, spread / _SPREAD_SHARE), energies)
     chance = changes.chance(found)
     chance.scatter[SINCE_STEP] += changes.outlook.leak(step.contrasts, step_end)[0]
-    chance.scatter[np.isnan(energies)] = np.nan
-    is_long = len(track.samples) - track.baseline_count >= MOST_LATER_SAMPLES
-    recent_spread = np.mean(np.diag(inner)) - np.mean(inner) if is_long else np.inf
+    allowance = drift.allowance(weights, plain, shared[:, 1:].T)
     return Comparisons(
-        changes,
-        energies,
-        spread,
-        chance,
-        found.contrasts @ track.shifts,
-        float(recent_spread),
-        _baseline_wander(changes),
+        is_lone, energies, np.where(is_lone, spread, in_pools), baseline_energies, chance, allowance
     )
 
 
-def _as_since_baseline(values: Reals) -> Reals:
-    """For each comparison, the value of the same pool against the baseline."""
-    return np.r_[[*values[: len(_POOLS)]] * 2, values[SINCE_BASELINE]]
+def _pools(drift: Drift, count: int, remover: Reals | None) -> list[_Pool]:
+    """The newest sweeps against the baseline, and against any sweeps before them."""
+    ages = np.arange(drift.own.rows.size)
+    newest, is_earlier = np.eye(ages.size)[:count], (ages >= count) & (ages < count + SWEEPS_BEFORE)
+    pools = []
+    for plain in [newest, newest - is_earlier / is_earlier.sum()] if is_earlier.any() else [newest]:
+        each = plain if remover is None else plain @ remover
+        energies = _shared_energy(each @ drift.products @ each.T)
+        since_baseline = pools[0].baseline_energy if pools else energies[0]
+        weights = plain.mean(axis=0), each.mean(axis=0)
+        pools.append(_Pool(*weights, energies, since_baseline, count == 1, remover is not None))
+    return pools
 
 
-def _have_fallen(patches: Sequence[Comparisons]) -> NDArray[np.bool_]:
-    """By comparison, whether lower resonances are most of what the patches have in common."""
-    sizes = np.sqrt(np.maximum([patch.energies for patch in patches], 0))
-    falls = -np.array([patch.shifts for patch in patches])
-    return np.sum(falls * sizes, axis=0) > np.sum(sizes**2, axis=0) / 2
-
-
-def _baseline_wander(changes: Changes) -> float:
-    steps = np.diff(changes.outlook.changes[: changes.track.baseline_count], axis=0)
-    beyond_noise = np.diag(changes.inner(steps, steps)) - 2 * changes.noise_error(
-        steps**2 @ changes.outlook.noise
-    )
-    return max(float(np.median(beyond_noise)), 0) if steps.size else np.inf
-
-
-def _shared_energy(inner: Reals) -> float:
-    """The mean product of different sweeps, to which a disturbance of one adds nothing."""
-    count = len(inner)
+def _shared_energy(products: Reals) -> Reals:
+    """By patch, the mean product of different sweeps, to which a disturbance of one adds nothing."""
+    count, newest = products.shape[1], products[:, 0]
     if count == 1:
-        return float(inner[0, 0])
+        return newest[:, 0]
+    mean = (products.sum(axis=(1, 2)) - np.trace(products, axis1=1, axis2=2)) / (count * (count - 1))
     # It lapses as soon as the newest no longer shares it.
-    return float(
-        min((inner.sum() - np.trace(inner)) / (count * (count - 1)), 2 * inner[0, 1:].mean(), 2 * inner[0, 0])
-    )
+    return np.minimum(mean, 2 * np.minimum(newest[:, 1:].mean(axis=1), newest[:, 0]))
 
 
 def _worst_stretch(changes: Changes, contrasts: Reals) -> Reals:

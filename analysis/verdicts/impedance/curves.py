@@ -1,10 +1,12 @@
 """A sweep as a curve over log frequency: interpolation, noise, and averaging into bins."""
 
+from functools import cached_property, lru_cache
 from math import comb
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import correlate1d
 
 Reals = NDArray[np.float64]
 # Complex for a sweep of R and X, real for a sweep of one quantity.
@@ -45,9 +47,14 @@ def power(values: Values) -> Reals:
 
 def running_mean(values: Reals, reach: int) -> Reals:
     """The mean of the values within `reach` places."""
-    totals = np.convolve(values, np.ones(2 * reach + 1))[reach:-reach]
-    places = np.arange(values.size)
-    return totals / (np.minimum(places, reach) + np.minimum(places[::-1], reach) + 1)
+    totals = correlate1d(values, np.ones(2 * reach + 1), output=float, mode="constant")
+    return totals / _counts_within(values.size, reach)
+
+
+@lru_cache(64)
+def _counts_within(size: int, reach: int) -> Reals:
+    places = np.arange(size, dtype=float)
+    return np.minimum(places, reach) + np.minimum(places[::-1], reach) + 1
 
 
 def roughness(values: Values, order: int = _ROUGHNESS_ORDER) -> Reals:
@@ -79,9 +86,14 @@ class Curve:
         self._places = np.arange(log_hz.size, dtype=float)
         self._differences = [values]
         for order in (1, 2, 3):
-            self._differences.append(np.diff(self._differences[-1]) / (log_hz[order:] - log_hz[:-order]))
-        spacing = np.diff(log_hz)
-        self._is_gap = np.r_[spacing > _GAP_RATIO * np.maximum(*_spacing_on_each_side(spacing)), False]
+            self._differences.append(
+                np.diff(self._differences[-1]) * (1 / (log_hz[order:] - log_hz[:-order]))
+            )
+
+    @cached_property
+    def _is_gap(self) -> NDArray[np.bool_]:
+        spacing = np.diff(self.log_hz)
+        return np.r_[spacing > _GAP_RATIO * np.maximum(*_spacing_on_each_side(spacing)), False]
 
     def place(self, log_hz: Reals) -> Reals:
         """The fractional index of each frequency."""
@@ -92,9 +104,10 @@ class Curve:
         place = self.place(log_hz) if place is None else place
         log_hz = np.clip(log_hz, self.log_hz[0], self.log_hz[-1])
         first = np.clip(place.astype(np.intp) - 1, 0, self.log_hz.size - 4)
-        values = self._differences[3][first]
+        values = self._differences[3].take(first)
         for order in (2, 1, 0):
-            values = values * (log_hz - self.log_hz[first + order]) + self._differences[order][first]
+            values *= log_hz - self.log_hz[order:].take(first)
+            values += self._differences[order].take(first)
         return values
 
     def covers(self, log_hz: Reals, place: Reals | None = None) -> NDArray[np.bool_]:
@@ -144,8 +157,8 @@ def choose_knots(curve: Curve, noise: Reals) -> Reals:
     log_hz = curve.log_hz
 
     def knots_of(count: float) -> Reals:
-        cells = (log_hz - log_hz[0]) // (np.ptp(log_hz) / count)
-        return log_hz[np.unique(np.r_[np.flatnonzero(np.diff(cells, prepend=-1)), log_hz.size - 1])]
+        cells = np.floor((log_hz - log_hz[0]) / (np.ptp(log_hz) / count))
+        return log_hz[np.r_[True, cells[1:-1] != cells[:-2], True]]
 
     def sharpness(knots: Reals) -> float:
         bins, spacing = Bins(knots, log_hz), np.diff(knots)

@@ -12,12 +12,14 @@ from ....acquisition import Run, Sweep
 from ..evidence import Estimate, Evidence
 from ..limits import Limits
 from . import describe
-from .assessment import assess, hindsight
-from .comparisons import compare
+from .assessment import Assessment, assess, hindsight
+from .changes import Changes
 from .details import SweepDetails
+from .drift import Drift
+from .recent import Recent
 from .series import Measurement, Series
 from .track import Occasion, Track
-from .warmth import extend_track, start_track
+from .warmth import extend_track, start_track, with_guesses_revised
 from .weather import WeatherModel, weather_model
 
 SeriesKey = tuple[str, str]
@@ -162,31 +164,32 @@ class SweepDetector:
         return kept + list(zip(new, self._series[key].measure(run, new, hint_percent), strict=True))
 
     def _weigh_round(self, state: _State, sweeps: Round, found: dict[int, Measurement]) -> _State:
-        tracks, settled, compared = dict(state.tracks), {}, {}
+        tracks, settled, recents = dict(state.tracks), {}, {}
         evidence = [describe.unweighed(sweep, found[sweep.sequence]) for sweep in sweeps]
         for at, sweep in enumerate(sweeps):
             if not sweep.is_baseline and (reading := found[sweep.sequence].reading):
-                before = tracks[sweep.series]
-                compared[at] = compare(
-                    extend_track(before, reading, self._occasion(sweep, sweeps, found)), before
+                before, occasion = (
+                    tracks[sweep.series],
+                    self._occasion(sweep, sweeps, found, state.sweep_count),
                 )
-        sound = {sweeps[at].series: own for at, own in compared.items() if _shows_drift(own.changes.track)}
-        for at, own in compared.items():
-            sweep, near = sweeps[at], own.changes.track.samples[-1].occasion.others
-            others = [other for key, other in sound.items() if key in near]
-            track, assessment = assess(tracks[sweep.series], own, others, state.sweep_count)
+                recents[at] = Recent(Changes(extend_track(before, reading, occasion), before))
+        assessed = _assess_round({sweeps[at].series: own for at, own in recents.items()}, state)
+        for at, own in recents.items():
+            sweep = sweeps[at]
+            track, assessment = assessed[sweep.series]
             evidence[at] = describe.weighed(sweep, found[sweep.sequence], track, assessment)
             if (row := track.redundant()) is not None:
-                settled[track.samples[row].occasion.sequence] = own.changes.proven().sizes(np.array([row]))[
-                    0
-                ][0]
+                ((size, _),) = own.changes.proven().sizes(np.array([row]))
+                settled[track.samples[row].occasion.sequence] = size
                 track = track.without(row)
-            tracks[sweep.series] = track
+            tracks[sweep.series] = with_guesses_revised(track)
         self._step.evidence.append(evidence)
         self._step.settled.append(settled)
         return _State(tracks, state.sweep_count + sum(not sweep.is_baseline for sweep in sweeps))
 
-    def _occasion(self, sweep: Sweep, sweeps: Round, found: dict[int, Measurement]) -> Occasion:
+    def _occasion(
+        self, sweep: Sweep, sweeps: Round, found: dict[int, Measurement], round_number: int = 0
+    ) -> Occasion:
         day, others = _day(sweep), {}
         for other in sweeps:
             reading, other_day = found[other.sequence].reading, _day(other)
@@ -197,13 +200,39 @@ class SweepDetector:
                     reading.level_percent if series.baseline.capacitance_power else np.nan,
                     np.nan if series.baseline.blind_spot else reading.shift_percent,
                 )
-        return Occasion(sweep.sequence, sweep.step, self._step.number, day, sweep.temperature_c, others)
+        return Occasion(
+            sweep.sequence, sweep.step, self._step.number, day, sweep.temperature_c, others, round_number
+        )
 
 
-def _shows_drift(track: Track) -> bool:
+def _assess_round(
+    recents: Mapping[SeriesKey, Recent], state: _State
+) -> dict[SeriesKey, tuple[Track, Assessment]]:
+    """The test's first change also bears on the other sweeps of its own round."""
+
+    def assessed(findings: Mapping[SeriesKey, Track]) -> dict[SeriesKey, tuple[Track, Assessment]]:
+        found, lasts = {}, {key: track.samples[-1] for key, track in findings.items()}
+        for key, own in recents.items():
+            near = [other for other in recents if other in own.changes.track.samples[-1].occasion.others]
+            sound = [recents[k] for k in near if not lasts[k].has_changed and _shows_drift(recents[k])]
+            damaged = [recents[k] for k in near if lasts[k].is_damaged]
+            found[key] = assess(state.tracks[key], Drift(own, sound, damaged), state.sweep_count)
+        return found
+
+    first = assessed(before := {key: state.tracks[key] for key in recents})
+    after = {key: track for key, (track, _) in first.items()}
+    was_damaged, is_damaged = (
+        any(t.samples[-1].is_damaged for t in kind.values()) for kind in (before, after)
+    )
+    if was_damaged or not is_damaged:
+        return first
+    return assessed(after) | {key: pair for key, pair in first.items() if after[key].samples[-1].has_changed}
+
+
+def _shows_drift(recent: Recent) -> bool:
     """Whether what the patch's newest sweep has beyond the model can be taken for weather."""
-    last, sample = track.samples[-2:]
-    return not (track.baseline.blind_spot or last.has_changed or sample.excess_unevenness > 1)
+    track = recent.changes.track
+    return not (track.baseline.blind_spot or track.samples[-1].excess_unevenness > 1)
 
 
 def _rounds(sweeps: Sequence[Sweep]) -> list[Round]:

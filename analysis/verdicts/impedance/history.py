@@ -6,7 +6,7 @@ Every bin follows the same model, so it is fitted on the sweeps' inner products,
 it is a contrast: weights on the sweeps that add up to zero. Sizes are in percent.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,12 @@ _ITERATIONS = 10
 _PRIOR_DAYS = 0.1
 # The prior for the rate of drift counts as this many steps, and drift levels off after about as many.
 _DRIFT_STEPS = 4
+# The share of the variance of drift that a patch has by itself, beyond what the other patches show.
+_OWN_DRIFT_SHARE = 0.2
+# White noise has far more degrees of freedom than resonances have, so most of it can be taken off an energy.
+_NOISE_LEFT_SHARE = 0.25
+# Warmth is counted by its effect, so a far smaller response would only show errors in the warmth.
+_LEAST_RESPONSE_SQ = 0.5
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,8 @@ class Outlook:
     kernel: Reals
     scatter: Reals
     drift: Reals
+    # The drift of a quiet patch, beyond what is common to all.
+    quiet: Reals
     jumps: Reals
 
     def variances(self, contrasts: Reals) -> Variances:
@@ -64,6 +72,9 @@ class Outlook:
             scatter=contrasts**2 @ self.scatter,
             drift=np.maximum(np.sum(contrasts @ self.drift * contrasts, axis=1), 0),
         )
+
+    def quiet_drift(self, contrasts: Reals) -> Reals:
+        return np.maximum(np.sum(contrasts @ self.quiet * contrasts, axis=1), 0)
 
     def leak(self, contrasts: Reals, before: int) -> Reals:
         """The variance that jumps up to sweep `before` add, by being partly taken for weather."""
@@ -75,6 +86,8 @@ class Fit:
     """The variances that make the sweeps so far most likely, by MacKay's fixed-point updates."""
 
     def __init__(self, course: Course, gram: Reals, width_percent: float, limits: Limits) -> None:
+        gram = gram - (1 - _NOISE_LEFT_SHARE) * np.diag(course.noise)
+        course = replace(course, noise=_NOISE_LEFT_SHARE * course.noise)
         self.course, self._width, self._limits = course, width_percent, limits
         size = course.warmth.size
         differences = np.diff(np.eye(size), axis=0)
@@ -83,15 +96,13 @@ class Fit:
         # Starting from the view that everything was damage, weather gets only what it explains better.
         self.jumps = np.diag(changes) + self._least
         # Warmth is known no better than drift is, so changes that small teach nothing of the response.
-        self._least_jumps = (
-            limits.drift_percent**2
-            / _DRIFT_STEPS
-            * (np.arange(1, size) >= course.baseline_count)
-            * (course.warmth[1:] != 0)
-        )
+        is_later = np.arange(1, size) >= course.baseline_count
+        self._least_jumps = limits.drift_percent**2 / 2 * is_later * (course.warmth[1:] != 0)
         scatter = np.full(size, self._least)
         if size > 1:
-            scatter += np.minimum(np.r_[self.jumps, np.inf], np.r_[np.inf, self.jumps]) / 2
+            # One warm day alone would fit as well as a disturbed sweep, which is far rarer.
+            unexplained = np.maximum(self.jumps - 2 * np.diff(course.warmth) ** 2, self.jumps / 100)
+            scatter += np.minimum(np.r_[unexplained, np.inf], np.r_[np.inf, unexplained]) / 2
             scatter = self._iterate(changes, differences, scatter)
         self._learn_scatter(scatter)
         self._scatter = np.maximum(scatter, self._usual_scatter(course)) + course.aliasing
@@ -133,8 +144,11 @@ class Fit:
         # A healthy drift starts as a random walk, and levels off.
         lags = np.abs(np.subtract.outer(course.sweep_numbers, course.sweep_numbers))
         drift = self._drift_sq / 2 * np.exp(-lags * self.drift_rate / self._drift_sq)
+        quiet = _OWN_DRIFT_SHARE * self._limits.drift_percent**2 / 2 * np.exp(-lags / _DRIFT_STEPS)
         jumps = np.r_[self.jumps, np.zeros(size - known)]
-        return Outlook(free - self.reference @ free[:known], course.noise, kernel, scatter, drift, jumps)
+        return Outlook(
+            free - self.reference @ free[:known], course.noise, kernel, scatter, drift, quiet, jumps
+        )
 
     def _kernel(self, warmth: Reals, damage: Reals) -> Reals:
         """The covariance of the response to warmth, which is straight while peaks overlap and then bends."""
@@ -164,7 +178,8 @@ class Fit:
             scatter = scatter * np.maximum(np.diag(seen), 0) / np.diag(precision)
             if iteration % 3 == 2:
                 found, days = max(np.sum(seen * kernel), 0), np.sum(precision * kernel)
-                self._response_sq = float((self._response_sq * found + _PRIOR_DAYS) / (days + _PRIOR_DAYS))
+                response_sq = (self._response_sq * found + _PRIOR_DAYS) / (days + _PRIOR_DAYS)
+                self._response_sq = max(float(response_sq), _LEAST_RESPONSE_SQ)
                 kernel = self._kernel(course.warmth, course.damage)
         return scatter
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from .baseline import Baseline
-from .comparisons import SINCE_BASELINE, compare
+from .changes import Changes
 from .track import Occasion
 from .warmth import extend_track, start_track
 
@@ -41,12 +41,11 @@ def baseline_reach(baseline: Baseline) -> BaselineReach:
     limits, count = baseline.limits, len(baseline.readings)
     track = start_track(baseline, [Occasion()] * (count + len(baseline.flaws)))
     reading = max(reversed(baseline.readings.values()), key=lambda each: each.is_sparse)
-    own = compare(extend_track(track, reading, Occasion(step_number=1)), track)
-    usual_sq = float(
-        own.changes.limits_sq(own.chance, own.chance.drift, limits.false_sign_rate)[0][SINCE_BASELINE]
-    )
+    changes = Changes(extend_track(track, reading, Occasion(step_number=1)), track)
+    chance = changes.chance(changes.since_baseline(np.array([-1])))
+    usual_sq = float(changes.limits_sq(chance, chance.drift, limits.false_sign_rate)[0][0])
     # Repeats average out the baseline's share of the scatter, but neither a later sweep's own nor drift.
-    drift_sq = float(ndtri(limits.false_sign_rate) ** 2 * own.chance.drift[SINCE_BASELINE])
+    drift_sq = float(ndtri(limits.false_sign_rate) ** 2 * chance.drift[0])
     best_sq = drift_sq + (usual_sq - drift_sq) * count / (count + 1)
     return BaselineReach(
         sqrt(usual_sq),

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from statistics import median
 
-from ....acquisition import Run, Sweep
+from ....acquisition import Run, Sweep, ordinal
 from ..limits import Limits
 from .reach import baseline_reach
 from .series import Series
@@ -47,11 +47,11 @@ def _review(series: Series, limits: Limits) -> BaselineReview:
     text += "." if scatter_percent is None else f", scatter {scatter_percent:.2g} %."
     outliers = tuple(sweep.repeat for sweep, part in zip(sweeps, found, strict=True) if part.flaw)
     if outliers:
-        names = ", ".join(map(str, outliers))
+        names = ", ".join(map(ordinal, outliers))
         text += (
-            f" Repeat {names} is invalid or unlike the rest: retake it."
+            f" The {names} sweep is invalid or unlike the rest: retake it."
             if len(outliers) == 1
-            else f" Repeats {names} are invalid or unlike the rest: retake them."
+            else f" The {names} sweeps are invalid or unlike the rest: retake them."
         )
     if baseline is None or not baseline.is_calibrated:
         text += f" A verdict needs at least {limits.fewest_baseline_count} good sweeps; 10 are better."

@@ -8,9 +8,11 @@ import numpy as np
 from ..decide import exceeds
 from .assessment import assess
 from .baseline import Baseline
-from .comparisons import compare
+from .changes import Changes
 from .curves import Values
 from .details import PatchHealth
+from .drift import Drift
+from .recent import Recent
 from .track import Occasion
 from .warmth import extend_track, start_track
 
@@ -47,7 +49,7 @@ class Scorer:
         if reading is None or self.baseline.is_too_noisy(reading):
             return None
         track = extend_track(self._track, reading, Occasion(step_number=1, temperature_c=temperature_c))
-        track, found = assess(self._track, compare(track, self._track))
+        track, found = assess(self._track, Drift(Recent(Changes(track, self._track))))
         sample = track.samples[-1]
         return Score(
             value=found.lone_score,

@@ -1,6 +1,6 @@
 """One series' history so far: a bounded choice of its sweeps, each with the warmth that it was taken in."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -29,6 +29,8 @@ class Occasion:
     day: float | None = None
     temperature_c: float | None = None
     others: Mapping[Hashable, tuple[float, float]] = field(default_factory=dict)
+    # Rises through the test, and is the same for sweeps that witness one another.
+    round_number: int = 0
 
     def days_since(self, earlier: "Occasion") -> float:
         return 0.0 if self.day is None or earlier.day is None else abs(self.day - earlier.day)
@@ -53,6 +55,8 @@ class Sample:
     warmth: float = 0.0
     # The least and the most that its witnesses allow.
     allowed_warmth: tuple[float, float] = (0.0, 0.0)
+    # Its warming was read off its whole change, damage and all, because the response was not known yet.
+    is_guessed: bool = False
     doubts_temperature: bool = False
     # Above 1 its change since the baseline is too uneven for weather, whatever the witnesses say.
     excess_unevenness: float = 0.0
@@ -62,6 +66,8 @@ class Sample:
     change_since_step: float = 0.0
     has_jumped: bool = False
     has_changed: bool = False
+    # It has changed, and not by a fault of the patch itself.
+    is_damaged: bool = False
 
     @property
     def is_witnessed(self) -> bool:
@@ -200,7 +206,11 @@ class Track:
         return max(min(low, 0.0), -reach), min(max(high, 0.0), reach)
 
     def with_last(self, **fields: object) -> "Track":
-        track = replace(self, samples=(*self.samples[:-1], replace(self.samples[-1], **fields)))
+        return self.with_samples((*self.samples[:-1], replace(self.samples[-1], **fields)))
+
+    def with_samples(self, samples: Sequence[Sample]) -> "Track":
+        """The same sweeps, with other findings."""
+        track = replace(self, samples=tuple(samples))
         vars(track).update(uneven_gram=self.uneven_gram, residuals=self.residuals)
         return track
 

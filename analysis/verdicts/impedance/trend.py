@@ -9,12 +9,13 @@ from scipy.special import stdtrit
 from ..evidence import Estimate
 from .changes import Changes
 from .curves import Reals
+from .drift import Drift
 from .track import RECENT_STEPS
 
 # The changes of so many steps foretell the next.
 _FORETELLING_STEPS = 3
 # A steady rise is a sign of change at this many standard deviations of healthy drift.
-_RISE_DRIFTS = 2.5
+_RISE_DRIFTS = 2.3
 
 
 @dataclass(frozen=True)
@@ -25,29 +26,31 @@ class Progress:
     jump_score: float
     # None straight after a jump.
     growth: Estimate | None
-    # Over which the growth is fitted.
-    step_count: float = 0.0
-
-    def rise_score(self, drift_variance: float) -> float:
-        """Above 1 the growth is sure and adds up to more than drift, even if no sweep shows a change."""
-        if not (self.growth and self.step_count and self.growth.value > 0):
-            return 0.0
-        slope = self.growth.value
-        beyond_drift = slope * self.step_count / (_RISE_DRIFTS * sqrt(drift_variance))
-        return min(slope / (slope - self.growth.low), beyond_drift)
+    # Above 1 the growth is sure and adds up to more than drift, even if no sweep shows a change.
+    rise_score: float = 0.0
 
 
-def find_progress(changes: Changes, score: float) -> Progress:
+def find_progress(changes: Changes, drift: Drift, score: float) -> Progress:
     """`score` is that of the newest sweep against the step before."""
-    track, limits = changes.track, changes.track.baseline.limits
+    track, limits, recent = changes.track, changes.track.baseline.limits, drift.own
     ends = track.step_ends()[-RECENT_STEPS:]
     jumps = [at for at, row in enumerate(ends[:-1]) if track.samples[row].has_jumped]
     rows = ends[jumps[-1] if jumps else 0 :]
-    estimates = np.array([astuple(found) for found, _ in changes.sizes(rows)])
-    sizes, _, highs = estimates.T * (rows >= track.baseline_count)
-    size = float(sizes[-1]) if ends[-2] < track.baseline_count else changes.size_since_row(ends[-2])
     steps = track.course.step_numbers[rows]
+    # [step, recent sweep]: each step's last sweep, without the common drift but with any steady growth.
+    ramp = np.maximum(track.course.step_numbers[recent.rows] - steps[0], 0)
+    shapes = np.array([recent.rows >= 0, recent.rows >= rows[0], ramp / ramp.max()], float)
+    plain = 1.0 * np.equal.outer(rows, recent.rows)
+    weights = plain @ drift.remover(shapes)
+    estimates = changes.sizes(rows, (plain - weights) @ recent.differences.contrasts)
+    sizes, lows, highs = np.array([astuple(found) for found, _ in estimates]).T * (
+        rows >= track.baseline_count
+    )
+    size = float(sizes[-1]) if ends[-2] < track.baseline_count else changes.size_since_row(ends[-2])
     rise, elapsed = float(sizes[-1] - sizes[-2]), float(steps[-1] - steps[-2])
+    # The two sizes may be told apart though the two sweeps are not, if their days were far apart.
+    reach = float(sizes[-1] - lows[-1] + highs[-2] - sizes[-2])
+    score = max(score, rise / hypot(reach, 3 * limits.drift_percent) * (ends[-2] >= track.baseline_count))
 
     earlier = [track.samples[row].change_since_step for row in ends[-1 - _FORETELLING_STEPS : -1]]
     foretold = float(np.mean(earlier)) * elapsed
@@ -61,13 +64,25 @@ def find_progress(changes: Changes, score: float) -> Progress:
         return Progress(
             score, size, jump_score, Estimate(rate, rate - abs(rate) / score, rate + abs(rate) / score)
         )
-    error = hypot(limits.drift_percent, float(np.median(highs - sizes)))
     # A step that holds most of the rise was a jump, which weather hid at the time.
     rises = np.diff(sizes)
     start = int(np.argmax(rises)) + 1 if 0 < rises.sum() < rises.max() * 3 / 2 else 0
     start = min(start, sizes.size - 2)
-    growth = _growth(steps[start:], sizes[start:], error)
-    return Progress(score, size, jump_score, growth, float(steps[-1] - steps[start]))
+    drift_error = _drift_error(drift, steps[start:], weights[start:], plain[start:])
+    growth = _growth(steps[start:], sizes[start:], hypot(drift_error, float(np.median(highs - sizes))))
+    beyond_drift = growth.value * (steps[-1] - steps[start]) / (_RISE_DRIFTS * drift_error)
+    rise_score = min(growth.value / (growth.value - growth.low), beyond_drift)
+    return Progress(score, size, jump_score, growth, max(float(rise_score), 0))
+
+
+def _drift_error(drift: Drift, steps: Reals, weights: Reals, plain: Reals) -> float:
+    """The standard deviation of the rise that drift gives a straight line through these steps."""
+    centred, least = steps - steps.mean(), drift.own.changes.track.baseline.limits.drift_percent**2 / 2
+    weights, plain = (centred / (centred @ centred) * np.ptp(steps) @ part for part in (weights, plain))
+    shown = drift.products[1:] @ weights @ weights
+    variance = drift.allowance(weights[None], plain[None], shown[:, None]).for_confirming[0]
+    # A trend raises no alarm, so the typical patch may stand for the others.
+    return sqrt(max(min(variance, np.median(shown)) if drift.is_witnessed else variance, least))
 
 
 def _growth(steps: Reals, sizes: Reals, size_error: float) -> Estimate:

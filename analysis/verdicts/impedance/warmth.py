@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from math import hypot, sqrt
 
 import numpy as np
@@ -11,7 +12,7 @@ from .curves import Reals, power
 from .plausibility import excess_unevenness, raw_change
 from .quick_looks import as_look, has_looks, refitted, shared_weights
 from .template import Reading
-from .track import MOST_BASELINE_SAMPLES, Occasion, Others, Sample, Track
+from .track import MOST_BASELINE_SAMPLES, RECENT_SWEEPS, Occasion, Others, Sample, Track
 from .witnesses import (
     CAPACITANCE,
     OTHERS_CAPACITANCE,
@@ -20,6 +21,13 @@ from .witnesses import (
     Opinions,
     typical_calibration,
 )
+
+# The response is known once its energy is so many times its variance.
+_KNOWN_RESPONSE_RATIO = 5
+# Fewer baseline sweeps cannot tell the response to a slight warming from their drift.
+_FEWEST_FOR_SLIGHT_WARMTH = 6
+# The share of a normal variable that lies more than one standard error above its mean.
+_ONE_ERROR_RATE = 0.16
 
 
 @dataclass(frozen=True)
@@ -87,14 +95,29 @@ def _with_baseline_warmth(track: Track) -> Track:
     along = (track.gram - np.diag(track.course.noise)) @ seen
     along -= along.mean()
     warmth = np.zeros(seen.size)
-    # Less weather than this would teach mostly the sweeps' own scatter.
+    # With less weather than this, the sweeps' own scatter would decide their places.
     if np.ptp(seen) > limits.weather_percent / 2 and along @ seen > 0:
         warmth = along / sqrt(along @ seen)
+    elif first is not None and _follows(track, seen):
+        warmth = seen * min(sqrt(max(along @ seen, 0)) / (seen @ seen), 2)
     samples = zip(track.samples, warmth, readings, strict=True)
     return replace(
         track,
         samples=tuple(replace(s, warmth=float(w), allowed_warmth=(w, w), readings=r) for s, w, r in samples),
     )
+
+
+def _follows(track: Track, seen: Reals) -> bool:
+    """Whether the baseline's sweeps plainly follow a slight warming, which has a mean of zero."""
+    count, noise = seen.size, track.course.noise
+    if count < _FEWEST_FOR_SLIGHT_WARMTH or np.ptp(seen) < track.baseline.limits.drift_percent / 2:
+        return False
+    gram = track.gram - np.diag(noise)
+    explained = seen @ gram @ seen / (seen @ seen)
+    rest = (np.trace(gram) - gram.sum() / count - explained) / (count - 2)
+    # A tenth of its energy is about the error of white noise. The analyzer's gain shifts no resonances.
+    is_clear = explained > _KNOWN_RESPONSE_RATIO * (max(rest, 0) + noise.mean() / 10)
+    return bool(is_clear and np.corrcoef(seen, track.shifts)[0, 1] < -0.5)
 
 
 def extend_track(track: Track, reading: Reading, occasion: Occasion) -> Track:
@@ -157,6 +180,7 @@ def _with_warmth(track: Track, sample: Sample, weights: Reals) -> tuple[Sample, 
     """Also gives the steps that the witnesses made by themselves."""
     last, calibration = track.samples[-1], track.calibration
     untyped = replace(sample, readings=np.where(np.arange(4) == THERMOMETER, np.nan, sample.readings))
+    is_guessed = not _knows_response(track, sample)
     warming = _warming(track, untyped, weights)
     if np.isfinite(sample.readings[THERMOMETER]):
         if _is_mistyped(track, sample, last.warmth + warming if untyped.is_witnessed else None):
@@ -164,13 +188,22 @@ def _with_warmth(track: Track, sample: Sample, weights: Reals) -> tuple[Sample, 
         else:
             warming = _warming(track, sample, weights)
 
+    # Errors would add up from sweep to sweep, were it not held to what was witnessed since the baseline.
+    since_baseline = track.with_weather(track.witnessed(sample, None)[0], None)
+    _, low, high = since_baseline.pool(track.baseline.limits.false_alarm_rate)
+    warming = float(np.clip(last.warmth + warming, min(low, 0), max(high, 0))) - last.warmth
+
     changes = sample.readings - last.readings
     has_stepped = track.witnessed(sample, last)[0].is_outlier(warming)
     excess = excess_unevenness(track, sample, None, weights)
     has_stepped &= (np.arange(4) != THERMOMETER) & (excess <= 1)
     steps = np.where(has_stepped, changes - calibration.gains * warming, 0)
     return replace(
-        sample, readings=sample.readings - steps, warmth=last.warmth + warming, excess_unevenness=excess
+        sample,
+        readings=sample.readings - steps,
+        warmth=last.warmth + warming,
+        excess_unevenness=excess,
+        is_guessed=is_guessed,
     ), steps
 
 
@@ -182,14 +215,41 @@ def _is_mistyped(track: Track, sample: Sample, warmth: float | None) -> bool:
     return bool(opinions.is_outlier(warmth)[THERMOMETER])
 
 
+def _knows_response(track: Track, sample: Sample) -> bool:
+    last = track.samples[-1]
+    slope, variance = track.fit.chord(last.warmth, last.warmth, last.damage)
+    energy = slope @ track.gram @ slope - slope**2 @ track.course.noise
+    return bool(energy > variance * (_KNOWN_RESPONSE_RATIO if sample.is_witnessed else 1))
+
+
+def with_guesses_revised(track: Track) -> Track:
+    """Holds the warmings that were guessed to the witnesses, whose gains are now better known."""
+    recent = track.samples[-RECENT_SWEEPS:]
+    if not any(sample.is_guessed for sample in recent[1:]):
+        return track
+    samples, correction = [*track.samples[:-RECENT_SWEEPS], recent[0]], 0.0
+    for last, sample in pairwise(recent):
+        guess = sample.warmth - last.warmth
+        if (
+            sample.is_guessed
+            and guess
+            and sample.is_witnessed
+            and max(sample.excess_unevenness, last.excess_unevenness) <= 1
+        ):
+            _, low, high = track.witnessed(sample, last)[0].pool(_ONE_ERROR_RATE)
+            correction += float(np.clip(guess, low, high)) - guess
+        samples.append(replace(sample, warmth=sample.warmth + correction))
+    return track.with_samples(samples)
+
+
 def _warming(track: Track, sample: Sample, weights: Reals) -> float:
     """Since the last sweep, by the witnesses and by the sweep's own likeness to the known response."""
     last, fit, rate = track.samples[-1], track.fit, track.baseline.limits.false_sign_rate
     opinions = track.with_weather(track.witnessed(sample, last)[0], last)
     warming = opinions.pool(rate)[0] if np.isfinite(opinions.values[:-1]).any() else 0.0
-    slope, variance = fit.chord(last.warmth, last.warmth, last.damage)
-    if slope @ track.gram @ slope < variance:
+    if not _knows_response(track, sample):
         return _first_warming(track, sample, weights)
+    _, variance = fit.chord(last.warmth, last.warmth, last.damage)
     noise = float(weights @ (sample.noise + last.noise))
     # A response that is known poorly must not outvote the witnesses.
     unsure = fit.drift_rate + variance * warming**2 * track.baseline.template.resonance_count / 4
@@ -200,10 +260,14 @@ def _warming(track: Track, sample: Sample, weights: Reals) -> float:
             fit.chord(last.warmth + warming, last.warmth + warming, last.damage),
         )
         miss, response = sample.residual - last.residual - expected @ track.residuals, slope @ track.residuals
+        # The white noise of the track's sweeps is in both.
+        shared_noise = slope * track.course.noise
         own = Projection(
             energy=float(weights @ power(miss)),
-            along=float(weights @ np.real(miss * response.conj())),
-            response_energy=float(weights @ power(response)),
+            along=float(
+                weights @ np.real(miss * response.conj()) + shared_noise @ expected + shared_noise[-1]
+            ),
+            response_energy=max(float(weights @ power(response) - shared_noise @ slope), 0),
             shift=sample.shift - last.shift - float(expected @ track.shifts),
             response_shift=float(slope @ track.shifts),
             variance=abs(np.trace(covariance) - 2 * covariance[0, 1]) + unsure,

@@ -102,8 +102,8 @@ def calibrate(warmth: Reals, readings: Reals, limits: Limits) -> Calibration:
     is_read = np.isfinite(np.diff(readings, axis=0))
     changes, warmings = np.nan_to_num(np.diff(readings, axis=0)), np.diff(warmth)[:, None] * is_read
     least, counts, weights = _least_errors(0, limits), is_read.sum(axis=0), is_read * 1.0
-    # The typical gain counts as one very small warming.
-    prior = (limits.drift_percent / 3) ** 2
+    # The typical gain counts as one small warming, which is unsure itself, and for less beside many.
+    prior = (2 * limits.drift_percent / _effective_count(warmings**2)) ** 2
     middle = np.minimum(len(changes) - counts + counts // 2, len(changes) - 1), range(4)
     gains, errors, leverage = typical.gains, typical.step_errors, np.zeros(4)
     for _ in range(3):
@@ -116,14 +116,19 @@ def calibrate(warmth: Reals, readings: Reals, limits: Limits) -> Calibration:
 
     gains = np.where(np.abs(gains) > 1e-6, gains, typical.gains)
     # One change of weather may have come with damage or a step in capacitance; several will not all have.
-    days = (leverage**2 + 1e-24) / (np.sum((weights * warmings**2) ** 2, axis=0) + 1e-24)
-    unproven = _TYPICAL_GAIN_ERROR * np.maximum(9 * prior / (leverage + 9 * prior), 0.5 / days**2)
+    days = _effective_count(weights * warmings**2)
+    unproven = _TYPICAL_GAIN_ERROR * np.maximum(prior / (leverage + prior), 0.5 / days**2)
     measured = np.minimum(
         np.hypot(errors, least) / np.abs(gains) / np.sqrt(leverage + 1e-12), _TYPICAL_GAIN_ERROR
     )
     # The others' shift also holds their damage.
     lasting = limits.weather_misfit * np.array([0.5, 0.5, 2, 0.5])
     return Calibration(gains, np.maximum(np.hypot(unproven, lasting), measured), errors)
+
+
+def _effective_count(shares: Reals) -> Reals:
+    """By column, how many equal shares would be as evenly spread."""
+    return (shares.sum(axis=0) ** 2 + 1e-24) / (np.sum(shares**2, axis=0) + 1e-24)
 
 
 def _least_errors(days: float, limits: Limits) -> Reals:

@@ -84,5 +84,5 @@ def test_the_review_names_bad_repeats_and_not_warm_ones(lab):
     run = lab.measure(models, [("baseline", [0, 0, 0, 0, 0, 8], {})], spoil=spoil)
     reviews = review_baseline(run, "baseline")
     assert [review.outliers for review in reviews] == [(), (3,), (0,)]
-    assert "Repeat 3" in reviews[1].summary
+    assert "The 4th sweep" in reviews[1].summary
     assert reviews[0].scatter_percent > 0
