@@ -56,8 +56,8 @@ def run_demo(folder: Path, headless: bool, seed: int) -> None:
     print("Training the autoencoders and writing the report...", flush=True)
     from ..analysis import study_run, using_other_cores, write_report
 
-    # The report finds it in the cache, and is drawn once the other processes have given back their memory.
-    with using_other_cores():
+    # The report finds it in the cache, and is drawn once the other process has given back its memory.
+    with using_other_cores(most_processes=1):
         study_run(open_run(path))
     write_report(open_run(path), folder / "report.html")
     print(f"Data:   {path.resolve()}\nReport: {(folder / 'report.html').resolve()}")
