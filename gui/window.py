@@ -10,7 +10,7 @@ from PyQt6.QtGui import QAction, QActionGroup, QCloseEvent, QGuiApplication, QKe
 from PyQt6.QtWidgets import QFileDialog, QMainWindow, QMenu, QMenuBar, QWidget
 
 from ..acquisition import RunnerLink
-from .control.commands import Runner
+from .control.commands import RunnerProcess
 from .control.console import Console
 from .control.importing import ImportDialog
 from .control.recent import RecentRuns
@@ -38,7 +38,7 @@ class MainWindow(QMainWindow):
         self.follower: Follower | None = None
         self.dashboard: Dashboard | None = None
         self.console: Console | None = None
-        self._runner: Runner | None = None
+        self._runner: RunnerProcess | None = None
 
         self._pages, self.setup = Stack(), Setup()
         self._pages.addWidget(self.setup)
@@ -73,7 +73,7 @@ class MainWindow(QMainWindow):
         self._timer.timeout.connect(self.refresh)
         self._timer.start(_TICK_MS)
 
-    def open_run(self, path: Path, runner: Runner | None = None) -> None:
+    def open_run(self, path: Path, runner: RunnerProcess | None = None) -> None:
         self._drop_run()
         self.follower, self._runner = Follower(path.resolve()), runner
         afterwards = {
@@ -98,7 +98,7 @@ class MainWindow(QMainWindow):
 
     def start_test(self, plan: Path, out: Path, simulate: bool) -> None:
         """Joins the run's runner if it has one."""
-        self.open_run(out, None if RunnerLink(out).is_live() else Runner(plan, out, simulate))
+        self.open_run(out, None if RunnerLink(out).is_live() else RunnerProcess(plan, out, simulate))
 
     def refresh(self) -> None:
         if self.follower and self.dashboard and self.console:

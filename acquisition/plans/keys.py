@@ -52,15 +52,20 @@ class Section(BaseModel):
         return {key.lower(): value for key, value in table.items()}
 
 
-class Connection(Section):
-    """An instrument's model, and how it is reached."""
+class LinkKeys(Section):
+    """How an instrument at a resource is talked to."""
 
-    model: Name
-    resource: Annotated[Text, Field(min_length=1)]
     prologix: Text | None = None
     timeout_s: Positive | None = None
     baud_rate: Annotated[int, Field(gt=1)] | None = None
     flow_control: Annotated[FlowControl, AnyCase] | None = None
+
+
+class Connection(LinkKeys):
+    """An instrument's model, and how it is reached."""
+
+    model: Name
+    resource: Annotated[Text, Field(min_length=1)]
 
 
 def refuse_twins(what: str, names: list[str]) -> None:

@@ -5,11 +5,11 @@ from typing import Annotated, Any, Protocol, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ...instruments import FlowControl, Meter, MeterChannel, meter_class
+from ...instruments import Meter, MeterChannel, meter_class
 from ...instruments.instrument import Instrument
 from ...instruments.slow_channels import BridgeKind, ThermocoupleKind, TransducerKind
 from ..names import name_key
-from .keys import AnyCase, Connection, Name, Number, Positive, Section, Text, refuse_twins
+from .keys import AnyCase, Connection, LinkKeys, Name, Number, Positive, Section, Text, refuse_twins
 
 # For each kind of sensor: the keys that it needs, and those that it may have. What would scale a reading
 # wrongly if it were guessed has no default.
@@ -31,14 +31,10 @@ _UNITS: Mapping[str, Mapping[str, tuple[float, float]]] = {
 }
 
 
-class MeterSettings(Section):
+class MeterSettings(LinkKeys):
     name: Name
     model: Name
     resource: Annotated[Text, Field(min_length=1)] | None = None
-    prologix: Text | None = None
-    timeout_s: Positive | None = None
-    baud_rate: Annotated[int, Field(gt=1)] | None = None
-    flow_control: Annotated[FlowControl, AnyCase] | None = None
 
     def is_at(self, other: Connection) -> bool:
         address = (self.resource or "").upper(), self.prologix

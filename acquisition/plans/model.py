@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, Field, model_validator
 
+from ...instruments.protocols import MAX_POINTS
 from .keys import (
     AnyCase,
     Connection,
@@ -24,7 +25,6 @@ from .meters import MeterSettings, check_meters
 from .readings import MAX_READINGS, Day, LoggingSettings, PlannedDetails, PlannedReading
 from .shape import PlannedFace, PlannedPosition, PlannedSpecimen, check_positions
 
-MAX_POINTS = 200_000
 # The unfiltered force is held in memory to look for a second hit.
 _LONGEST_BLOW_S = 300
 MAX_STEPS = 100_000

@@ -9,6 +9,8 @@ from ..errors import InputError
 from ..typed import typed_number
 
 USUAL_CAUTION = "Do not change the load until you are asked to."
+# The operator is called again this often while a prompt waits.
+CALL_EVERY_S = 30
 
 
 class UnconfirmedError(InputError):

@@ -11,13 +11,12 @@ from .. import events
 from ..errors import InputError
 from ..storage import RunWriter
 from .amendments import Amendments
-from .dialogue import ACTIONS, Prompt, Reply, Request, Status, UnconfirmedError
+from .dialogue import ACTIONS, CALL_EVERY_S, Prompt, Reply, Request, Status, UnconfirmedError
 from .link import LinkHost
 from .progress import PlanProgress
 from .sources import Task
 
 _POLL_S = 0.05
-_CALL_EVERY_S = 30
 _CLOCK_STEP_S = 5
 # Both keep the status within its file.
 _REPLIES_KEPT, _LONGEST_REPLY = 4, 1000
@@ -183,7 +182,7 @@ class Interaction:
         try:
             started_s, called_s = time.monotonic(), -math.inf
             while time.monotonic() - started_s < timeout_s:
-                if time.monotonic() - called_s > _CALL_EVERY_S:
+                if time.monotonic() - called_s > CALL_EVERY_S:
                     self.attendant.call()
                     called_s = time.monotonic()
                 if can_log:

@@ -7,9 +7,8 @@ import numpy as np
 
 from ...acquisition import InputError, Run
 from .classifier import NO_VERDICT, StateClassifier
+from .features import BATCH_VALUES
 from .windows import Take, WindowLayout, list_takes
-
-_BATCH_VALUES = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ def diagnose_run(run: Run, classifier: StateClassifier) -> list[Diagnosis]:
 
 def _diagnose(run: Run, take: Take, layout: WindowLayout, classifier: StateClassifier) -> Diagnosis:
     counts: Counter[str] = Counter()
-    starts, batch = take.starts(layout), max(_BATCH_VALUES // (layout.length * len(layout.channels)), 1)
+    starts, batch = take.starts(layout), max(BATCH_VALUES // (layout.length * len(layout.channels)), 1)
     for first in range(0, len(starts), batch):
         if windows := list(take.windows(run, layout, starts[first : first + batch])):
             counts.update(map(str, classifier.diagnose(np.array(windows))))

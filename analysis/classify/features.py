@@ -28,7 +28,8 @@ _PRIOR_WINDOWS = 10
 _LEAST_VARIANCE = 0.01**2
 # Samples of these sizes bound the cost with many channels.
 _COVARIANCE_WINDOWS, _FLOOR_WINDOWS = 1000, 100
-_BATCH_VALUES = 1 << 21
+# So many samples are worked on at once.
+BATCH_VALUES = 1 << 21
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class BandPower:
 def band_power(windows: Floats) -> BandPower:
     """Of [window, channel, sample]."""
     bands = window_bands(windows.shape[-1])
-    batches = np.array_split(windows, min(len(windows), 1 + windows.size // _BATCH_VALUES))
+    batches = np.array_split(windows, min(len(windows), 1 + windows.size // BATCH_VALUES))
     power = np.concatenate([bands.density(batch.astype(np.float64)) for batch in batches])
     mean = np.average(power, axis=-1, weights=bands.bin_counts, keepdims=True)
     strongest = mean.max(axis=1, keepdims=True)

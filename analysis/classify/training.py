@@ -1,5 +1,6 @@
 """Trains and evaluates a state classifier on a run."""
 
+import math
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -213,10 +214,10 @@ def _check_states(states: list[str]) -> None:
 
 def _spread(takes: list[Take], layout: WindowLayout, quota: int) -> Iterator[tuple[Take, range]]:
     """At most about `quota` window starts, spread evenly over the takes."""
-    takes = takes[:: -(-len(takes) // quota)]
+    takes = takes[:: math.ceil(len(takes) / quota)]
     for take in takes:
         starts = take.starts(layout)
-        yield take, starts[:: -(-len(starts) // (quota // len(takes)))]
+        yield take, starts[:: math.ceil(len(starts) / (quota // len(takes)))]
 
 
 def _vibrating(windows: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -22,7 +22,7 @@ Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class _Samples:
+class _WatchedValues:
     """In the order of time. `values` is [channel, sample], and NaN where a channel has none."""
 
     time_s: Floats
@@ -88,12 +88,12 @@ def _spans(labels: NDArray[np.str_]) -> list[slice]:
     return list(map(slice, edges[:-1], edges[1:]))
 
 
-def _readings(run: Run, name: str, began_s: dict[str, float]) -> _Samples:
+def _readings(run: Run, name: str, began_s: dict[str, float]) -> _WatchedValues:
     """As logged by a meter, or else as typed for each step and its peak."""
     if any(channel.name == name for channel in run.reading_channels):
         log = run.reading_log([name])
         if log.time_s.size:
-            return _Samples(log.time_s, log.step, log.values[name][np.newaxis])
+            return _WatchedValues(log.time_s, log.step, log.values[name][np.newaxis])
     typed = [
         (began_s[step.name] - earlier_s, step.name, values[name])
         for step in run.steps
@@ -101,10 +101,10 @@ def _readings(run: Run, name: str, began_s: dict[str, float]) -> _Samples:
         if name in values and step.name in began_s
     ]
     time_s, steps, values = zip(*typed, strict=True) if typed else ((), (), ())
-    return _Samples(np.array(time_s), np.array(steps, str), np.array([values], float))
+    return _WatchedValues(np.array(time_s), np.array(steps, str), np.array([values], float))
 
 
-def _changes(verdicts: Verdicts | None, began_s: dict[str, float]) -> _Samples:
+def _changes(verdicts: Verdicts | None, began_s: dict[str, float]) -> _WatchedValues:
     """Each patch's change as the verdicts give it, at the steps where it was judged."""
     sizes = {
         name: {p.sensor: p.change_percent.value for p in step.ranking if p.is_judged and p.change_percent}
@@ -114,10 +114,14 @@ def _changes(verdicts: Verdicts | None, began_s: dict[str, float]) -> _Samples:
     sizes = {name: of_patches for name, of_patches in sizes.items() if of_patches}
     patches = {patch for of_patches in sizes.values() for patch in of_patches}
     values = [[of_patches.get(patch, math.nan) for of_patches in sizes.values()] for patch in patches]
-    return _Samples(np.array([began_s[name] for name in sizes]), np.array(list(sizes), str), np.array(values))
+    return _WatchedValues(
+        np.array([began_s[name] for name in sizes]), np.array(list(sizes), str), np.array(values)
+    )
 
 
-def _rates(samples: _Samples, period_s: float, holds: dict[str, str], began_s: dict[str, float]) -> Floats:
+def _rates(
+    samples: _WatchedValues, period_s: float, holds: dict[str, str], began_s: dict[str, float]
+) -> Floats:
     """|value(t) - value(t - period)|, where both lie within one hold. Loading is not creep."""
     rates = np.full(samples.values.shape, np.nan)
     in_hold: dict[str, list[NDArray[np.intp]]] = {}

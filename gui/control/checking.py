@@ -18,7 +18,7 @@ _PURPOSE = "The check tries the instruments, each sensor and the disk. It saves 
 
 
 @dataclass
-class _Outcome:
+class _CheckOutcome:
     plan_text: str
     findings: list[dict[str, str]] = field(default_factory=list)
     # What was printed beside them, such as an error.
@@ -37,8 +37,8 @@ class BenchCheck(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._outcomes: dict[bool | None, _Outcome] = {}
-        self._running = _Outcome("")
+        self._outcomes: dict[bool | None, _CheckOutcome] = {}
+        self._running = _CheckOutcome("")
         self._simulated: bool | None = None
         self._plan_text = self._page = ""
         self._theme, self._answer_count = THEMES["dark"], 0
@@ -68,7 +68,7 @@ class BenchCheck(QWidget):
         return ", ".join(outcome.subjects("FAILED")) or "it did not get to its end"
 
     def start(self, plan: Path, out: Path) -> None:
-        self._running = self._outcomes[self._simulated] = _Outcome(self._plan_text)
+        self._running = self._outcomes[self._simulated] = _CheckOutcome(self._plan_text)
         self._answer_count = 0
         self._command.start(
             "check", str(plan), "--out", str(out), "--remote", *["--simulate"] * bool(self._simulated)
@@ -137,7 +137,7 @@ class BenchCheck(QWidget):
             self._page = page
             self.output.setHtml(page)
 
-    def _lines(self, outcome: _Outcome) -> list[str]:
+    def _lines(self, outcome: _CheckOutcome) -> list[str]:
         lines = [html.escape(breakable(remark)) for remark in outcome.remarks]
         for level, (sign, tone) in _LOOKS.items():
             start = f"<b style='color:{getattr(self._theme, tone)}'>{sign}</b>"
@@ -146,7 +146,7 @@ class BenchCheck(QWidget):
                 lines.append(f"{start} <b>{subject}:</b> {text}")
         return lines
 
-    def _summary(self, outcome: _Outcome) -> tuple[str, str]:
+    def _summary(self, outcome: _CheckOutcome) -> tuple[str, str]:
         if outcome.has_passed is None:
             return "Checking…", "text"
         if not outcome.has_passed:

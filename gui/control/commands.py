@@ -14,7 +14,7 @@ _LOADSTEP = ("-P", "-m", "loadstep.cli")
 _LONGEST_ERROR = 4000
 
 
-class Runner:
+class RunnerProcess:
     """A runner that outlives the window and the terminal that the window was started from."""
 
     def __init__(self, plan: Path, out: Path, simulate: bool) -> None:

@@ -12,6 +12,7 @@ from PyQt6.QtWidgets import QApplication, QProgressBar, QPushButton, QSizePolicy
 from ...acquisition import ACTIONS, Choice, Prompt, Request, Status
 from ...acquisition.plans import spoken_time_left
 from ...acquisition.running import USUAL_CAUTION, RunOutline, outline_of
+from ...acquisition.running.dialogue import CALL_EVERY_S
 from ...analysis.timeline import Timeline
 from ..following.curves import Loader
 from ..following.follower import Follower
@@ -19,12 +20,11 @@ from ..views.log import LogText
 from ..views.panel import short
 from ..widgets import breakable, button, card, column, confirm, fill, label, row, say, set_role, tooltip
 from .acts import Acts
-from .commands import Runner
+from .commands import RunnerProcess
 from .forms import Form
 from .prompt import WIDTH_PX, PromptCard
 from .remembered import WindowSettings
 
-_CALL_EVERY_S = 30
 _NOTICE_S = 60
 # The room for the list of steps to come.
 _LISTED_LINES, _LINE_LETTERS = 7, 30
@@ -46,7 +46,7 @@ class Console(QWidget):
     def __init__(
         self,
         follower: Follower,
-        runner: Runner | None,
+        runner: RunnerProcess | None,
         settings: WindowSettings,
         read_only: bool,
         afterwards: Mapping[str, Callable[[], object]],
@@ -238,7 +238,7 @@ class Console(QWidget):
             self._keep_typing(self.card.form, prompt.text.partition("\n")[0])
             self._layout.insertWidget(1, self.card, 100 * self.card.is_long)
             self._call()
-        elif prompt and prompt.kind == "fault" and time.monotonic() - self._called_s > _CALL_EVERY_S:
+        elif prompt and prompt.kind == "fault" and time.monotonic() - self._called_s > CALL_EVERY_S:
             self._call()
 
     def _keep_typing(self, form: Form, question: str) -> None:

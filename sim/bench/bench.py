@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 
+from ..choices import check_names
 from ..specimen import STEP_INTERVAL_H, FrpBeam
 from ..transducers import Transducer
 from .agilent4294a import Simulated4294A
@@ -56,10 +57,10 @@ class SimulatedBench:
         transducers: Mapping[int, Transducer] | None = None,
     ) -> None:
         self._chances = dict(faults or {})
-        _check_names("analyzer", [analyzer], ANALYZERS)
-        _check_names("fault", self._chances, FAULTS)
-        _check_names("card", [card], CARDS)
-        _check_names("quirk", quirks, QUIRKS)
+        check_names("analyzer", [analyzer], ANALYZERS)
+        check_names("fault", self._chances, FAULTS)
+        check_names("card", [card], CARDS)
+        check_names("quirk", quirks, QUIRKS)
         if not all(0 <= chance <= 1 for chance in self._chances.values()):
             raise ValueError(f"a fault's chance is between 0 and 1, unlike {self._chances}")
         if channels is None:
@@ -160,7 +161,7 @@ class SimulatedBench:
         other_patch: int = 1,
     ) -> None:
         """One of LASTING_FAULTS strikes `patch` now. Any other strikes `target` after that many messages."""
-        _check_names("fault", [fault], FAULTS)
+        check_names("fault", [fault], FAULTS)
         with self._wiring.lock:
             if fault in LASTING_FAULTS:
                 self._wiring.spoil(fault, patch, other_patch)
@@ -186,8 +187,3 @@ class SimulatedBench:
                     patch=patch,
                     other_patch=(patch + int(self._rng.integers(1, max(2, count)))) % count,
                 )
-
-
-def _check_names(kind: str, names: Collection[str], known: Collection[str]) -> None:
-    if unknown := [name for name in names if name not in known]:
-        raise ValueError(f"there is no simulated {kind} {unknown[0]!r}; choose from {', '.join(known)}")

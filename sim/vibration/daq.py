@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ..choices import check_names
 from ..transducers import Transducer
 from .hammer import HAMMER_FAULTS, Blow, SimulatedHammer
 from .modules import MODULES
@@ -62,10 +63,9 @@ class SimulatedDaq:
         slow_noise: float = 1.0,
         has_one_clock: bool = False,
     ) -> None:
-        _check_choice("module", module, MODULES)
-        _check_choice("excitation", excitation, EXCITATIONS)
-        for name in faults or {}:
-            _check_choice("fault", name, DAQ_FAULTS)
+        check_names("module", [module], MODULES)
+        check_names("excitation", [excitation], EXCITATIONS)
+        check_names("fault", faults or (), DAQ_FAULTS)
         if len(wiring) != len(model.positions_m):
             raise ValueError(f"{len(wiring)} channels are wired to {len(model.positions_m)} positions.")
         self.model, self.module_name, self.module = model, module, MODULES[module]
@@ -120,7 +120,7 @@ class SimulatedDaq:
 
     def inject(self, fault: str, after_s: float = 0.0) -> None:
         """Makes a fault strike once, after that many more seconds of samples, or at the next blow."""
-        _check_choice("fault", fault, DAQ_FAULTS)
+        check_names("fault", [fault], DAQ_FAULTS)
         self._injected_s[fault] = after_s
 
     def repair(self) -> None:
@@ -207,8 +207,3 @@ class Acquisition:
         signals = np.vstack([signal_g, force_n[::steps]])[self._rows]
         settling_s = self._powered_s + time_s if self._powered_s + time_s[0] < _BIAS_GONE_S else None
         return self._module.convert_v(signals, self._volts_per_unit, settling_s, self.rate_hz, self._rng)
-
-
-def _check_choice(what: str, value: str, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise ValueError(f"The simulated DAQ's {what} must be one of {', '.join(choices)}, not {value!r}.")

@@ -7,6 +7,7 @@ import scipy
 from numpy.typing import NDArray
 
 from .modes import NaturalModes
+from .motion import BLOW_AFTER_S, G_M_S2, MODES_KEPT
 from .structures import Structure
 
 HAMMER_FAULTS = {
@@ -14,12 +15,9 @@ HAMMER_FAULTS = {
     "hammer_overload": "the blow is too hard for the hammer's input",
 }
 
-_G_M_S2 = 9.80665
-_BLOW_AFTER_S = 3.0
 _REBOUND_AFTER_S, _REBOUND_SHARE = 0.012, 0.3
 # The standard deviation of a hand's blows, as a share.
 _STRENGTH_SCATTER = 0.2
-_MODES_KEPT = 8
 
 
 @dataclass(frozen=True)
@@ -48,15 +46,15 @@ class Blow:
         rebounds: bool = False,
     ) -> None:
         peak_n = max(hammer.peak_n * rng.lognormal(0, _STRENGTH_SCATTER), least_peak_n)
-        start_s = _BLOW_AFTER_S + rng.uniform()
+        start_s = BLOW_AFTER_S + rng.uniform()
         self._hits = [(start_s, peak_n), (start_s + _REBOUND_AFTER_S, _REBOUND_SHARE * peak_n * rebounds)]
         self._contact_s, self._rate_hz, self._position = hammer.contact_s, rate_hz, 0
 
-        frequency_hz = modes.frequency_hz[:_MODES_KEPT]
+        frequency_hz = modes.frequency_hz[:MODES_KEPT]
         frequency_hz = frequency_hz[frequency_hz < rate_hz / 4]
         struck_m = model.force_position * model.length_m if hammer.position_m is None else hammer.position_m
         products = modes.shapes_at(model.positions_m) * modes.shapes_at(struck_m)
-        self._g_per_n = products[:, : len(frequency_hz)] / _G_M_S2
+        self._g_per_n = products[:, : len(frequency_hz)] / G_M_S2
         self._filters = [_accelerance(each, model.damping_ratio, rate_hz) for each in frequency_hz]
         self._memory = np.zeros((len(frequency_hz), 2))
 

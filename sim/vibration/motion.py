@@ -9,11 +9,11 @@ from .structures import Structure
 
 EXCITATIONS = ("ambient", "shaker", "hammer")
 
-_G_M_S2 = 9.80665
+G_M_S2 = 9.80665
 # Random forces scale with the structure: RMS force over weight.
 _AMBIENT_SHARE_OF_WEIGHT = 1e-3
 _SHAKER_SHARE_OF_WEIGHT = 2e-2
-_BLOW_AFTER_S = 3.0
+BLOW_AFTER_S = 3.0
 # Standard deviations from one recording to the next, as shares.
 _COMMON_FREQUENCY_SCATTER = 1e-3
 _OWN_FREQUENCY_SCATTER = 3e-4
@@ -23,7 +23,7 @@ _LEVEL_SCATTER = {"ambient": 0.5, "shaker": 0.2, "hammer": 0.2}
 _SOFTENING_WITH_LEVEL = 2e-3
 # Modes further above the force's band, or beyond the lowest few, are left out.
 _BANDS_KEPT = 12
-_MODES_KEPT = 8
+MODES_KEPT = 8
 _LEAD_IN_TIME_CONSTANTS = 4
 _LONGEST_LEAD_IN_S = 30
 
@@ -46,9 +46,9 @@ class Motion:
         level: float = 1.0,
     ) -> None:
         self._rng, self._shaker = rng, excitation == "shaker"
-        frequency_hz = modes.frequency_hz[:_MODES_KEPT] * rng.normal(1, _COMMON_FREQUENCY_SCATTER)
-        frequency_hz *= rng.normal(1, _OWN_FREQUENCY_SCATTER, _MODES_KEPT)
-        damping = model.damping_ratio * rng.lognormal(0, _DAMPING_SCATTER, _MODES_KEPT)
+        frequency_hz = modes.frequency_hz[:MODES_KEPT] * rng.normal(1, _COMMON_FREQUENCY_SCATTER)
+        frequency_hz *= rng.normal(1, _OWN_FREQUENCY_SCATTER, MODES_KEPT)
+        damping = model.damping_ratio * rng.lognormal(0, _DAMPING_SCATTER, MODES_KEPT)
         level *= rng.lognormal(0, _LEVEL_SCATTER[excitation])
         frequency_hz *= level**-_SOFTENING_WITH_LEVEL
         kept = np.count_nonzero(frequency_hz < min(rate_hz / 2, _BANDS_KEPT * model.force_band_hz))
@@ -58,24 +58,24 @@ class Motion:
             for mode in range(kept)
         ]
         self._memory = np.zeros((kept, 3))
-        self._shapes_g = modes.shapes_at(model.positions_m)[:, :kept] / _G_M_S2
+        self._shapes_g = modes.shapes_at(model.positions_m)[:, :kept] / G_M_S2
 
         at_force = modes.shapes_at(model.force_position * model.length_m)[0, :kept]
         everywhere = np.full(kept, modes.mass_kg**-0.5)
         share = _SHAKER_SHARE_OF_WEIGHT * at_force if self._shaker else _AMBIENT_SHARE_OF_WEIGHT * everywhere
         # White noise this wide, uniformly distributed, has unit RMS once limited to the force's band.
         width = np.sqrt(12 * rate_hz / (np.pi * model.force_band_hz))
-        self._random_force = level * share * modes.mass_kg * _G_M_S2 * width
+        self._random_force = level * share * modes.mass_kg * G_M_S2 * width
         self._blow = np.zeros(kept)
         if excitation == "hammer":
             first_rad_s = 2 * np.pi * frequency_hz[0] / np.hypot(1, frequency_hz[0] / model.force_band_hz)
-            g_per_n_s = modes.shapes_at(model.length_m / 2)[0, 0] * at_force[0] * first_rad_s / _G_M_S2
+            g_per_n_s = modes.shapes_at(model.length_m / 2)[0, 0] * at_force[0] * first_rad_s / G_M_S2
             self._blow = level * blow_g / g_per_n_s * at_force * rate_hz
 
         # The structure was moving before anyone looked.
         time_constant_s = 1 / (2 * np.pi * frequency_hz[0] * damping[0])
         lead_in_s = int(min(_LEAD_IN_TIME_CONSTANTS * time_constant_s + 1, _LONGEST_LEAD_IN_S))
-        self._until_blow = lead_in_s * round(rate_hz) + round(_BLOW_AFTER_S * rate_hz)
+        self._until_blow = lead_in_s * round(rate_hz) + round(BLOW_AFTER_S * rate_hz)
         for _ in range(lead_in_s):
             self.next_g(round(rate_hz))
 

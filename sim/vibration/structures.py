@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ..choices import check_names
 from ..specimen import PAPER_LOADS_KN, SPECIMEN_LENGTH_M
 from ..specimen.damage import FIRST_CRACK_LOAD, moment
 from .modes import NaturalModes, beam_modes, frame_modes
@@ -178,7 +179,6 @@ def structure(
     name: str, seed: int = 0, positions_m: Sequence[float] | None = None, **options: Any
 ) -> Structure:
     """The one of STRUCTURES of this `name`, with this `seed`, any `positions_m`, and its own `options`."""
-    if name not in STRUCTURES:
-        raise ValueError(f"The simulated structures are {', '.join(STRUCTURES)}, not {name!r}.")
+    check_names("structure", [name], STRUCTURES)
     model = STRUCTURES[name](seed, **options)
     return model if positions_m is None else replace(model, positions_m=tuple(positions_m))
