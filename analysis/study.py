@@ -108,7 +108,7 @@ def fit_models(
     series_per_sensor = Counter(sensor for sensor, _ in series)
     contents = {key: content_digest(run, sweeps) for key, sweeps in series.items()}
     fits = {
-        key: _Fit(
+        key: _MapJob(
             f"Fitting sensor {key[0]}",
             ("map", *key, seed),
             (contents[key], hashlib.sha256(to_bytes(weather.get(key))).hexdigest()),
@@ -116,7 +116,7 @@ def fit_models(
         )
         for key, sweeps in series.items()
     }
-    joint_fit = _Fit(
+    joint_fit = _MapJob(
         "Fitting all sensors together",
         ("joint", seed),
         contents,
@@ -134,7 +134,7 @@ def fit_models(
 
 
 @dataclass(frozen=True)
-class _Fit:
+class _MapJob:
     """One map to train, with the name and inputs by which the cache knows it."""
 
     doing: str
@@ -150,7 +150,7 @@ class _Fit:
         return result
 
 
-def _fitted(run: Run, fits: list[_Fit], on_progress: Progress) -> dict[object, Any]:
+def _fitted(run: Run, fits: list[_MapJob], on_progress: Progress) -> dict[object, Any]:
     """By name, from the cache or newly trained."""
     found: dict[object, Any] = {fit.name: stored(run.path, fit.name, fit.inputs) for fit in fits}
     due = [fit for fit in fits if found[fit.name] is None]

@@ -166,7 +166,7 @@ class TableBuilder:
 
 
 def has_number(values: NDArray[np.float64]) -> bool:
-    """The first value mostly tells."""
+    """Whether any of the `values` is not NaN. The first mostly tells."""
     return bool(len(values)) and not (math.isnan(values[0]) and np.isnan(values).all())
 
 

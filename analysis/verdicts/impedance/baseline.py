@@ -35,10 +35,11 @@ class ThinBaselineError(ValueError):
 
 
 class Baseline:
-    """Learnt from [sweep, point] spectra on an ascending grid: complex impedances, or one real `quantity`.
+    """Learnt from `spectra`, [sweep, point]: complex impedances in ohm, or one real `quantity`.
 
-    `readings` has the sweeps that it rests on, by row, and `flaws` says why the others were left out.
-    Raises ThinBaselineError, a ValueError, where none is valid.
+    `frequency_hz` rises. `band_hz` is (low, high): comparisons keep to it. `limits` holds the thresholds.
+    `readings` has the sweeps that it rests on, by row, and `flaws` says why the others were left out. Raises
+    ThinBaselineError, a ValueError, where none is valid.
     """
 
     def __init__(

@@ -24,6 +24,8 @@ class Band:
 
 @dataclass(frozen=True)
 class SweepDetails:
+    """What the evidence of a sweep says beside its score and size."""
+
     # Textbook indices, uncompensated, against the mean of the whole baseline. None where they are undefined.
     rmsd_percent: float | None = None
     ccd: float | None = None

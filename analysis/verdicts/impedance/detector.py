@@ -39,7 +39,7 @@ class _State:
 
 
 @dataclass
-class _Step:
+class _NewestStep:
     """The newest step, which may come again."""
 
     name: str
@@ -57,7 +57,7 @@ class _Step:
 
 
 class SweepDetector:
-    """The `Detector` for impedance sweeps. `band_hz` is (low, high): all comparisons keep to it."""
+    """The `Detector` for sweeps, by these `limits`. `band_hz` is (low, high): all comparisons keep to it."""
 
     def __init__(self, limits: Limits = Limits(), band_hz: tuple[float, float] | None = None) -> None:  # noqa: B008
         self.limits, self.band_hz = limits, band_hz
@@ -67,7 +67,7 @@ class SweepDetector:
         self._series: dict[SeriesKey, Series] = {}
         self._settled: dict[int, Estimate] = {}
         self._hindsight: dict[SeriesKey, tuple[Track, dict[int, Estimate]]] = {}
-        self._step = _Step("", 0, _State())
+        self._step = _NewestStep("", 0, _State())
 
     def weigh(self, run: Run, measurements: Sequence[Sweep]) -> list[Evidence[SweepDetails]]:
         if not measurements:
@@ -121,7 +121,9 @@ class SweepDetector:
         for of_round in step.settled:
             self._settled |= of_round
         self._series |= step.baselines
-        self._step = _Step(name, step.number + 1, _State({**state.tracks, **started}, state.sweep_count))
+        self._step = _NewestStep(
+            name, step.number + 1, _State({**state.tracks, **started}, state.sweep_count)
+        )
 
     def _start_track(self, key: SeriesKey) -> Track | None:
         step = self._step

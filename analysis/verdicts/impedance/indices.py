@@ -11,13 +11,13 @@ def _shared(values: ArrayLike, baseline: ArrayLike) -> tuple[NDArray[np.float64]
 
 
 def rmsd_percent(values: ArrayLike, baseline: ArrayLike) -> float | None:
-    """100 sqrt(sum((x - b)^2) / sum(b^2)); None against a baseline of zeros."""
+    """100 sqrt(sum((x - b)^2) / sum(b^2)) of `values` x and `baseline` b; None if b is all zeros."""
     x, b = _shared(values, baseline)
     return float(100 * np.linalg.norm(x - b) / np.linalg.norm(b)) if b @ b > 0 else None
 
 
 def ccd(values: ArrayLike, baseline: ArrayLike) -> float | None:
-    """One minus the Pearson correlation; None where either curve is flat."""
+    """One minus the Pearson correlation of `values` and `baseline`; None where either is flat."""
     x, b = _shared(values, baseline)
     if x.size < 2 or np.ptp(x) == 0 or np.ptp(b) == 0:
         return None

@@ -26,7 +26,7 @@ class BaselineReview:
 
 
 def review_baseline(run: Run, step: str, limits: Limits = Limits()) -> list[BaselineReview]:  # noqa: B008
-    """One review for each sensor whose baseline is `step`."""
+    """One review, by these `limits`, for each sensor of the `run` whose baseline is `step`."""
     by_sensor: dict[str, list[Sweep]] = defaultdict(list)
     for sweep in run.sweeps:
         if sweep.is_baseline and sweep.step == step:

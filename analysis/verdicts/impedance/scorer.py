@@ -36,7 +36,10 @@ class Score:
 
 
 class Scorer:
-    """Knows only the baseline, so it learns the response to weather only if the baseline spans some."""
+    """Scores single sweeps against a `baseline`, whose own sweeps were taken at `temperatures_c`, if known.
+
+    It knows only the baseline, so it learns the response to weather only if the baseline spans some.
+    """
 
     def __init__(self, baseline: Baseline, temperatures_c: Sequence[float | None] = ()) -> None:
         self.baseline = baseline

@@ -41,7 +41,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _Alignment:
     """The sweep's points over the template at one shift."""
 
     shift: float
@@ -155,7 +155,7 @@ class Template:
         normal += np.diag(1e-9 * np.diag(normal) + 1e-30)
         return np.linalg.solve(normal, weighted @ flat)
 
-    def _align(self, log_hz: Reals, values: Values, hint: float) -> _Trial | None:
+    def _align(self, log_hz: Reals, values: Values, hint: float) -> _Alignment | None:
         """Stays near the last sweep's shift, unless the sweep fits clearly better elsewhere."""
         if not self.has_resonances:
             return self._try(log_hz, values, 0.0)
@@ -171,7 +171,7 @@ class Template:
         # Among many shifts, one always fits somewhat better by chance.
         return far if far.energy < near.energy * (0.9 if prominence > 4 else 0.3) else near
 
-    def _descend(self, log_hz: Reals, values: Values, shift: float) -> _Trial | None:
+    def _descend(self, log_hz: Reals, values: Values, shift: float) -> _Alignment | None:
         """Gauss-Newton, with secant steps where the sweep is so unlike the template that it would crawl."""
         width, before, trial = self.width_percent / 100, None, None
         for _ in range(_MOST_ITERATIONS):
@@ -183,7 +183,7 @@ class Template:
             before = trial
         return trial
 
-    def _try(self, log_hz: Reals, values: Values, shift: float) -> _Trial | None:
+    def _try(self, log_hz: Reals, values: Values, shift: float) -> _Alignment | None:
         moved = log_hz - shift
         place = self.curve.place(moved)
         points = np.flatnonzero(self.curve.covers(moved, place))
@@ -204,7 +204,7 @@ class Template:
         step, fitted = self.fit_shift(binned, is_measured)
         residual = (binned - fitted) * is_measured
         energy = self.weights @ power(residual) / self.coverage(is_measured)
-        return _Trial(
+        return _Alignment(
             shift, gain, points, place, expected, difference, bins, is_measured, residual, step, energy
         )
 
@@ -215,7 +215,7 @@ class Template:
         activity = np.interp(moved, self.knots, self._activity)
         return np.argsort(activity)[: max(int(_LEVEL_SHARE * moved.size), FEWEST_POINTS // 2)]
 
-    def _noise_of(self, trial: _Trial) -> Reals:
+    def _noise_of(self, trial: _Alignment) -> Reals:
         """The variance of each point."""
         usual = self.point_noise[trial.place.astype(np.intp)]
         # Damage to peaks that are narrow for these points is rough too, but no more than twice the peaks.
@@ -268,7 +268,7 @@ def smooth_shapes(log_hz: Reals, values: Values, bin_count: int) -> Values:
     return np.ascontiguousarray(np.vstack([shapes, rising]))
 
 
-def _find_interference(trial: _Trial, noise: Reals) -> NDArray[np.bool_]:
+def _find_interference(trial: _Alignment, noise: Reals) -> NDArray[np.bool_]:
     """Glitches, and stretches far rougher than noise or any change of their peaks, with their flanks."""
     peaks = roughness(trial.expected, 2)
     # Damage also raises peaks where there were none, as narrow as the others.

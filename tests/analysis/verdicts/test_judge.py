@@ -1,6 +1,7 @@
 """Verdicts on real run files."""
 
 import numpy as np
+import pytest
 
 from loadstep.acquisition import events, extend_run, open_run
 from loadstep.analysis.verdicts import Judge, review_baseline
@@ -85,4 +86,7 @@ def test_the_review_names_bad_repeats_and_not_warm_ones(lab):
     reviews = review_baseline(run, "baseline")
     assert [review.outliers for review in reviews] == [(), (3,), (0,)]
     assert "The 4th sweep" in reviews[1].summary
-    assert reviews[0].scatter_percent > 0
+    rows = run.spectra([sweep for sweep in run.sweeps if sweep.sensor == "1"]).values
+    of_others = (rows.sum(axis=0) - rows) / (len(rows) - 1)
+    rmsd_percent = 100 * np.linalg.norm(rows - of_others, axis=1) / np.linalg.norm(of_others, axis=1)
+    assert reviews[0].scatter_percent == pytest.approx(np.median(rmsd_percent), rel=0.01)

@@ -42,7 +42,10 @@ def test_24_days_of_weather_and_corrosion(corrosion, baseline):
 )
 def test_warm_evenings_pass_with_less_to_go_on(corrosion, subset):
     rounds = corrosion((0, 1, 3, 4), rounds=8, **subset)
-    assert "changed" not in [verdict.status for verdicts in rounds.values() for verdict in verdicts]
+    verdicts = [verdict for of_round in rounds.values() for verdict in of_round]
+    assert "changed" not in [verdict.status for verdict in verdicts]
+    assert {verdict.evidence.score is not None for verdict in verdicts} == {True}
+    assert {verdict.status for verdict in rounds[6]} == {"unchanged"}
 
 
 @pytest.mark.parametrize(("manifest", "healthy"), [("manifest.csv", 0), ("manifest-short-baseline.csv", 7)])

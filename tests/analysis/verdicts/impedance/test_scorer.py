@@ -5,7 +5,7 @@ from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from loadstep.analysis.verdicts import Baseline, Scorer, ThinBaselineError, ccd, rmsd_percent
@@ -152,6 +152,7 @@ def test_one_bad_baseline_sweep_does_not_blind_the_threshold(rng):
 
 
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)
+@example(points=300, shapes=["peaks", "nan"], odd_count=0, is_complex=True, start_hz=1e4)
 @given(
     points=st.sampled_from([1, 8, 17, 24, 60, 300]),
     shapes=st.lists(
@@ -187,5 +188,7 @@ def test_any_numbers_give_a_finite_score_or_none(points, shapes, odd_count, is_c
     except ThinBaselineError:
         return
     for shape in shapes:
-        if score := scorer.score(sweep(shape)):
+        score = scorer.score(sweep(shape))
+        assert score or not (shape == shapes[0] == "peaks" and odd_count == 0 and points == 300)
+        if score:
             assert all(math.isfinite(part) for part in astuple(score) if isinstance(part, float))
