@@ -24,18 +24,19 @@ def headline_of(
     """`status` is the test's, and `step` its latest."""
     brief = next((s.brief for s in shortfalls if s.brief and not s.is_failure), None)
     changed = next((kind for kind in step.kinds.values() if kind.status == "changed"), None)
+    suspected = next((kind for kind in step.kinds.values() if kind.status == "unconfirmed"), None)
     # Sensors that are yet to be judged may still show growth.
     trend = None if not changed or (step.is_under_way and step.trend == "stable") else step.trend
     size = changed.sensors[0].change_percent if changed else None
     gist = ""
     if changed:
         words, gist = _LEADS[trend], _gist_of_change(step, changed, trend)
+    elif suspected:
+        leader = suspected.sensors[0]
+        words = "Possible change again" if status == "changed" else "Possible change"
+        gist = f"seen at sensor {leader.sensor}" if leader.kind == "impedance" else "seen in the vibration"
     elif status == "changed":
         words = "Earlier change is gone"
-    elif status == "unconfirmed":
-        leader = next(kind for kind in step.kinds.values() if kind.status == "unconfirmed").sensors[0]
-        words = "Possible change"
-        gist = f"seen at sensor {leader.sensor}" if leader.kind == "impedance" else "seen in the vibration"
     elif status == "partial":
         words = "Measuring" if step.is_under_way and not brief else "Partial verdict"
     else:

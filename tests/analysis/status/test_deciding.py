@@ -80,6 +80,12 @@ def test_a_day_that_hides_a_change_does_not_heal_it(judge):
     assert "It lasted until step 3" in verdicts.finding
 
 
+def test_a_change_that_went_does_not_hide_a_new_sign(judge):
+    verdicts = judge({"1": cracked()}, {"1": QUIET}, {"1": SIGN})
+    assert finding_at(verdicts, "2").headline == "Earlier change is gone"
+    assert verdicts.latest.headline == "Possible change again; seen at sensor 1"
+
+
 @pytest.mark.parametrize("flaw", [{"doubt": "the day is warmer than any so far"}, {"is_calibrated": False}])
 def test_doubt_keeps_even_a_large_change_unconfirmed(judge, flaw):
     verdicts = judge({"1": cracked(**flaw)})
