@@ -3,15 +3,21 @@
 import subprocess
 import sys
 
+# On Windows: no console of its own, and deaf to the parent's Ctrl-C.
+DETACHED_FLAGS = (
+    subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW if sys.platform == "win32" else 0
+)
+
+
+def module_command(module: str, *arguments: str) -> list[str]:
+    # -P: a lab's own scripts in the working folder must not stand in for libraries.
+    return [sys.executable, "-P", "-m", module, *arguments]
+
 
 def start_in_background(module: str, *arguments: str) -> "subprocess.Popen[str]":
     """Its input and output are pipes, for lines of JSON. Whatever it prints as an error is dropped."""
-    flags = (
-        subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW if sys.platform == "win32" else 0
-    )
     return subprocess.Popen(
-        # -P: a lab's own scripts in the working folder must not stand in for libraries.
-        [sys.executable, "-P", "-m", module, *arguments],
+        module_command(module, *arguments),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -20,5 +26,5 @@ def start_in_background(module: str, *arguments: str) -> "subprocess.Popen[str]"
         errors="replace",
         # Not a session of its own: Linux would give that a full share of the CPU, however low its priority.
         process_group=0,
-        creationflags=flags,
+        creationflags=DETACHED_FLAGS,
     )

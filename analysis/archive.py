@@ -52,7 +52,7 @@ MIGRATIONS: dict[tuple[int, str], Callable[[Fields], Fields]] = {
 _PACKAGE = __name__.partition(".")[0]
 _ARCHIVED_PACKAGES = ("instruments", "acquisition", "analysis", "gui")
 _TREE, _CHECKSUM, _VERSION, _CODE = "tree", "checksum", "version", "code"
-_PLAIN = frozenset({type(None), bool, int, float, str})
+PLAIN = frozenset({type(None), bool, int, float, str})
 _COLLECTIONS = {"tuple": tuple, "dict": dict, "set": set, "frozenset": frozenset}
 _UNREADABLE = (safetensors.SafetensorError, LookupError, ValueError, TypeError, AttributeError, ImportError)
 
@@ -207,7 +207,7 @@ class _Flattener:
 
     def flatten(self, value: Any) -> Any:
         kind = type(value)
-        if kind in _PLAIN:
+        if kind in PLAIN:
             return value
         if names := _field_names(kind):
             return self._record(kind, self._each([getattr(value, name) for name in names]))
@@ -229,7 +229,7 @@ class _Flattener:
         raise TypeError(f"A {kind.__name__} cannot be stored")
 
     def _each(self, values: Any) -> list[Any]:
-        return [value if type(value) in _PLAIN else self.flatten(value) for value in values]
+        return [value if type(value) in PLAIN else self.flatten(value) for value in values]
 
     def _array(self, array: np.ndarray) -> Any:
         if np.iscomplexobj(array):

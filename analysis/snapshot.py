@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .archive import import_name, own_class
+from .archive import PLAIN, import_name, own_class
 
-_PLAIN = frozenset({type(None), bool, int, float, str})
 _COLLECTIONS = {kind.__name__: kind for kind in (list, tuple, set, frozenset)}
 
 
@@ -76,7 +75,7 @@ class _SnapshotWriter:
         self._numbered: dict[int, tuple[int, Any]] = {}
 
     def node(self, value: Any) -> Any:
-        if type(value) in _PLAIN:
+        if type(value) in PLAIN:
             return value
         if id(value) in self._numbered:
             return {"same": self._numbered[id(value)][0]}
@@ -106,7 +105,7 @@ class _SnapshotWriter:
         return {"object": [name, list(vars(value)), *self._each(vars(value).values())]}
 
     def _each(self, values: Any) -> list[Any]:
-        return [value if type(value) in _PLAIN else self.node(value) for value in values]
+        return [value if type(value) in PLAIN else self.node(value) for value in values]
 
     def _set_aside(self, array: NDArray[Any]) -> int:
         if array.dtype.kind not in "biufc":

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..storage.writer import RecordingWriter
+from ..storage.recording_writer import RecordingWriter
 from .vibration import FileChannel, to_stored_unit
 
 # Blocks this small stay in the processor's cache, and their memory is used again.

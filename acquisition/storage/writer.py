@@ -23,11 +23,10 @@ from .durable import named_fault, replacing
 from .merge import write_run_file
 from .observation_writer import ObservationWriter, finite_values
 from .parts import Arrays, DamagedRecordError, Header, checksum, encode_part, keep_aside, part_path
+from .recording_writer import RecordingWriter
 from .run import Run
 from .runfile import Index, RunFile
 from .store import Store
-
-_MAX_BLOCK_VALUES = 2**22
 
 
 class RunWriter(ObservationWriter):
@@ -173,7 +172,7 @@ class RunWriter(ObservationWriter):
         temperature_c: float | None = None,
         time_utc: str | None = None,
         source: Mapping[str, Any] | None = None,
-    ) -> Iterator["RecordingWriter"]:
+    ) -> Iterator[RecordingWriter]:
         """Takes one `repeat` of a `step` block by block: these `channels`, in `units`, at `sample_rate_hz`.
 
         It counts once the `with` ends well. An interrupted one is kept as superseded. `temperature_c`,
@@ -197,7 +196,7 @@ class RunWriter(ObservationWriter):
             time_utc=time_utc,
             source=self._with_ambient(source),
         )
-        record = RecordingWriter(self, sequence, len(channels))
+        record = RecordingWriter(self.append, sequence, len(channels))
         yield record
         clipped = [name for name in channels if name in record.clipped_channels]
         self.append("recorded", recording=sequence, sample_count=record.sample_count, clipped=clipped)
@@ -318,45 +317,6 @@ class RunWriter(ObservationWriter):
                 f"in step {header['step']})"
             )
         self.log(events.RecordLost(sequence), f"{what} is damaged or missing and is left out.")
-
-
-class RecordingWriter:
-    def __init__(self, writer: RunWriter, sequence: int, channel_count: int) -> None:
-        self._writer = writer
-        self._sequence = sequence
-        self._channel_count = channel_count
-        self.sample_count = 0
-        self.clipped_channels: set[str] = set()
-
-    def add(self, block: ArrayLike, again: Callable[[], Any] | None = None) -> None:
-        """Saves [channel, sample]. Single precision stays single; anything else is stored as double.
-
-        Within `extend_run`, `again` may give the same block later, which spares a scratch copy of it.
-        """
-        samples = np.asarray(block)
-        if samples.ndim != 2 or len(samples) != self._channel_count:
-            raise ValueError(f"A block must be [channel, sample] with {self._channel_count} channels")
-        dtype = "<f4" if samples.dtype == np.float32 else "<f8"
-        width = max(1, _MAX_BLOCK_VALUES // self._channel_count)
-        for start in range(0, samples.shape[1], width):
-            piece = np.ascontiguousarray(samples[:, start : start + width], dtype)
-            self._writer.append(
-                "block",
-                {"samples": piece},
-                again=again if (piece.shape, piece.dtype) == (samples.shape, samples.dtype) else None,
-                recording=self._sequence,
-                start=self.sample_count,
-                count=piece.shape[1],
-                channel_count=self._channel_count,
-                dtype=dtype,
-            )
-            self.sample_count += piece.shape[1]
-
-    def gap(self, count: int) -> None:
-        self.sample_count += int(count)
-
-    def clipped(self, *channels: str) -> None:
-        self.clipped_channels.update(channels)
 
 
 def _on_whole_grid(arrays: Arrays, is_measured: Any) -> Arrays:

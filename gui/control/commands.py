@@ -2,15 +2,14 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 import threading
 from pathlib import Path
 
 from PyQt6.QtCore import QObject, QProcess, QProcessEnvironment, pyqtSignal
 
-# -P: a lab's own scripts in the working folder must not stand in for libraries.
-_LOADSTEP = ("-P", "-m", "loadstep.cli")
+from ...acquisition.background import DETACHED_FLAGS, module_command
+
 _LONGEST_ERROR = 4000
 
 
@@ -25,22 +24,17 @@ class RunnerProcess:
         threading.Thread(target=self._run, args=(arguments,), daemon=True).start()
 
     def _run(self, arguments: list[str]) -> None:
-        flags = (
-            subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
-            if sys.platform == "win32"
-            else 0
-        )
         try:
             # A pipe would fill if the window froze, and break if it closed.
             with tempfile.TemporaryFile() as errors:
                 code = subprocess.Popen(
-                    [sys.executable, *_LOADSTEP, *arguments],
+                    module_command("loadstep.cli", *arguments),
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     stderr=errors,
                     env=os.environ | {"PYTHONIOENCODING": "utf-8"},
                     start_new_session=True,
-                    creationflags=flags,
+                    creationflags=DETACHED_FLAGS,
                 ).wait()
                 errors.seek(0)
                 text = errors.read().decode(errors="replace").strip()[-_LONGEST_ERROR:]
@@ -73,7 +67,8 @@ class Command(QObject):
 
     def start(self, *arguments: str) -> None:
         self._output = b""
-        self._process.start(sys.executable, [*_LOADSTEP, *arguments])
+        program, *words = module_command("loadstep.cli", *arguments)
+        self._process.start(program, words)
 
     def tell(self, line: str) -> None:
         self._process.write(f"{line}\n".encode())

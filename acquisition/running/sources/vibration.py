@@ -12,7 +12,7 @@ from ....instruments.daq import count_hits
 from ... import events
 from ...plans import Plan, Stage, accelerometers_of, expected_durations, hammer_of
 from ...storage import Ledger
-from ...storage.writer import RecordingWriter
+from ...storage.recording_writer import RecordingWriter
 from ..bench import Bench
 from ..dialogue import Choice, Prompt
 from .source import Attempt, CheckResult, Source, Task, active_sensors
