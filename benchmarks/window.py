@@ -1,5 +1,6 @@
 """How quickly the window follows a real runner in another process, and how fast it draws."""
 
+import gc
 import multiprocessing
 import os
 import time
@@ -14,6 +15,7 @@ from loadstep.acquisition import plan_template
 from loadstep.acquisition.events import StatusChanged
 from loadstep.acquisition.running import Attendant, run_plan
 from loadstep.analysis.timeline import Timeline
+from loadstep.cli.app import _OBJECTS_BETWEEN_COLLECTIONS
 from loadstep.cli.commentary import Commentary
 from loadstep.experiments.laboratory import SimulatedSite
 from loadstep.gui import MainWindow, has_display, make_application
@@ -43,6 +45,8 @@ class PacedAttendant(Attendant):
 
 
 def run_test(plan: Path, path: Path, orders: Connection) -> None:
+    # As the `loadstep` command does.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     run_plan(plan, path, PacedAttendant(path, orders), SimulatedSite(), assume_yes=True)
 
 
