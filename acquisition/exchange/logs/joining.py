@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ...errors import InputError
 from ...names import name_key
 from ...readings import ReadingChannel
-from ...records import Step
+from ...records import ReadingLog, Step
 from ...storage import RunWriter
 from ..files import listed
 from ..labels import Labels
@@ -23,6 +23,8 @@ from .reading import FileLog
 JOINS = ("time", "cycles")
 # A step was not unloaded if this share of its peak was still on.
 _STILL_LOADED = 0.25
+# So many different values do not come twice in the same order by chance.
+_TELLING_COUNT = 10
 Floats = NDArray[np.float64]
 
 
@@ -63,7 +65,7 @@ class LogImporter:
         channels = [self._readings.channel(name, unit) for name, unit in log.units.items()]
         log = replace(log, values=dict(zip((c.name for c in channels), log.values.values(), strict=True)))
         earlier = self._writer.run.reading_log(list(log.values))
-        if all(values.tobytes() in earlier.values[name].tobytes() for name, values in log.values.items()):
+        if _is_among(log, earlier):
             self._warn(f"Duplicate, left out: the run has the readings of {file} already.")
             return None
         stretches, how = self._stretches(file, log, _first_of(channels, "load", log), join)
@@ -202,6 +204,20 @@ class LogImporter:
                 # The log stops before the load is off, so it holds no residual values.
                 readings = {}
         self._readings.set_from_log(step.name, readings, peaks)
+
+
+def _is_among(log: FileLog, earlier: ReadingLog) -> bool:
+    """A room may read the same for hours, so a log of few values counts only at its own time or step."""
+    rows = np.ones(earlier.time_s.size, bool)
+    if all(np.unique(values).size < _TELLING_COUNT for values in log.values.values()):
+        if log.has_clock:
+            rows = (earlier.time_s >= log.time_s[0]) & (earlier.time_s <= log.time_s[-1])
+        elif log.labels.step:
+            steps = [step for step in np.unique(earlier.step) if name_key(step) == name_key(log.labels.step)]
+            rows = np.isin(earlier.step, steps)
+    return all(
+        values.tobytes() in earlier.values[name][rows].tobytes() for name, values in log.values.items()
+    )
 
 
 def _peak_row(values: Floats, stretch: _Stretch) -> int | None:

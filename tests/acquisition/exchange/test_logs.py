@@ -265,3 +265,15 @@ def test_sweeps_join_the_steps_that_a_log_has_made(write, write_sweep, out, tmp_
     run = open_run(out)
     assert [step.name for step in run.steps] == ["baseline", "intact", "20kN"]
     assert (run.sweeps[-1].baseline_step, run.steps[-1].load_kn) == ("intact", 20)
+
+
+@pytest.mark.parametrize("has_clock", [True, False])
+def test_a_steady_reading_is_a_duplicate_only_in_the_same_place(write, out, run_with, has_clock):
+    run_with(20, 40)
+    for step, hour, row_count in (("s1", 9, 3), ("s2", 10, 6), ("s2", 10, 6)):
+        log = write("air.csv", "Time (s),Air (°C)\n0,21.5\n10,21.5\n20,21.5\n")
+        options = ReadOptions(start=f"2027-03-14 {hour:02}:00:00" if has_clock else None)
+        imported = import_files(log, out, labels=Labels(step=step), options=options)
+        assert open_run(out).reading_log().time_s.size == row_count
+    assert imported.warnings == ["Duplicate, left out: the run has the readings of air.csv already."]
+    assert open_run(out).steps[2].readings == {"Air": 21.5}
