@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from ..acquisition import Recording, Run, newtons_in
+from ..acquisition import Recording, Run, newtons_in, ordinal
 
 Floats = NDArray[np.floating]
 
@@ -88,7 +88,7 @@ def _average(run: Run, recordings: Sequence[Recording]) -> FrequencyResponse | N
     usable = [each for each in recordings if not flaws[each.repeat]]
     if not usable:
         return None
-    notes = [f"Repeat {repeat} {flaw}, and is left out." for repeat, flaw in flaws.items() if flaw]
+    notes = [f"The {ordinal(n)} recording {flaw}, and is left out." for n, flaw in flaws.items() if flaw]
 
     is_blow = _is_blow(run.samples(usable[0])[force_row])
     counts = [each.sample_count for each in usable]

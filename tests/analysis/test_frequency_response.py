@@ -46,9 +46,9 @@ def test_blows_of_any_strength_length_and_offset_give_the_true_response(tmp_path
     assert found.coherence.min() > 0.999
     assert found.repeats == (0, 1)
     assert [note.split(",")[0] for note in found.notes] == [
-        "Repeat 2 has a gap",
-        "Repeat 3 is clipped",
-        "Repeat 4 has no force",
+        "The 3rd recording has a gap",
+        "The 4th recording is clipped",
+        "The 5th recording has no force",
     ]
 
 
