@@ -27,11 +27,22 @@ class Backdrop:
 
 
 def _pixels(run: Run, photo: Photo) -> NDArray[np.uint8] | None:
+    try:
+        return small_picture(run.photo(photo), _LONGEST_SIDE_PX)
+    except (InputError, OSError):
+        return None
+
+
+def small_picture(data: bytes, longest_side_px: int) -> NDArray[np.uint8] | None:
+    """[row, column, RGB] of a JPEG or PNG: upright, and white where it is clear. None if it is damaged."""
     from PIL import Image, ImageOps
 
     try:
-        with Image.open(io.BytesIO(run.photo(photo)), formats=("JPEG", "PNG")) as image:
-            image.thumbnail((_LONGEST_SIDE_PX, _LONGEST_SIDE_PX))
-            return np.array(ImageOps.exif_transpose(image).convert("RGB"))
-    except (InputError, OSError, ValueError, SyntaxError):
+        with Image.open(io.BytesIO(data), formats=("JPEG", "PNG")) as image:
+            image.thumbnail((longest_side_px, longest_side_px))
+            upright = ImageOps.exif_transpose(image).convert("RGBA")
+    except (OSError, ValueError, SyntaxError):
         return None
+    page = Image.new("RGB", upright.size, "white")
+    page.paste(upright, mask=upright)
+    return np.array(page)

@@ -4,9 +4,10 @@ import base64
 import io
 from dataclasses import dataclass
 
-from PIL import Image, ImageOps
+from PIL import Image
 
 from ...acquisition import Photo, Run
+from ..drawing.backdrop import small_picture
 
 # At about 150 kB each, the report stays at a few megabytes.
 MOST_PHOTOS = 24
@@ -37,13 +38,8 @@ def shown_photos(run: Run) -> list[ShownPhoto]:
 
 def _small_uri(data: bytes) -> str | None:
     """Only the pixels are copied, so the camera's record of the place stays out of the report."""
-    try:
-        with Image.open(io.BytesIO(data), formats=("JPEG", "PNG")) as image:
-            image.thumbnail((_LONGEST_SIDE_PX, _LONGEST_SIDE_PX))
-            upright = ImageOps.exif_transpose(image).convert("RGBA")
-    except (OSError, ValueError, SyntaxError):
+    if (pixels := small_picture(data, _LONGEST_SIDE_PX)) is None:
         return None
-    page, buffer = Image.new("RGB", upright.size, "white"), io.BytesIO()
-    page.paste(upright, mask=upright)
-    page.save(buffer, "JPEG", quality=80)
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "JPEG", quality=80)
     return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()

@@ -1,13 +1,16 @@
 """What the window and the report both draw."""
 
+import io
 from dataclasses import fields, replace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
 from loadstep.acquisition import Sensor, extend_run, open_run
+from loadstep.analysis.drawing.backdrop import small_picture
 from loadstep.analysis.drawing.listings import note_sentences, sensor_listing, unjudged_sentences
 from loadstep.analysis.drawing.marks import LOOKS, Mark
 from loadstep.analysis.drawing.scale import ChangeScale
@@ -117,3 +120,10 @@ def test_sensors_stand_apart_in_their_order_on_the_specimen(grown, positions_m):
     drawn = np.array([spot.position for spot in sketch.patches])[np.argsort(positions_m, kind="stable")]
     assert (np.diff(drawn) > 0.03 * np.ptp(sketch.span)).all()
     assert sketch.span[0] - 1e-9 <= drawn[0] <= drawn[-1] <= sketch.span[1] + 1e-9
+
+
+def test_a_drawing_with_a_clear_ground_is_shown_on_white():
+    drawing, file = Image.new("RGBA", (4, 2), (0, 0, 0, 0)), io.BytesIO()
+    drawing.putpixel((0, 0), (0, 0, 0, 255))
+    drawing.save(file, "PNG")
+    assert small_picture(file.getvalue(), 10)[0, :2].tolist() == [[0, 0, 0], [255, 255, 255]]
