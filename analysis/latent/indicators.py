@@ -6,6 +6,7 @@ from scipy import ndimage, special
 from scipy.spatial import ConvexHull, QhullError
 
 from ..autoencoders import Floats
+from ..thinning import evenly
 from .ellipses import ellipse_outline
 from .results import Indicators, Integers
 
@@ -44,11 +45,6 @@ def read_indicators(clouds: Floats) -> Indicators:
         signs=signs.sum(axis=1),
         readings=tuple(", ".join(np.array(_SIGNS)[row]) or "steady" for row in signs),
     )
-
-
-def evenly(count: int, most: int) -> Integers:
-    """At most `most` indices, with the first and the last."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
 
 
 def seed_spread(values: Floats) -> Floats:

@@ -7,9 +7,10 @@ import numpy as np
 
 from ...acquisition import Run, Sweep, same_grid, whole_if_any
 from ..autoencoders import Autoencoder, Floats, VariationalAutoencoder, draw_codes, fit_span
+from ..thinning import evenly
 from .baseline import fill_gaps
 from .clusters import find_states, state_radius
-from .indicators import evenly, read_indicators
+from .indicators import read_indicators
 from .orientation import best_rotation
 from .results import SYNTHETIC_PER_STEP, JointMap, SeriesMap
 

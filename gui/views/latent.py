@@ -8,6 +8,7 @@ from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
 from ...analysis.drawing.trails import Trail
+from ...analysis.thinning import evenly
 from ...analysis.timeline import Floats, Integers
 from ..widgets import button, choice_box
 from .frame import Frame, Selection, step_colours
@@ -75,7 +76,7 @@ class Space(Panel):
                 plot.text(x[1], y[1], f"latent {number}", theme.muted)
         ends = []
         for trail in sorted(trails, key=lambda trail: trail.sensor == chosen):
-            shown = thinned(int(np.searchsorted(trail.steps, frame.step, "right")), _TRAIL_POINTS)
+            shown = evenly(int(np.searchsorted(trail.steps, frame.step, "right")), _TRAIL_POINTS)
             if not len(shown):
                 continue
             (x, y), steps, is_chosen = (
@@ -94,7 +95,7 @@ class Space(Panel):
 
     def draw_clouds(self, frame: Frame, clouds: Floats, steps: Integers, colours: list[str]) -> None:
         """`clouds` is [group, sample, 3] and `steps` has each group's."""
-        drawn = thinned(len(steps), _CLOUDS)
+        drawn = evenly(len(steps), _CLOUDS)
         clouds, steps = clouds[drawn, : _CLOUD_POINTS // len(drawn)], steps[drawn]
         shown = steps <= frame.step
         self.plot.points(
@@ -150,8 +151,3 @@ class LatentMap(Space):
             if groups:
                 steps = np.array([frame.timeline.step_index[joint.groups[index][1]] for index in groups])
                 self.draw_clouds(frame, joint.clouds[groups], steps, colours)
-
-
-def thinned(count: int, most: int) -> Integers:
-    """Evenly spread indices, the first and the last among them."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int)

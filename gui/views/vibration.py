@@ -5,6 +5,7 @@ from PyQt6.QtWidgets import QComboBox
 
 from ...acquisition import Recording
 from ...analysis.drawing.sketch import channel_faults
+from ...analysis.thinning import envelope
 from ..widgets import offer
 from .frame import Frame, Selection, step_colours
 from .latent import Space
@@ -121,8 +122,5 @@ def _no_result(frame: Frame) -> str:
 
 
 def _load(frame: Frame, recording: Recording, channel: str) -> tuple[np.ndarray, np.ndarray]:
-    """A long trace becomes the least and the greatest of each short stretch, which keeps its peaks."""
     samples = frame.timeline.run.samples(recording, 0, _MOST_SAMPLES)[recording.channels.index(channel)]
-    starts = np.arange(0, len(samples), max(1, len(samples) // _ENVELOPE_COLUMNS))
-    extremes = np.column_stack([np.minimum.reduceat(samples, starts), np.maximum.reduceat(samples, starts)])
-    return np.repeat(starts, 2) / recording.sample_rate_hz, extremes.ravel()
+    return envelope(np.arange(len(samples)) / recording.sample_rate_hz, samples, _ENVELOPE_COLUMNS)

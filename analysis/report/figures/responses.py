@@ -10,9 +10,10 @@ from matplotlib.patches import Patch
 
 from ...drawing.responses import ResponsePair
 from ...frequency_response import FrequencyResponse
+from ...thinning import envelope
 from .canvas import key, legend, panels, styled
 from .labels import short
-from .scales import envelope, log_ticks
+from .scales import log_ticks
 from .spectra import BASELINE_LINE, LATEST_LINE
 from .vibration import MOST_CHANNELS
 

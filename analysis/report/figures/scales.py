@@ -17,6 +17,7 @@ from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike, NDArray
 
 from ...drawing.axes import BY_STEP, StepAxis, suited_axis
+from ...thinning import envelope
 from ...timeline import Timeline
 from .canvas import WIDTH_IN, width_in
 from .labels import short, text_in
@@ -130,13 +131,3 @@ def draw_trend(axes: Axes, places: ArrayLike, values: ArrayLike, **style: Any) -
     """A value from step to step. A long run's line has a marker only here and there."""
     x, y = envelope(places, values, 200)
     return axes.plot(x, y, **style, markevery=1 if len(x) <= MOST_MARKS else len(x) // 8)[0]
-
-
-def envelope(x: ArrayLike, y: ArrayLike, columns: int = 400) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The lowest and highest value in each column of the picture, so that no peak is lost."""
-    x, y = np.asarray(x), np.asarray(y, float)
-    if len(x) <= 2 * columns:
-        return x, y
-    starts = np.linspace(0, len(x), columns, endpoint=False).astype(int)
-    extremes = np.column_stack([np.fmin.reduceat(y, starts), np.fmax.reduceat(y, starts)])
-    return np.repeat(x[starts], 2), extremes.ravel()

@@ -9,11 +9,12 @@ from matplotlib.patches import Patch
 from ....acquisition import QUANTITIES, Run, Spectra, Sweep, mean_spectrum, whole_if_any
 from ...drawing.overlay import overlaid_sweeps
 from ...study import Study, sweeps_by_series
+from ...thinning import envelope
 from ...timeline import Timeline
 from ...verdicts import StepVerdict
 from .canvas import INK, entitle, key, label_edges, legend, panels, styled
 from .latent import map_title, shown_maps
-from .scales import StepScale, envelope, thinned
+from .scales import StepScale, thinned
 
 BASELINE_LINE = {"color": INK, "linewidth": 0.5}
 LATEST_LINE = {"color": "#e07b00", "linewidth": 0.9}

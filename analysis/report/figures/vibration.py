@@ -6,12 +6,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ....acquisition import Run
+from ...thinning import envelope
 from ...timeline import Timeline
 from ...vibration.findings import RecordingResult
 from .canvas import INK, MUTED, key, legend, panels, styled
 from .labels import short
 from .marks import draw_marks, mark_keys
-from .scales import MOST_MARKS, AxisScale, StepScale, draw_trend, envelope, log_ticks
+from .scales import MOST_MARKS, AxisScale, StepScale, draw_trend, log_ticks
 from .spectra import BASELINE_LINE, LATEST_LINE
 
 MOST_CHANNELS = 8

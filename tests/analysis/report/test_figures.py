@@ -12,7 +12,7 @@ from loadstep.analysis.drawing.marks import LOOKS, Mark
 from loadstep.analysis.report import figures, rows, save_paper_figures
 from loadstep.analysis.report.figures.canvas import styled
 from loadstep.analysis.report.figures.labels import short, text_in
-from loadstep.analysis.report.figures.scales import envelope
+from loadstep.analysis.thinning import envelope
 from loadstep.analysis.timeline import timeline_of
 from loadstep.analysis.verdicts import Estimate
 
