@@ -74,7 +74,7 @@ def case(scratch: Path, model: str) -> Iterator[Figure]:
     for name, status in zip(LOOKS, statuses, strict=True):
         for figure in beside_whole(damage, whole, status):
             yield Figure(f"{name}: {figure.name}", figure.value, figure.unit, figure.target)
-    best = min(at_equal_false_alarms(damage, scores) for scores in rmsd.swapaxes(0, 1))
+    best = min(at_equal_false_alarms(damage, scores, 0.01) for scores in rmsd.swapaxes(0, 1))
     yield Figure(
         "shifted RMSD on an evenly spaced tenth, at 1 % false alarms: the same", best / smallest, "×"
     )

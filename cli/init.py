@@ -21,7 +21,7 @@ def init(
     from ..acquisition import InputError, plan_template
     from ..acquisition.plans import parse_plan, sentence_of_durations
 
-    text = plan_template(example, analyzer, vibration=vibration)
+    text = plan_template(example, analyzer, vibration=vibration, mode="quick-first")
     plan_path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with plan_path.open("x", encoding="utf-8") as file:

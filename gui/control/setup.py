@@ -17,8 +17,8 @@ from .checking import BenchCheck
 from .planfile import PlanFile, draft_like
 
 _EXAMPLES = {
-    "Beam, nine patches": lambda: plan_template(),
-    "Beam, nine patches and four accelerometers": lambda: plan_template(vibration=True),
+    "Beam, nine patches": lambda: plan_template(mode="quick-first"),
+    "Beam, nine patches and four accelerometers": lambda: plan_template(vibration=True, mode="quick-first"),
     "Viaduct, accelerometers only": lambda: plan_template("viaduct"),
 }
 PLAN_FILES, RUN_FILES = "Plans (*.toml)", "Runs (*.h5);;All files (*)"

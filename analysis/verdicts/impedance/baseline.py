@@ -17,7 +17,7 @@ from .curves import (
     signature,
     spaced_points,
 )
-from .template import SPARSE_SHARE, Reading, Template
+from .template import SMOOTH_DEGREE, SMOOTH_DEGREE_OF_LOOKS, SPARSE_SHARE, Reading, Template
 
 TOO_FEW_POINTS = "too few of its points are valid"
 UNLIKE_THE_REST = "it is unlike the other baseline sweeps, by more than weather explains"
@@ -68,6 +68,7 @@ class Baseline:
         # No curve is drawn through the points of a quick look.
         fewest = SPARSE_SHARE * max(log_hz.size for log_hz, _ in points.values())
         curves = {row: _curve_through(*pair) for row, pair in points.items() if pair[0].size >= fewest}
+        self._degree = SMOOTH_DEGREE if len(curves) == len(points) else SMOOTH_DEGREE_OF_LOOKS
         self.template = self._first_template(list(curves.values()))
         self.readings = self._read_all(points)
         faults = self._find_faults()
@@ -163,7 +164,7 @@ class Baseline:
     def _make_template(self, curve: Curve, noise: Reals) -> Template:
         # Even a noise-free export is rounded.
         noise = noise + 1e-14
-        return Template(curve, noise, self.capacitance_power != 0, self.limits)
+        return Template(curve, noise, self.capacitance_power != 0, self.limits, degree=self._degree)
 
     def _find_faults(self) -> dict[int, str]:
         """One sweep of a loose lead or of another patch would raise the limit above any damage."""

@@ -197,7 +197,7 @@ class SweepDetector:
             reading, other_day = found[other.sequence].reading, _day(other)
             series = self._series.get(other.series) or self._step.baselines.get(other.series)
             is_near = day is None or other_day is None or abs(day - other_day) <= _SAME_WEATHER_DAYS
-            if other is not sweep and is_near and reading and series and series.baseline:
+            if other.sequence != sweep.sequence and is_near and reading and series and series.baseline:
                 others[other.series] = (
                     reading.level_percent if series.baseline.capacitance_power else np.nan,
                     np.nan if series.baseline.blind_spot else reading.shift_percent,

@@ -91,7 +91,7 @@ class Drift:
         leak = _LEAKING_SHARE**2 * whole + weights**2 @ self._misfit
         # While the response to warmth is unsure, the others show its error too.
         most = np.maximum(self._most(plain, has_fallen), least) + chance[0]
-        most_for_sign = np.where(has_fallen, least, np.maximum(most / 4, least))
+        most_for_sign = np.clip(np.maximum(most / 4 * ~has_fallen, self._undone**2), least, most)
         common = np.minimum(np.maximum(seen, leak), most_for_sign), np.maximum(np.minimum(seen, most), leak)
         # A patch that was restless in its baseline, or has too few others, keeps its own drift.
         restless = quiet + own.restlessness * np.maximum(alone - quiet, 0)
@@ -114,9 +114,19 @@ class Drift:
 
     def _size_apart_from(self, damaged_products: Reals) -> float:
         """How much of the sound patches' common change has gone again, or was not in step with the damage."""
-        sizes = np.sqrt(np.maximum(np.diag(np.median(self.products, axis=0)), 0))
-        damage = np.sqrt(np.maximum(np.diag(damaged_products.mean(axis=0)), 1e-12))
-        return max(self._undone, np.abs(sizes - damage * (damage @ sizes) / (damage @ damage)).max())
+        common, own, damage = (
+            np.sqrt(np.maximum(np.diag(products), 1e-12))
+            for products in (
+                np.median(self.products, axis=0),
+                self.products[0],
+                damaged_products.mean(axis=0),
+            )
+        )
+        common_apart, own_apart = (
+            np.abs(sizes - damage * (damage @ sizes) / (damage @ damage)).max() for sizes in (common, own)
+        )
+        # One patch may be nearer to one crack than to another, so its own course counts half.
+        return float(max(self._undone, common_apart, own_apart / 2))
 
 
 def _have_fallen(falls: Reals, sizes: Reals) -> NDArray[np.bool_]:

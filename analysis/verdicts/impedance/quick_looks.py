@@ -10,10 +10,10 @@ from .curves import Reals, power
 from .template import Reading, Template
 from .track import Sample
 
-# A bin that half of the sweeps lack counts a sixty-fourth.
-_SHARED_POWER = 6
+# A bin that one sweep in ten lacks counts about a quarter.
+_SHARED_POWER = 12
 # Looks share what they are filled in with, so its error does not average out over a baseline's or a pool's.
-_MOST_LOOKS_ALIKE = 8
+_MOST_LOOKS_ALIKE = 3
 
 
 def as_look(sample: Sample, reading: Reading, template: Template) -> Sample:

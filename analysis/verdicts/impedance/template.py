@@ -17,6 +17,8 @@ _FAINTEST_SLOPE = 0.01
 # A lone point that lies off both neighbours by this many times the usual variance is a glitch.
 _GLITCH_RATIO = 40
 _MOST_ITERATIONS = 12
+# Of the polynomial for smooth changes in level. A higher one would fit away a look's few resonances.
+SMOOTH_DEGREE, SMOOTH_DEGREE_OF_LOOKS = 5, 2
 # A quick look has at most this share of its grid's points.
 SPARSE_SHARE = 0.5
 # The share of its points that it spends between the resonances.
@@ -67,7 +69,13 @@ class Template:
     """
 
     def __init__(
-        self, curve: Curve, noise: Reals, has_gain: bool, limits: Limits, knots: Reals | None = None
+        self,
+        curve: Curve,
+        noise: Reals,
+        has_gain: bool,
+        limits: Limits,
+        knots: Reals | None = None,
+        degree: int = SMOOTH_DEGREE,
     ) -> None:
         self.curve, self.point_noise, self.has_gain = curve, noise, has_gain
         self.knots = choose_knots(curve, noise) if knots is None else knots
@@ -75,7 +83,7 @@ class Template:
         self.values, self.noise = bins.mean(curve.values), bins.variance(noise)
         self._aliasing = np.maximum(running_mean(roughness(curve.values), 4) - 2 * noise, 0)
         self._slope = Curve(self.knots, self.values).slope()
-        levels = smooth_shapes(self.knots, self.values, self.knots.size)
+        levels = smooth_shapes(self.knots, self.values, self.knots.size, degree)
         self._columns = np.vstack([-self._slope, levels]).view(np.float64)
         self._parts = self._columns.shape[1] // self.knots.size
 
@@ -258,10 +266,10 @@ class Template:
         return roots, shifts / roots
 
 
-def smooth_shapes(log_hz: Reals, values: Values, bin_count: int) -> Values:
+def smooth_shapes(log_hz: Reals, values: Values, bin_count: int, degree: int = SMOOTH_DEGREE) -> Values:
     """What leads, contacts and the dielectric add to a curve: polynomials, and a series resistance."""
     ramp = np.interp(log_hz, log_hz[[0, -1]], [-1, 1])
-    shapes = np.polynomial.chebyshev.chebvander(ramp, min(5, bin_count // 20)).T
+    shapes = np.polynomial.chebyshev.chebvander(ramp, min(degree, bin_count // 20)).T
     rising = np.exp(log_hz - log_hz[-1])
     if np.iscomplexobj(values):
         return np.ascontiguousarray(np.vstack([shapes, 1j * shapes, 1j * rising * values**2]))

@@ -230,12 +230,10 @@ def with_guesses_revised(track: Track) -> Track:
     samples, correction = [*track.samples[:-RECENT_SWEEPS], recent[0]], 0.0
     for last, sample in pairwise(recent):
         guess = sample.warmth - last.warmth
-        if (
-            sample.is_guessed
-            and guess
-            and sample.is_witnessed
-            and max(sample.excess_unevenness, last.excess_unevenness) <= 1
-        ):
+        # A change that was too uneven for weather and has gone again was a disturbance, on top of weather.
+        was_uneven = max(sample.excess_unevenness, last.excess_unevenness) > 1
+        is_open = recent[-1].excess_unevenness <= 1 if was_uneven else guess != 0
+        if sample.is_guessed and sample.is_witnessed and is_open:
             _, low, high = track.witnessed(sample, last)[0].pool(_ONE_ERROR_RATE)
             correction += float(np.clip(guess, low, high)) - guess
         samples.append(replace(sample, warmth=sample.warmth + correction))
