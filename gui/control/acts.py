@@ -67,6 +67,8 @@ class Acts(QObject):
                 self._ask(request, reply.text)
             elif reply and reply.outcome == "refused":
                 self._take_back(request, reply.text)
+            elif status is None:
+                self._tell_of_no_answer(request)
 
     def begin(self, choice: Choice, typed: Mapping[str, str] | None = None, mistake: str = "") -> None:
         """Takes the fields of one of the acts, and has it carried out."""
@@ -138,6 +140,12 @@ class Acts(QObject):
             lambda: self.send(request.confirming(question)),
             lambda: self._take_back(request, question),
         )
+
+    def _tell_of_no_answer(self, request: Request) -> None:
+        """It is not sent again, since a swap that is repeated undoes itself."""
+        if request.prompt_id is None and request.action in self.by_key.keys() - _NEED_A_RUNNER:
+            what = "; ".join(filter(None, [_CHOICES[request.action].label, *request.values.values()]))
+            self.told.emit(f"The runner ended without an answer. See if the log has this: {what}", True)
 
     def _take_back(self, request: Request, reason: str) -> None:
         """Hands the operator their form again, so that nothing has to be typed twice."""

@@ -7,6 +7,8 @@ from PyQt6.QtGui import QAction, QDesktopServices, QImage
 from PyQt6.QtWidgets import QDialog, QFileDialog, QMessageBox
 
 from loadstep.acquisition import Request, open_run
+from loadstep.acquisition.running.link import LinkHost
+from loadstep.acquisition.storage import open_writer
 from loadstep.gui.control.importing import ImportDialog
 from tests.lab import Operator
 
@@ -33,6 +35,17 @@ def test_a_stopped_run_says_what_is_left(open_window, wait, stopped):
     enabled = {key for key, action in console.acts.by_key.items() if action.isEnabled()}
     assert enabled >= {"note", "photo", "correct", "undo", "rename"}
     assert not enabled & {"skip", "retake", "go_on"}
+
+
+def test_a_note_that_an_ending_runner_never_took_is_not_dropped_in_silence(open_window, wait, stopped):
+    window = open_window(stopped)
+    with open_writer(stopped, simulated=None):
+        LinkHost(stopped)
+        wait(lambda: window.follower.status)
+        window.console.acts.send(Request("note", {"notes": "A crack near patch 2"}))
+    wait(window.message.isVisible)
+    assert window.message.text().startswith("The runner ended without an answer.")
+    assert window.message.text().endswith("A crack near patch 2")
 
 
 def test_a_run_whose_plan_has_gone_resumes_with_its_own_copy(open_window, wait, stopped):
