@@ -157,11 +157,14 @@ def _diagnosis_json(diagnosis: "Diagnosis") -> dict[str, Any]:
 
 
 def _diagnosis_table(diagnoses: Sequence["Diagnosis"]) -> str:
+    from ..acquisition import ordinal
+
     rows = []
     for each in diagnoses:
         counts = ", ".join(f"{verdict}: {count}" for verdict, count in each.windows.items())
-        rows.append((each.step, each.repeat, each.verdict, " - ".join(filter(None, [counts, each.reason]))))
-    headings = ("Step", "Repeat", "Verdict", "Windows")
+        windows = " - ".join(filter(None, [counts, each.reason]))
+        rows.append((each.step, ordinal(each.repeat), each.verdict, windows))
+    headings = ("Step", "Recording", "Verdict", "Windows")
     return text_table("State of each recording", headings, rows, left=(0, 2, 3))
 
 

@@ -9,7 +9,7 @@ from datetime import datetime
 import numpy as np
 from numpy.typing import NDArray
 
-from ...acquisition import InputError, Recording, Run
+from ...acquisition import InputError, Recording, Run, ordinal
 
 _USUAL_WINDOW_S = 8.0
 _SHORTEST_WINDOW, _SHORTEST_DEFAULT, _LONGEST_WINDOW = 32, 256, 1 << 20
@@ -47,7 +47,7 @@ class Take:
     by_channel: dict[str, Recording]
 
     def __str__(self) -> str:
-        return f"{self.step}, repeat {self.repeat}"
+        return f"{self.step} ({ordinal(self.repeat)} recording)"
 
     def sample_count(self, channels: Sequence[str]) -> int:
         return min(self.by_channel[name].sample_count if name in self.by_channel else 0 for name in channels)
