@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..acquisition.background import module_command
 from .options import PlanPath, Simulate, Transcript
 
 if TYPE_CHECKING:
@@ -59,4 +58,6 @@ def site_for(simulate: bool) -> "Site":
 
 def open_window(command: str, out: Path) -> "subprocess.Popen[bytes]":
     """In a process of its own, so that it can neither stall the runner nor take it down."""
+    from ..acquisition.background import module_command
+
     return subprocess.Popen(module_command("loadstep.cli", command, str(out)), stdin=subprocess.DEVNULL)
