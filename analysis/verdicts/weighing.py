@@ -100,9 +100,6 @@ class _Feed:
         return _FeedState(self.detector, len(earlier), content_digest(run, chain(*earlier)), self._fed[-1:])
 
     def resume(self, run: Run, measurements: Sequence[Measurement], state: _FeedState) -> bool:
-        # The detector may tell the newest step's measurements apart by identity.
-        known = {each.sequence: each for each in chain(*state.newest)}
-        measurements = [known[m.sequence] if known.get(m.sequence) == m else m for m in measurements]
         earlier = self._steps(run, measurements)[: state.earlier_count]
         self.detector, self._fed = state.detector, [*earlier, *state.newest]
         return content_digest(run, chain(*earlier)) == state.earlier_digest

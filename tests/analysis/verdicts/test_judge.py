@@ -90,3 +90,13 @@ def test_the_review_names_bad_repeats_and_not_warm_ones(lab):
     of_others = (rows.sum(axis=0) - rows) / (len(rows) - 1)
     rmsd_percent = 100 * np.linalg.norm(rows - of_others, axis=1) / np.linalg.norm(of_others, axis=1)
     assert reviews[0].scatter_percent == pytest.approx(np.median(rmsd_percent), rel=0.01)
+
+
+def test_a_baseline_read_anew_after_a_retake_is_judged_as_in_a_replay(lab):
+    models, live = rods(2), Judge()
+    live.update(lab.measure(models, [("baseline", [0, 1, -1, 2, 0], {})]))
+    live.update(lab.measure({"2": models["2"]}, [("baseline", [0], {})]))
+    run = lab.measure(models, [("bent", [3], {"1": {"damage": 4e-3}})])
+    scores = [[sweep.score for sweep in of_step(judge.update(run), "bent")] for judge in (live, Judge())]
+    assert scores[0][0] > 1
+    assert scores[0] == pytest.approx(scores[1], rel=1e-9)
