@@ -8,7 +8,7 @@ import numpy as np
 from loadstep.sim import PAPER_LOADS_KN, FrpBeam
 
 from .figures import Figure
-from .verdict_trials import Judged, loaded_trial, seeds
+from .verdict_trials import PATCHES, Judged, loaded_trial, percent, seeds
 
 EVENT_LOADS_KN = {"the first crack": 14, "the start of debonding": 53.4, "the failure": 94}
 
@@ -35,12 +35,20 @@ def story(beam: FrpBeam, judged: Judged) -> dict[str, bool]:
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
-    stories, errors_m = [], []
+    stories, errors_m, damage, status = [], [], [], []
     for beam in map(FrpBeam, seeds(20, block=4)):
         judged = loaded_trial(beam).judge(scratch)
         stories.append(story(beam, judged))
+        damage.append([[beam.damage_percent(p, kn) for p in range(PATCHES)] for kn in PAPER_LOADS_KN[1:]])
+        status.append(judged.status)
         place = list(judged.verdicts.steps.values())[-2].place
         errors_m.append(abs(place.position_m - beam.debond_origin_m) if place else np.inf)
     for name in stories[0]:
         yield Figure(name, sum(told[name] for told in stories), f"of {len(stories)}")
     yield Figure("median distance from the origin of debonding", float(np.median(errors_m)), "m")
+    damage, status = np.array(damage), np.array(status)
+    for low, high in ((0.06, 0.12), (0.12, 0.24), (0.12, np.inf)):
+        within = status[(damage >= low) & (damage < high)]
+        for name in ("changed", "unconfirmed"):
+            yield Figure(f"sweeps with damage of {low} to {high} %, {name}", percent(within == name), "%")
+    yield Figure("the largest damage in a sweep that is unchanged", damage[status == "unchanged"].max(), "%")

@@ -32,6 +32,7 @@ class Commentary:
         self._untold_steps: list[str] = []
         # A step and the status that its quick looks gave. Full sweeps that bear it out are no news.
         self._first_word: tuple[str, str] | None = None
+        self._last_step_line = ""
         self._status_changes: queue.SimpleQueue[tuple[StatusChanged, str]] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._is_over = self._has_failed = False
@@ -149,8 +150,11 @@ class Commentary:
         from ..analysis.verdicts import STATUS_LABELS
 
         step = verdicts.steps[name]
-        if self._first_word != (name, step.status):
-            self._say(f"Step {name}: {STATUS_LABELS[step.status]}. {step.summary}")
+        line = f"Step {name}: {STATUS_LABELS[step.status]}. {step.summary}"
+        # A step may be complete on the disk before the runner has told of its last measurement.
+        if self._first_word != (name, step.status) and line != self._last_step_line:
+            self._say(line)
+            self._last_step_line = line
             if self._first_word and self._first_word[0] == name:
                 self._first_word = name, step.status
 

@@ -58,7 +58,11 @@ def decide_trend(evidence: Evidence[Any], status: Status) -> Trend | None:
         return "jumped"
     if growth and growth.low > 0:
         return "growing"
-    return "receding" if growth and growth.high < 0 else "stable"
+    if growth and growth.high < 0:
+        return "receding"
+    # A likely rise by a quarter in one step is not stable, even if it is not sure.
+    size = evidence.change_percent
+    return None if growth and size and growth.value > size.value / 4 > 0 else "stable"
 
 
 def combine(statuses: Collection[Status], has_gaps: bool = False) -> Status:
@@ -73,8 +77,12 @@ def combine(statuses: Collection[Status], has_gaps: bool = False) -> Status:
     return "baseline" if "baseline" in statuses else "no_verdict"
 
 
-def combine_trends(trends: Collection[Trend | None]) -> Trend | None:
-    return next((trend for trend in _TRENDS_BY_URGENCY if trend in trends), None)
+def combine_trends(parts: Collection[tuple[Status, Trend | None]]) -> Trend | None:
+    """A whole is not stable while one of its changes has no known trend."""
+    trends = [trend for _, trend in parts]
+    gravest = next((trend for trend in _TRENDS_BY_URGENCY if trend in trends), None)
+    is_open = any(status in SIGNS and trend is None for status, trend in parts)
+    return None if is_open and gravest not in ("jumped", "growing") else gravest
 
 
 def alarm_of(status: Status) -> bool | None:

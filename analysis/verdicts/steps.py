@@ -63,7 +63,7 @@ class StepFold:
             load_kn=step.load_kn,
             status=status,
             test_status=self._test_status(status, gaps),
-            trend=combine_trends([kind.trend for kind in kinds.values()]),
+            trend=combine_trends([(kind.status, kind.trend) for kind in kinds.values()]),
             kinds=kinds,
             gaps=gaps,
             notes=tuple(dict.fromkeys(self._notes)),
@@ -138,7 +138,7 @@ class StepFold:
         judged = [s.evidence for s in sensors if s.is_judged and s.evidence and s.evidence.is_calibrated]
         verdict = KindVerdict(
             status=combine([sensor.status for sensor in sensors], bool(own_gaps)),
-            trend=combine_trends([sensor.trend for sensor in sensors]),
+            trend=combine_trends([(sensor.status, sensor.trend) for sensor in sensors]),
             sensors=tuple(sensors),
             score=_largest(evidence.confirmed_score for evidence in judged),
             score_since_previous=_largest(evidence.score_since_previous for evidence in judged),

@@ -135,6 +135,8 @@ def growth_sentence(evidence: Evidence[Any], trend: Trend | None) -> str | None:
         return f"It is growing by {interval(growth)} a step."
     if trend == "receding":
         return f"It is receding by {interval(Estimate(-growth.value, -growth.high, -growth.low))} a step."
+    if trend is None and growth.value > 0:
+        return f"It may be growing, by up to {percent(growth.high)} a step."
     return f"Any growth is below {percent(max(growth.high, 1e-3))} a step."
 
 

@@ -1,6 +1,6 @@
 """From a sweep's comparisons to the numbers of its evidence. Sizes are shifts of resonances, in percent."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import sqrt
 
 import numpy as np
@@ -53,9 +53,13 @@ def assess(before: Track, drift: Drift, sweep_count: int = 0) -> tuple[Track, As
         own.lone_score(strict_sq) / limits.lone_sweep_ratio, own.pooled_score(strict_sq), abs(patch_score)
     )
     progress = find_progress(changes, drift, sqrt(max(own.energies[SINCE_STEP], 0) / limits_sq[SINCE_STEP]))
-    score = max(sign, confirmed, progress.rise_score)
 
     ((change, uneven),) = changes.sizes(np.array([-1]))
+    if (excess := max(sign, confirmed)) > 1 >= abs(patch_score):
+        # Chance makes no more of a change than its limit.
+        change = replace(change, low=max(change.low, float(change.value * (1 - 1 / excess))))
+    # However new the weather, what is left of it is seldom as large as a whole ordinary day's.
+    score = max(sign, confirmed, progress.rise_score, change.value / limits.weather_percent)
     has_changed = confirmed > 1 or (before.samples[-1].has_changed and change.low > 0)
     found = Assessment(
         score=score,

@@ -94,7 +94,7 @@ class Fit:
         self._response_sq, self._least = 1.0, (limits.drift_percent / 6) ** 2
         changes = differences @ gram @ differences.T
         # Starting from the view that everything was damage, weather gets only what it explains better.
-        self.jumps = np.diag(changes) + self._least
+        self.jumps = np.maximum(np.diag(changes), 0) + self._least
         # Warmth is known no better than drift is, so changes that small teach nothing of the response.
         is_later = np.arange(1, size) >= course.baseline_count
         self._least_jumps = limits.drift_percent**2 / 2 * is_later * (course.warmth[1:] != 0)
