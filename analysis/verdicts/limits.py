@@ -1,4 +1,4 @@
-"""Every number that decides a verdict, with its origin. All other margins are learnt from the data."""
+"""The numbers of a verdict that are claims about patches or choices of risk, each with its origin."""
 
 from dataclasses import dataclass
 

@@ -69,9 +69,11 @@ def test_sweeps_that_differ_by_less_than_their_noise_give_no_negative_variance()
     count = 8
     zeros, noise = np.zeros(count), np.full(count, 0.1**2)
     course = Course(count, zeros, zeros, np.arange(count, dtype=float), zeros, noise, zeros)
-    outlook = Fit(course, np.diag(0.7 * noise), 0.7, Limits()).extend(course)
-    assert outlook.jumps.min() >= 0
-    assert outlook.scatter.min() > 0
+    for seed in range(10):
+        sweeps = np.random.default_rng(seed).normal(0, 0.1, (count, 30))
+        outlook = Fit(course, sweeps @ sweeps.T / 30, 0.7, Limits()).extend(course)
+        assert outlook.jumps.min() >= 0
+        assert outlook.scatter.min() > 0
 
 
 def test_a_rise_straight_after_a_jump_is_not_stable(specimen_of):
