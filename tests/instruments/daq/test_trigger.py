@@ -59,7 +59,7 @@ def test_a_hammer_recording_holds_quiet_then_the_blow_then_its_decay(rig, module
 
 @pytest.mark.parametrize("blow_s", [2.9, 2.95, 2.99, 3.0])
 def test_a_clipped_blow_is_flagged_wherever_it_falls_in_a_block(rig, monkeypatch, blow_s):
-    monkeypatch.setattr("loadstep.sim.vibration.motion._BLOW_AFTER_S", blow_s)
+    monkeypatch.setattr("loadstep.sim.vibration.motion.BLOW_AFTER_S", blow_s)
     _, daq = rig("9215", sensitivity=1000, gain=10, excitation="hammer")
     with daq:
         assert {name for block in daq.record(1, trigger_g=0.3) for name in block.clipped} == {"left"}
