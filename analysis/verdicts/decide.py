@@ -80,7 +80,7 @@ def combine(statuses: Collection[Status], has_gaps: bool = False) -> Status:
 def combine_trends(parts: Collection[tuple[Status, Trend | None]]) -> Trend | None:
     """A whole is not stable while one of its changes has no known trend."""
     trends = [trend for _, trend in parts]
-    gravest = next((trend for trend in _TRENDS_BY_URGENCY if trend in trends), None)
+    gravest: Trend | None = next((trend for trend in _TRENDS_BY_URGENCY if trend in trends), None)
     is_open = any(status in SIGNS and trend is None for status, trend in parts)
     return None if is_open and gravest not in ("jumped", "growing") else gravest
 

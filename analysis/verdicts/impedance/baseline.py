@@ -172,8 +172,10 @@ class Baseline:
         if len(self.readings) < limits.fewest_baseline_count:
             return {}
         sizes = {
-            row: template.size_percent(
-                float(template.weights_for(reading) @ (power(reading.residual) - reading.noise))
+            row: float(
+                template.size_percent(
+                    template.weights_for(reading) @ (power(reading.residual) - reading.noise)
+                )
             )
             for row, reading in self.readings.items()
         }

@@ -158,18 +158,12 @@ class Changes:
         cross += shift_sq * (self._slope_energy * move_variances + usual / 2) + positive * chance.drift / 2
         reach = 2 * np.sqrt(4 * cross + self.noise_error(chance.noise) ** 2)
         values = energy - chance.scatter - chance.weather
-        parts = zip(values, energy - 2 * usual - reach, positive + usual + reach, uneven_shares, strict=True)
+        # [value, low, high; sweep]
+        energies = np.maximum([values, energy - 2 * usual - reach, positive + usual + reach], 0)
+        uneven = self._template.size_percent(energies * uneven_shares)
+        sizes = np.hypot(uneven, np.sqrt(energies * (1 - uneven_shares)))
         return [
-            (
-                Estimate(
-                    *(
-                        hypot(self._template.size_percent(e * share), sqrt(max(e, 0) * (1 - share)))
-                        for e in energies
-                    )
-                ),
-                self._template.size_percent(energies[0] * share),
-            )
-            for *energies, share in parts
+            (Estimate(*size), part) for size, part in zip(sizes.T.tolist(), uneven[0].tolist(), strict=True)
         ]
 
     def _likely_moves(self, contrasts: Reals, taken: Reals, allowed: Reals) -> tuple[Reals, Reals]:

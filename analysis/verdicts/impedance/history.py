@@ -121,7 +121,7 @@ class Fit:
         """The contrasts [day, sweep] for the response to the warmth of some days, and their covariance."""
         course, size = self.course, self.course.warmth.size
         kernel = self._kernel(
-            np.r_[course.warmth, warmth], np.r_[course.damage, np.full(warmth.size, damage)]
+            np.append(course.warmth, warmth), np.append(course.damage, [damage] * warmth.size)
         )
         contrasts = kernel[size:, :size] @ self._precision
         return contrasts, kernel[size:, size:] - contrasts @ kernel[:size, size:]
@@ -160,9 +160,9 @@ class Fit:
 
     def _covariance(self, kernel: Reals, own: Reals) -> Reals:
         """Of the changes from each sweep to the next."""
-        return np.diff(np.diff(kernel + np.diag(own), axis=0), axis=1) + np.diag(
-            np.maximum(self.jumps, self._least_jumps)
-        )
+        whole = kernel + np.diag(own)
+        by_rows = whole[1:] - whole[:-1]
+        return by_rows[:, 1:] - by_rows[:, :-1] + np.diag(np.maximum(self.jumps, self._least_jumps))
 
     def _iterate(self, changes: Reals, differences: Reals, scatter: Reals) -> Reals:
         course = self.course

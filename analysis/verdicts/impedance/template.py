@@ -117,10 +117,10 @@ class Template:
     def weights_for(self, reading: Reading) -> Reals:
         return self.weights * reading.is_measured / self.coverage(reading.is_measured)
 
-    def size_percent(self, energy: float) -> float:
-        """The uneven shift that leaves this energy, which grows ever less once peaks no longer overlap."""
-        root = sqrt(max(energy, 0))
-        return root * float(np.interp(root, *self._saturation))
+    def size_percent(self, energies: Reals) -> Reals:
+        """The uneven shifts that leave these energies, which grow ever less once peaks no longer overlap."""
+        roots = np.sqrt(np.maximum(energies, 0))
+        return roots * np.interp(roots, *self._saturation)
 
     def read(self, log_hz: Reals, values: Values, hint_percent: float = 0.0) -> Reading | None:
         """Takes valid points only, on any grid. None where too few of them lie on the template."""

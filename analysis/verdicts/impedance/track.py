@@ -144,6 +144,12 @@ class Track:
         return Fit(self.course, self.gram, self.baseline.template.width_percent, self.baseline.limits)
 
     @cached_property
+    def slope(self) -> tuple[Reals, float]:
+        """The contrast for the response to a unit of warming from the newest sweep, and its variance."""
+        last = self.samples[-1]
+        return self.fit.chord(last.warmth, last.warmth, last.damage)
+
+    @cached_property
     def calibration(self) -> Calibration:
         readings = np.array([sample.readings for sample in self.samples])
         return calibrate(self.course.warmth, readings, self.baseline.limits)

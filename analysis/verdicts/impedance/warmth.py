@@ -216,8 +216,7 @@ def _is_mistyped(track: Track, sample: Sample, warmth: float | None) -> bool:
 
 
 def _knows_response(track: Track, sample: Sample) -> bool:
-    last = track.samples[-1]
-    slope, variance = track.fit.chord(last.warmth, last.warmth, last.damage)
+    slope, variance = track.slope
     energy = slope @ track.gram @ slope - slope**2 @ track.course.noise
     return bool(energy > variance * (_KNOWN_RESPONSE_RATIO if sample.is_witnessed else 1))
 
@@ -247,7 +246,7 @@ def _warming(track: Track, sample: Sample, weights: Reals) -> float:
     warming = opinions.pool(rate)[0] if np.isfinite(opinions.values[:-1]).any() else 0.0
     if not _knows_response(track, sample):
         return _first_warming(track, sample, weights)
-    _, variance = fit.chord(last.warmth, last.warmth, last.damage)
+    _, variance = track.slope
     noise = float(weights @ (sample.noise + last.noise))
     # A response that is known poorly must not outvote the witnesses.
     unsure = fit.drift_rate + variance * warming**2 * track.baseline.template.resonance_count / 4

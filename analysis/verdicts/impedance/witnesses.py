@@ -62,7 +62,7 @@ class Opinions:
         cost = np.sum((tails + 1) / 2 * np.log1p(misses_sq / tails), axis=0)
         cost -= cost.min()
         likelihood = np.exp(-cost)
-        shares = np.r_[0, np.cumsum((likelihood[1:] + likelihood[:-1]) * np.diff(grid))]
+        shares = np.append(0, np.cumsum((likelihood[1:] + likelihood[:-1]) * (grid[1:] - grid[:-1])))
         allowed = grid[cost < ndtri(rate) ** 2 / 2]
         return float(np.interp(shares[-1] / 2, shares, grid)), float(allowed[0]), float(allowed[-1])
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import matplotlib
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from loadstep.acquisition import Request, extend_run, open_run
@@ -207,6 +207,7 @@ def test_a_long_run_keeps_its_notes_and_its_first_alarm(tmp_path, report_of, spe
 
 @settings(derandomize=True, max_examples=50, deadline=None)
 @given(st.lists(st.integers(0, 3), max_size=80), st.integers(20, 40))
+@example([0, 3, 1, 2] * 20, 40)
 def test_abridging_accounts_for_every_row(weights, most):
     kept = rows.abridge(range(len(weights)), most, weights.__getitem__)
     assert len(kept) <= most
