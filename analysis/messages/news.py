@@ -3,7 +3,9 @@
 Each function gives all such news since the run began, with the same keys every time.
 """
 
+import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ...acquisition import Omission, Run, events
 from ..verdicts import STATUS_LABELS, Finding, Gap, StepVerdict, Verdicts, finding_at
@@ -15,6 +17,7 @@ from .message import Message
 _RETRYING = {omission_reason(Omission("", "", "fault", is_partial)) for is_partial in (False, True)}
 # As when the specimen failed in the middle of a step. That is not the sensor's doing.
 _NEVER_TRIED = omission_reason(Omission("", "", "missing"))
+_FIRST_CHANGE = "First change"
 
 
 def _step_keys(run: Run) -> dict[str, str]:
@@ -54,11 +57,33 @@ def changes(run: Run, verdicts: Verdicts) -> Iterator[Message]:
     ]
     for step in changed[:1]:
         text = _status(step, finding_at(verdicts, step.step))
-        yield Message(f"change {keys[step.step]}", "First change", text, is_urgent=True)
+        yield Message(f"change {keys[step.step]}", _FIRST_CHANGE, text, is_urgent=True)
     for step in changed[1:]:
         if step.trend == "jumped":
             text = f"Step {step.step}: {STATUS_LABELS[step.status]}. {step.summary}"
             yield Message(f"jump {keys[step.step]}", "Jump", text)
+
+
+class ChangeNews:
+    """`changes`, and word of it when full sweeps, a retake or an undo overturn a first change."""
+
+    def __init__(self) -> None:
+        # The key of the first change that has been told and still stands.
+        self._standing: str | None = None
+        # By key, when it was last withdrawn. It is news again if it comes back.
+        self._withdrawn_ns: dict[str, int] = {}
+
+    def messages(self, run: Run, verdicts: Verdicts) -> Iterator[Message]:
+        if self._standing and not any(step.alarm for step in verdicts.steps.values()):
+            self._withdrawn_ns[self._standing] = now_ns = time.time_ns()
+            self._standing = None
+            text = "The change that you were told of is no longer confirmed."
+            yield Message(f"withdrawn {now_ns}", "Change withdrawn", f"{text}\n\n{standing(run, verdicts)}")
+        for message in changes(run, verdicts):
+            if message.heading == _FIRST_CHANGE:
+                self._standing = message.key
+            withdrawn_ns = self._withdrawn_ns.get(message.key)
+            yield replace(message, key=f"{message.key} {withdrawn_ns}") if withdrawn_ns else message
 
 
 def lost_sensors(run: Run, verdicts: Verdicts) -> Iterator[Message]:

@@ -14,6 +14,7 @@ from .settings import MessageSettings, load_settings
 
 if TYPE_CHECKING:
     from ..verdicts import Verdicts
+    from .news import ChangeNews
 
 _LOOK_EVERY_S, _LONGEST_REST_S = 1.0, 60.0
 # A look reads the whole log of a limited reading, so a long run is looked at less often.
@@ -37,6 +38,7 @@ class Notifier:
         self._settings = MessageSettings()
         self._run: Run | None = None
         self._courier: CourierProcess | None = None
+        self._changes: ChangeNews | None = None
         self._posted: set[str] = set()
         self._warned: set[str] = set()
         self._status = Status()
@@ -130,7 +132,8 @@ class Notifier:
 
         yield news.faults(run)
         if verdicts:
-            yield news.changes(run, verdicts)
+            self._changes = self._changes or news.ChangeNews()
+            yield self._changes.messages(run, verdicts)
             yield news.lost_sensors(run, verdicts)
         if failure:
             yield course.judging_failed(run, failure)

@@ -1,4 +1,5 @@
 from loadstep.acquisition import Request, open_run
+from loadstep.acquisition.running import amend_run
 from loadstep.analysis.messages import news
 from loadstep.analysis.verdicts import Judge
 from tests.lab import VIBRATION, Operator
@@ -54,3 +55,18 @@ def test_verdicts_that_are_behind_the_run_say_how_far_they_reach(tmp_path):
     assert said.endswith("the test has gone further.")
     assert news.standing(run, verdicts).endswith(verdicts.finding)
     assert news.standing(run, None) == "There is no verdict."
+
+
+def test_a_first_change_that_is_overturned_is_withdrawn_and_can_come_back(tmp_path):
+    steps = [{"name": "baseline"}, {"name": "2kN", "load_kn": 2}, {"name": "80kN", "load_kn": 80}]
+    Operator().run(tmp_path, assume_yes=True, steps=steps)
+    changes, told = news.ChangeNews(), {}
+    for act in (None, Request("undo"), Request("restore", {"name": "80kN"})):
+        if act:
+            amend_run(tmp_path / "run.h5", act, lambda _: True)
+        for _ in ("news", "nothing new"):
+            told |= {message.key: message for message in changes.messages(*judged(tmp_path))}
+    first, withdrawal, again = told.values()
+    assert (first.heading, withdrawal.heading) == ("First change", "Change withdrawn")
+    assert "Status at step 2kN: " in withdrawal.text
+    assert again.text == first.text
