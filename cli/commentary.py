@@ -32,7 +32,8 @@ class Commentary:
         self._untold_steps: list[str] = []
         # A step and the status that its quick looks gave. Full sweeps that bear it out are no news.
         self._first_word: tuple[str, str] | None = None
-        self._last_step_line = ""
+        # A step and what was last said of it. Its last sweep can be judged before that is announced.
+        self._last_word: tuple[str, str] | None = None
         self._status_changes: queue.SimpleQueue[tuple[StatusChanged, str]] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._is_over = self._has_failed = False
@@ -122,6 +123,9 @@ class Commentary:
         self.judged = verdicts, ""
         # A step may have been set aside.
         self._untold_steps = [step for step in self._untold_steps if step in verdicts.steps]
+        told = self._last_word and verdicts.steps.get(self._last_word[0])
+        if not told or told.is_under_way:
+            self._first_word = self._last_word = None
         if untold:
             self._tell_measurements(verdicts, untold)
         while self._untold_steps and not verdicts.steps[self._untold_steps[0]].is_under_way:
@@ -150,11 +154,9 @@ class Commentary:
         from ..analysis.verdicts import STATUS_LABELS
 
         step = verdicts.steps[name]
-        line = f"Step {name}: {STATUS_LABELS[step.status]}. {step.summary}"
-        # A step may be complete on the disk before the runner has told of its last measurement.
-        if self._first_word != (name, step.status) and line != self._last_step_line:
-            self._say(line)
-            self._last_step_line = line
+        if self._first_word != (name, step.status) and self._last_word != (name, step.summary):
+            self._last_word = name, step.summary
+            self._say(f"Step {name}: {STATUS_LABELS[step.status]}. {step.summary}")
             if self._first_word and self._first_word[0] == name:
                 self._first_word = name, step.status
 

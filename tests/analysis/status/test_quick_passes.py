@@ -1,6 +1,6 @@
 """The real runner with the terminal's own analysis, in the quick modes."""
 
-from loadstep.acquisition import open_run
+from loadstep.acquisition import Request, open_run
 from loadstep.analysis.latent import fit_map
 from loadstep.analysis.verdicts import Judge
 from loadstep.cli.commentary import Commentary
@@ -51,3 +51,26 @@ def test_looks_leave_no_trace_in_the_verdicts_once_their_full_sweeps_are_in(tmp_
     ] * 3
     assert verdicts.sweeps.keys() == {sweep.sequence for sweep in run.sweeps}
     assert run.omissions == []
+
+
+def test_each_take_of_a_step_has_its_verdict_said_once(tmp_path):
+    question = (
+        "Set aside all that was measured as step 70kN, and ask for that step again? Nothing is deleted."
+    )
+
+    class Hasty(Analyst):
+        undos = (Request("undo", confirmed=question),)
+
+        def saved(self, step, sensor, repeat):
+            # The verdicts get to the sweep on the disk before it is announced.
+            self.commentary.advise(step, False)
+            super().saved(step, sensor, repeat)
+
+        def rank(self, step):
+            self.outbox, self.undos = [*self.undos], ()
+            return super().rank(step)
+
+    (analyst := Hasty()).run(tmp_path, "quick-first", [STEPS[0], STEPS[2]])
+    starts = ("Step 70kN:", "Full sweeps", "Step 70kN was")
+    said = [starts.index(start) for text in analyst.said for start in starts if text.startswith(start)]
+    assert said[:5] == [0, 1, 2, 0, 1]
