@@ -76,11 +76,11 @@ class Acts(QObject):
 
         def send(values: dict[str, str]) -> None:
             now = self._follower.status
-            # Both refer to where the runner is, and it does not wait while the operator reads a dialog.
+            # They refer to where the runner is, and it does not wait while the operator reads a dialog.
             if (
                 asked_at
                 and now
-                and choice.key in ("skip", "retake")
+                and choice.key in ("skip", "retake", "go_on")
                 and (now.step != asked_at.step or (choice.key == "skip" and now.sensor != asked_at.sensor))
             ):
                 self.told.emit(

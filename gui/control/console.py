@@ -73,6 +73,8 @@ class Console(QWidget):
         for each in (self.more, correct):
             each.setMenu(self.acts.menu)
         self.undo = button(ACTIONS["undo"].label, partial(self.acts.begin, ACTIONS["undo"]), "small")
+        self.go_on = button("Go on without the rest", partial(self.acts.begin, ACTIONS["go_on"]), "small")
+        self.go_on.setToolTip(ACTIONS["go_on"].label)
         self.resume = button("Resume…", self.resume_wanted.emit, "primary")
         self.afterwards = {text: button(text, act) for text, act in afterwards.items()}
         self._live_buttons, self._idle_buttons = QWidget(), QWidget()
@@ -84,7 +86,7 @@ class Console(QWidget):
         self._log.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         summary = column(
             *(self.state, self._live_buttons, self.caution, self.place, self.bar, self.left, self.to_come),
-            *(self.undo, self.notice, self.resume, self._idle_buttons),
+            *(self.undo, self.go_on, self.notice, self.resume, self._idle_buttons),
             spacing=4,
         )
         self._layout = column(card(summary), (self._log, 1), spacing=6)
@@ -110,6 +112,7 @@ class Console(QWidget):
         self._live_buttons.setVisible(bool(status) and not self._read_only)
         is_past_the_first = bool(status and status.step and timeline and len(timeline.steps) > 1)
         self.undo.setVisible(is_past_the_first and not self._read_only)
+        self.go_on.setVisible(bool(status and status.can_go_on and not status.prompt) and not self._read_only)
 
     def let_go(self) -> None:
         self._loader.close()

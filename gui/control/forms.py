@@ -14,6 +14,7 @@ CONSEQUENCES = {
     "end": "The steps that are left will not be measured.",
     "skip": "Once the next load is applied, this measurement can never be made.",
     "skip_step": "This step will not be measured.",
+    "go_on": "The step keeps what it has, and the rest of it will not be measured.",
     "changed": "What this step still lacks will never be measured.",
     "retire": "The sensor will not be measured again, unless you start a new baseline for it.",
     "baseline": "Damage so far will not show in sweeps that are judged against the new baseline.",
@@ -26,6 +27,7 @@ _VERBS = {
     "restore": "Restore",
     "correct": "Correct",
     "skip": "Skip it",
+    "go_on": "Go on",
     "changed": "Measure nothing more",
 }
 _NUMBER_WIDTH_PX = 84

@@ -35,6 +35,9 @@ def present_finding(follower: Follower, timeline: Timeline) -> Finding:
     if blindness is None or (status == finding.status and not is_halted):
         return finding
     headline, reason = blindness
+    if blindness == _BY_STATE["measuring"] and follower.status and follower.status.can_go_on:
+        # The step has its verdict. It is not yet green, which would invite the next load.
+        headline, reason = f"Quick look: {finding.headline}", "The full sweeps are under way."
     return replace(finding, status=status, glance=Headline(headline), text=f"{reason} So far: {finding.text}")
 
 

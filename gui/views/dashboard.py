@@ -1,7 +1,7 @@
 """One run on the screen: the finding, the pages, and the replay slider."""
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QSlider, QTabBar, QWidget
+from PyQt6.QtWidgets import QSizePolicy, QSlider, QTabBar, QWidget
 
 from ...analysis.timeline import Timeline
 from ...analysis.verdicts import Finding, finding_at
@@ -29,6 +29,9 @@ class Dashboard(QWidget):
 
         self.headline, self.problem = Banner(), label(role="problem", wrap=True)
         self.tabs, self._stack, self.activity = QTabBar(), Stack(), label(role="muted")
+        # It is cut short sooner than push the console off the screen.
+        self.activity.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.activity.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.tabs.setDrawBase(False)
         self.tabs.setUsesScrollButtons(False)
         self.tabs.setExpanding(False)
@@ -44,7 +47,7 @@ class Dashboard(QWidget):
         replay = row(
             self._sensor_label, self.sensor, label("  Replay"), (self.slider, 1), self._place, self.follow
         )
-        pages = column(row(self.tabs, None, self.activity), (self._stack, 1), replay, spacing=6)
+        pages = column(row(self.tabs, (self.activity, 1)), (self._stack, 1), replay, spacing=6)
         fill(self, column(self.headline, self.problem, (row((pages, 1), beside), 1), spacing=6), 8)
         self.headline.hide()
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -134,6 +137,7 @@ class Dashboard(QWidget):
         for index, (_, is_wanted) in enumerate(PAGES.values()):
             if self.tabs.isTabVisible(index) != is_wanted(timeline):
                 self.tabs.setTabVisible(index, is_wanted(timeline))
+                self.tabs.updateGeometry()
         offer(self.sensor, [sensor.name for sensor in timeline.sensors])
         self.sensor.setCurrentIndex(frame.row or 0)
         for widget in (self.sensor, self._sensor_label):
@@ -166,6 +170,6 @@ class Dashboard(QWidget):
         else:
             state = "Finished" if timeline.activity == "finished" else "Incomplete"
         step = self.frame.timeline.steps[self.frame.step] if self.frame and self.frame.step >= 0 else None
-        facts = (("Reached {:g} kN", step.reached_load_kn), ("{:g} °C", step.temperature_c)) if step else ()
+        facts = (("Reached {:g} kN", step.reached_load_kn), ("{:.3g} °C", step.temperature_c)) if step else ()
         known = [form.format(value) for form, value in facts if value is not None]
         self.activity.setText(" · ".join([*known, state, *["fitting the maps"] * follower.is_fitting]))

@@ -45,6 +45,7 @@ def test_it_says_what_keeps_the_runner_from_knowing(sound, wait):
     window, host = sound
     for status, headline in (
         (Status("measuring", "6kN"), "Measuring"),
+        (Status("measuring", "6kN", can_go_on=True), "Quick look: No change at 6 kN"),
         (Status("paused", "6kN"), "Paused"),
         (asking("fault"), "Fault: not measuring"),
         (asking("resume"), "Not measured since the break"),
