@@ -21,7 +21,8 @@ def typed_number(text: str, unit: str = "") -> float:
         )
     number = float(digits.replace(",", "."))
     is_unit = bool(unit) and not re.match(r"[\d.,+-]", typed_unit)
-    if is_unit and typed_unit not in ("", unit):
+    # "21°" is in the degrees that were asked for.
+    if is_unit and typed_unit not in ("", unit, "°" * unit.startswith("°")):
         number = _converted(number, typed_unit, unit)
     if not math.isfinite(number) or (typed_unit and not is_unit):
         raise InputError(f"{text!r} is not a number.")

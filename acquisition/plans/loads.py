@@ -18,6 +18,8 @@ _THOUSANDS = re.compile(
     r"(?<![\d.,])([1-9]\d{0,2}(,\d{3}(?![\d,])|\.\d{3},\d|(\.\d\d0|[\xa0\u2009\u202f'’]\d{3})(?!\d))"
     r"|[12] \d{3}(?!\d))"
 )
+# Nor from tens of newtons or pounds to hundreds.
+_THOUSANDS_OF_SMALL_UNITS = re.compile(r"(?<![\d.,])[1-9]\d? \d{3}(?!\d)")
 _HOW = "Type them like this: 10 20 35.5"
 
 
@@ -44,6 +46,8 @@ def parse_loads_kn(text: str) -> list[float]:
     if units and not (is_shared or all(unit for _, unit in pairs)):
         raise InputError("Give each load its unit, or one unit after the last.")
     shared_unit = min(units, default="kN")
+    if min(filter(None, scales), default=1e3) < 1e3 and (found := _THOUSANDS_OF_SMALL_UNITS.search(text)):
+        raise InputError(f"{found[0]} can be read in two ways. Type them like this: 12; 500; 12500")
     return [_in_kn(number, unit or shared_unit) for number, unit in pairs]
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ...acquisition import InputError, ReadingChannel, Run, name_key
 from ...acquisition.plans import stages_of
+from ...acquisition.typed import typed_number
 from ..verdicts import Verdicts
 from .limits import CHANGE, PERIODS_S, UserLimit
 from .message import Message
@@ -40,15 +41,27 @@ def _limited_channel(limit: UserLimit, run: Run) -> ReadingChannel | None:
         raise InputError(
             f'The limit "{limit}" is not watched: this test has no such reading. It has: {names}.'
         )
-    unit = channel.unit if channel else "%"
-    if limit.unit and name_key(limit.unit) != name_key(unit.replace(" ", "")):
-        raise InputError(f'The limit "{limit}" is not watched: in this test {limit.name} is in {unit}.')
     return channel
+
+
+def _threshold(limit: UserLimit, unit: str) -> float:
+    """The limit's value in `unit`. Raises InputError if its own cannot be converted."""
+    if not limit.unit or name_key(limit.unit) == name_key(unit.replace(" ", "")):
+        return limit.value
+    try:
+        value, zero = (typed_number(f"{each!r} {limit.unit}", unit) for each in (limit.value, 0))
+    except InputError:
+        raise InputError(
+            f'The limit "{limit}" is not watched: in this test {limit.name} is in {unit}.'
+        ) from None
+    # A rate is a difference, in which a temperature scale's zero cancels.
+    return value - zero if limit.period else value
 
 
 def crossings(limit: UserLimit, run: Run, verdicts: Verdicts | None) -> Iterator[Message]:
     """One for each time that the run went past the limit."""
     channel, plan = _limited_channel(limit, run), run.plan
+    threshold = _threshold(limit, channel.unit if channel else "%")
     began_s = {s.name: datetime.fromisoformat(s.time_utc).timestamp() for s in run.steps if s.time_utc}
     # The timed steps under one load are one hold, named by their step in the plan.
     holds = {stage.name: stage.planned_step for stage in stages_of(plan)} if plan else {}
@@ -58,7 +71,7 @@ def crossings(limit: UserLimit, run: Run, verdicts: Verdicts | None) -> Iterator
     values = _rates(samples, PERIODS_S[limit.period], holds, began_s) if limit.period else samples.values
     # Of several patches the largest counts, so "below" means that all of them are.
     values = np.fmax.reduce(values)
-    is_past = values > limit.value if limit.is_upper else values < limit.value
+    is_past = values > threshold if limit.is_upper else values < threshold
     past_s, past_hold, is_armed = -math.inf, None, True
     for span in _spans(samples.step):
         step = str(samples.step[span.start])

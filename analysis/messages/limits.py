@@ -14,7 +14,7 @@ PERIODS_S = {"minute": 60, "hour": 3600, "day": 86_400}
 _LONGEST_TEXT = 200
 _FORM = re.compile(
     r"(?P<name>.+) (?P<side>above|below) (?P<number>[-+]?\d*[.,]?\d+(e[-+]?\d{1,2})?)"
-    rf" ?(?P<unit>[^\s\d.,]\S*?)??(( per | ?/ ?)(?P<period>{'|'.join(PERIODS_S)}|min|h|d))?",
+    rf" ?(?P<unit>[^\s\d.,]\S*?)??(( per | ?/ ?)(?P<period>{'|'.join(PERIODS_S)}|min|hr?|d))?",
     re.IGNORECASE,
 )
 
@@ -50,7 +50,7 @@ def parse_limit(text: str) -> UserLimit:
         is_upper=found["side"].lower() == "above",
         value=typed_number(found["number"]),
         unit=found["unit"] or "",
-        period=period and next(name for name in PERIODS_S if name.startswith(period)),
+        period=period and next(name for name in PERIODS_S if name[0] == period[0]),
     )
     if limit.period and limit.value <= 0:
         raise InputError(f"{limit}: a rate counts by its size, rising or falling, so give a number above 0.")

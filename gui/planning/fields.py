@@ -14,6 +14,8 @@ from ...acquisition.typed import typed_number
 # Each label with the value that it stands for.
 Choices = Mapping[str, Any]
 SIDES: KeyPath = ("specimen", "size_m")
+# Between two numbers, and not between a number and its unit.
+_GAP = re.compile(r",?\s+(?=[\d.,+-])")
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class PlanField:
     keys: KeyPath
     name: str
     unit: str = ""
-    kind: Literal["text", "number", "points"] = "text"
+    kind: Literal["text", "number", "points", "path"] = "text"
     choices: Choices | Callable[[PlanDraft], Choices] | None = None
     # Which coordinate of a position or a size it is.
     axis: int | None = None
@@ -106,8 +108,11 @@ class PlanField:
         if self.kind == "number":
             return plain_number(typed_number(text, self.unit))
         if self.kind == "points":
-            groups = [re.split(r",?\s+", group.strip()) for group in text.split(";") if group.strip()]
+            groups = [_GAP.split(group.strip()) for group in text.split(";") if group.strip()]
             points = [[plain_number(typed_number(word, self.unit)) for word in group] for group in groups]
             is_line = len(draft.sides) == 1
             return [x for point in points for x in point] if is_line else [as_written(p) for p in points]
+        if self.kind == "path":
+            # Windows copies a path with quotes around it.
+            return text.strip('"') or None
         return self.choices_in(draft).get(text, text)

@@ -74,6 +74,7 @@ TEST = (
     _text(
         "mirror",
         "Mirror folder",
+        kind="path",
         example="optional",
         tip="On a second disk. It gets a copy of the run after each step.",
     ),

@@ -259,3 +259,12 @@ def test_the_check_asks_for_the_leads_and_start_asks_about_a_failure(setup, wait
     assert not setup.starts
     press(question(setup), "Start anyway")
     assert len(setup.starts) == 1
+
+
+def test_a_pasted_path_loses_its_quotes_and_each_position_may_have_a_unit(setup, plan):
+    page = setup.editor.specimen
+    enter(page.test.inputs["Mirror folder"], r'"D:\lab copies"')
+    enter(page.body.inputs["Supports"], "100 mm, 1.33 m")
+    assert setup.save_plan()
+    assert load_plan(plan).mirror == r"D:\lab copies"
+    assert list(load_plan(plan).specimen.supports_m) == [0.1, 1.33]

@@ -264,6 +264,7 @@ def test_loads_are_read_as_people_type_them(text, loads_kn):
             "500 1.000",
             "750 1 250",
             "1 000",
+            "12 500 15 500 N",
             "1\u202f500",
             "1'500",
         ),

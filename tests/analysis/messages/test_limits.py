@@ -28,6 +28,7 @@ STEPS = [
         (" Air  below  -2,5°C ", UserLimit("Air", False, -2.5, "°C")),
         ("Strain above web ABOVE 1e3 µm/m", UserLimit("Strain above web", True, 1000, "µm/m")),
         ("Sag above .1 mm/h", UserLimit("Sag", True, 0.1, "mm", "hour")),
+        ("Sag above 0,1 mm/hr", UserLimit("Sag", True, 0.1, "mm", "hour")),
         ("Sag above 2 per minute", UserLimit("Sag", True, 2, "", "minute")),
         ("change below 0.01 % per day", UserLimit("change", False, 0.01, "%", "day")),
     ],
@@ -87,6 +88,8 @@ def test_the_rate_is_that_of_creep_and_not_of_loading(tmp_path, is_typed):
     assert runaway.endswith(f"in the last hour, at step creep-00{42 if is_typed else 41}")
     assert told(run, "Sag below 0.02 mm/h") == ["Sag moved by 0.01 mm in the last hour, at step creep-0003"]
     assert told(run, "Sag above 0.1 per day") == []
+    assert told(run, "Sag above 100 µm per hour") == [runaway]
+    assert told(run, "Sag above 0.6 cm") == told(run, "Sag above 6") != []
 
 
 def test_a_value_that_hovers_is_told_once_and_one_that_comes_back_again(tmp_path):
@@ -94,7 +97,7 @@ def test_a_value_that_hovers_is_told_once_and_one_that_comes_back_again(tmp_path
     assert told(run, "sag above 6") == ["Sag is 7 mm, at step creep-0001", "Sag is 7 mm, at step creep-0041"]
     assert told(run, "Sag below 4") == ["Sag is 0 mm, at step baseline"]
     with pytest.raises(InputError, match="Sag is in mm"):
-        told(run, "Sag above 0.2 in")
+        told(run, "Sag above 0.2 kN")
 
 
 def test_a_limit_on_the_change_reads_the_verdicts(tmp_path):
