@@ -255,7 +255,7 @@ class _Runner:
         elif advice and sweeps:
             sensors = list(dict.fromkeys(sensor for sensor, _ in sweeps))
             choices = [
-                Choice("confirm", f"Sweep {', '.join(sensors)} again to confirm"),
+                Choice("confirm", "Sweep again to confirm"),
                 Choice("next", "Go on without confirming"),
             ]
             if self._interaction.ask(Prompt("alarm", advice.text, tuple(choices)))[0] == "confirm":

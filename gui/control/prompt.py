@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PyQt6.QtCore import Qt, QTimer
-from PyQt6.QtWidgets import QFrame, QPushButton, QScrollArea, QWidget
+from PyQt6.QtWidgets import QFrame, QPushButton, QScrollArea, QSizePolicy, QWidget
 
 from ...acquisition import Choice, Prompt
 from ...analysis.timeline import Timeline
@@ -62,6 +62,8 @@ class PromptCard(QFrame):
             act = partial(answer, choice, self.form if choice is usual else None)
             made = button(short(choice.label, 38), act, "primary" if choice.key == advised else "small")
             made.setEnabled(False)
+            # If it asked for more than the card's width, the question would get too few lines.
+            made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             # A button that kept the focus would hand it to the next prompt, and Space would press that.
             made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             self.buttons[choice.key] = made

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QApplication, QDialog, QMessageBox, QPushButton
+from PyQt6.QtWidgets import QApplication, QDialog, QLabel, QMessageBox, QPushButton
 
 from loadstep.acquisition import ACTIONS, Choice, Field, Prompt, RunnerLink, Status
 from loadstep.acquisition.running import Reply
@@ -183,3 +183,11 @@ def test_a_dead_runners_question_is_not_shown_to_the_next_writer(tmp_path):
         LinkHost(path).publish(Status(state="prompting", prompt=LOAD))
     with open_writer(path):
         assert RunnerLink(path).status() is None
+
+
+def test_a_long_choice_leaves_the_question_its_room(publish):
+    choices = (Choice("confirm", "Retire sensor MIDSPAN-BOTTOM-WEST-WEB now"),)
+    card = publish(state="prompting", prompt=Prompt("alarm", "There is a sign of change. " * 8, choices))
+    QApplication.processEvents()
+    (words,) = (each for each in card.findChildren(QLabel) if "sign of change" in each.text())
+    assert words.height() >= words.heightForWidth(words.width())
