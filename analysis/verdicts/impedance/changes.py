@@ -177,7 +177,7 @@ class Changes:
         chance = found.scatter + found.weather + found.noise / 10 + 1e-12
         by_pattern, by_shift = self._count / (uneven + chance), 1 / (2 * uneven + chance + shifts**2)
         precision = (
-            by_pattern * (self._slope_energy - slope_shift**2 + self._slope_variance)
+            by_pattern * (max(self._slope_energy - slope_shift**2, 0) + self._slope_variance)
             + by_shift * slope_shift**2
         )
         precision += 16 / (np.ptp(allowed, axis=1) ** 2 + 1e-12)
