@@ -180,7 +180,7 @@ class _Runner:
             + f" That step still lacks {lack}." * bool(missing),
             (
                 Choice("same", "Yes, it is unchanged"),
-                Choice("changed", f"No: measure nothing more as step {stage.name}", (NOTES,)),
+                Choice("changed", "No: measure no more of this step", (NOTES,)),
                 ACTIONS["stop"],
             ),
         )

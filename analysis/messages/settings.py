@@ -56,8 +56,10 @@ def load_settings() -> MessageSettings:
         cause = error.strerror
     except json.JSONDecodeError as error:
         cause = f"line {error.lineno} is not JSON"
+    except UnicodeError:
+        cause = "it is not UTF-8"
     except ValueError:
-        cause = "it is not UTF-8, or a limit or the wait is wrong"
+        cause = "a limit or the wait is wrong"
     raise InputError(f"{path} cannot be read: {cause}. Mend it, or delete it and set messages up again.")
 
 

@@ -132,6 +132,8 @@ class ChoiceDialog(QDialog):
             self, column(label(choice.label, "large", wrap=True), warning, self.form, buttons, spacing=10), 16
         )
         say(warning, CONSEQUENCES.get(choice.key, ""))
+        # Qt would allow for the heading's lines at a far smaller width.
+        self.resize(self.minimumWidth(), self.heightForWidth(self.minimumWidth()))
 
     def _confirm(self) -> None:
         if (values := self.form.typed()) is not None:

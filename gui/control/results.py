@@ -66,7 +66,11 @@ class ResultFiles(QObject):
 
     def _ask_for_page(self, title: str, suggested: Path) -> Path | None:
         name, _ = QFileDialog.getSaveFileName(self._owner, title, str(suggested), "HTML (*.html)")
-        return Path(name) if name else None
+        if not name or name.lower().endswith((".html", ".htm")):
+            return Path(name) if name else None
+        page = Path(f"{name}.html")
+        # The dialog asks before replacing the very name that it gives, and no other.
+        return self._ask_for_page(title, page) if page.exists() else page
 
     def _start(self, doing: str, out: Path, *arguments: str) -> None:
         self._out, self._output = out, ""
@@ -78,7 +82,8 @@ class ResultFiles(QObject):
 
     def _finish(self, succeeded: bool) -> None:
         if not succeeded:
-            self.told.emit(f"{self._out.name} was not written. {self._output[-400:]}", True)
+            cause = self._output.rpartition("\nError: ")[2]
+            self.told.emit(f"{self._out.name} was not written. {cause[-400:]}", True)
             return
         lines = self._output.splitlines()
         warnings = [line for line in lines if line.startswith("Warning")]

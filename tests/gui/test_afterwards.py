@@ -1,5 +1,7 @@
 """The window with no runner: recent runs, corrections, photos, imports and comparisons."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PyQt6.QtCore import Qt
@@ -136,3 +138,17 @@ def test_a_comparison_that_fails_says_why(open_window, wait, tmp_path, monkeypat
     wait(lambda: "both.html was not written" in window.message.text())
     assert "gone.h5" in window.message.text()
     assert not opened
+
+
+def test_runs_are_compared_and_the_page_is_opened(open_window, wait, stopped, monkeypatch):
+    (other := stopped.parent / "Träger #2").mkdir()
+    Operator().run(other, assume_yes=True, **SMALL)
+    opened, runs, page = [], [str(stopped), str(other / "run.h5")], other / "both.html"
+    monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: (runs, ""))
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(page.with_suffix("")), ""))
+    window = open_window()
+    window.results.compare(None)
+    wait(lambda: "both.html" in window.message.text())
+    assert [Path(url.toLocalFile()) for url in opened] == [page], window.message.text()
+    assert "Träger #2" in page.read_text("utf-8")
