@@ -36,6 +36,7 @@ class SensorRow:
     sensor: str
     latest: MeasurementVerdict
     first_alarm_step: str | None
+    is_look: bool
 
 
 def abridge(items: Sequence[Item], most: int, importance: Callable[[Item], int]) -> list[Row[Item]]:
@@ -100,6 +101,7 @@ def sensor_rows(run: Run, study: Study) -> list[SensorRow]:
             sensor,
             study.verdicts.sweeps[sweeps[-1].sequence],
             next((sweep.step for sweep in sweeps if (sweep.step, sensor) in alarms), None),
+            not sweeps[-1].is_whole,
         )
         for (sensor, _), sweeps in sweeps_by_series(run).items()
     ]

@@ -266,3 +266,13 @@ def test_real_sweeps(real_data, tmp_path, report_of):
         ["damaged", "▲ Changed"],
     ]
     assert "SIMULATED" not in page.source
+
+
+def test_says_which_verdicts_rest_on_quick_looks(tmp_path, report_of):
+    sweep = {"mode": "quick-first", "points": 801}
+    Operator(after={("20kN", "1", 0): Request("end")}).run(
+        tmp_path, sensors=SMALL_PLAN["sensors"][:1], sweep=sweep, steps=SMALL_PLAN["steps"][:2]
+    )
+    page = report_of(tmp_path / "run.h5")
+    assert [row[5] for row in page.rows("steps")[1:]] == ["3 (1 quick)", "1 (1 quick)"]
+    assert page.rows("latent")[1][:2] == ["1", "20kN (quick look)"]
