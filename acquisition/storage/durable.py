@@ -6,16 +6,19 @@ import io
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ..errors import StorageError
 
-# On Windows a file cannot be replaced while it is open. Loadstep's readers and virus scanners soon let go.
-_RENAME_WITHIN_S = 2.0
-_RENAME_EVERY_S = 0.005
+Result = TypeVar("Result")
+
+# On Windows a file cannot be replaced while it is open, nor opened while it is being renamed or deleted.
+# Loadstep's readers, its writer and virus scanners soon let go.
+_IN_USE_WITHIN_S = 2.0
+_TRY_EVERY_S = 0.005
 _MOVEFILE_REPLACE_EXISTING, _MOVEFILE_WRITE_THROUGH = 0x1, 0x8
 
 
@@ -86,7 +89,7 @@ def replacing(path: Path) -> Iterator[DeferredErrorFile]:
             yield file
             file.raise_error()
             os.fsync(file.fileno())
-        _rename_patiently(temporary, path)
+        patiently(lambda: _rename(temporary, path))
     except BaseException:
         with contextlib.suppress(OSError):
             temporary.unlink()
@@ -94,13 +97,14 @@ def replacing(path: Path) -> Iterator[DeferredErrorFile]:
     sync_folder(path.parent)
 
 
-def _rename_patiently(source: Path, target: Path) -> None:
-    until_s = time.monotonic() + _RENAME_WITHIN_S
+def patiently(action: Callable[[], Result]) -> Result:
+    """Tries again for a moment while Windows refuses a file that is in use."""
+    until_s = time.monotonic() + _IN_USE_WITHIN_S
     while time.monotonic() < until_s:
         with contextlib.suppress(PermissionError):
-            return _rename(source, target)
-        time.sleep(_RENAME_EVERY_S)
-    return _rename(source, target)
+            return action()
+        time.sleep(_TRY_EVERY_S)
+    return action()
 
 
 def _rename(source: Path, target: Path) -> None:

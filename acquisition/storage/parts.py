@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from zlib_ng.zlib_ng import crc32
 
 from ..errors import InputError
+from .durable import patiently
 
 Header = dict[str, Any]
 Arrays = dict[str, NDArray[Any]]
@@ -131,7 +132,7 @@ def _blank_image(kinds: tuple[tuple[str, str, tuple[int, ...]], ...]) -> tuple[b
 
 def read_header(folder: Path, sequence: int) -> Header:
     """Verifies the header alone, and leaves the arrays unread."""
-    return _parsed(*_first_lines(f"{folder}/{sequence:09d}.h5"), sequence)[0]
+    return _parsed(*patiently(lambda: _first_lines(f"{folder}/{sequence:09d}.h5")), sequence)[0]
 
 
 def _first_lines(path: str) -> tuple[bytes, bytes]:
@@ -144,7 +145,7 @@ def read_part(folder: Path, sequence: int) -> tuple[Header, Arrays]:
 
 
 def read_part_at(path: Path, sequence: int | None = None) -> tuple[Header, Arrays]:
-    data = path.read_bytes()
+    data = patiently(path.read_bytes)
     checksums = data[:_CHECKSUM_BYTES]
     if not checksums.endswith(_BODY_CHECKSUM % crc32(memoryview(data)[_CHECKSUM_BYTES:])):
         raise DamagedRecordError(sequence)

@@ -14,6 +14,7 @@ import numpy as np
 
 from ..errors import InputError
 from .columns import group_name
+from .durable import patiently
 from .parts import Arrays, DamagedRecordError, Header, checksum
 
 FORMAT_VERSION = 2
@@ -53,7 +54,7 @@ class RunFile:
         self._path = path
         self._exits = contextlib.ExitStack()
         # Through a Python file, HDF5 takes no lock and shares nothing with the user's own h5py handles.
-        self._source = source or self._exits.enter_context(path.open("rb", buffering=0))
+        self._source = source or self._exits.enter_context(patiently(lambda: path.open("rb", buffering=0)))
         self._datasets: dict[tuple[str, str], Any] = {}
 
     def __enter__(self) -> Self:

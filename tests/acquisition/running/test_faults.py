@@ -137,7 +137,7 @@ def test_a_viewer_that_holds_the_file_delays_only_the_file(tmp_path, monkeypatch
         pytest.raises(StorageError, match=r"another program holds it.*complete"),
     ):
         patch.setattr(durable, "_rename", as_on_windows)
-        patch.setattr(durable, "_RENAME_WITHIN_S", 0.01)
+        patch.setattr(durable, "_IN_USE_WITHIN_S", 0.01)
         operator.run(tmp_path, assume_yes=True)
     assert any("Carrying on" in text for text in operator.said)
     assert len(open_run(tmp_path / "run.h5").sweeps) == 15
