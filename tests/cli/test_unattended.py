@@ -34,7 +34,7 @@ CREEP = {
         {"name": "unloaded"},
     ],
 }
-SHORT = {"sweep": {"points": 101}, "steps": [{"name": "baseline"}, {"name": "5kN", "load_kn": 5}]}
+SHORT = {"sweep": {"points": 301}, "steps": [{"name": "baseline"}, {"name": "5kN", "load_kn": 5}]}
 
 
 @pytest.fixture

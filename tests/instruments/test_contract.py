@@ -23,6 +23,7 @@ SIMULATED = [
 GRID_HZ = np.linspace(10_012.5, 10_262.5, 21)
 pytestmark = pytest.mark.timeout(1800 if HARDWARE else 120)
 
+
 @pytest.fixture(params=[HARDWARE] if HARDWARE else SIMULATED)
 def analyzer(request, stack):
     if HARDWARE:
@@ -37,8 +38,10 @@ def analyzer(request, stack):
         resource, options = bench.analyzer_resource, {"prologix": bench.prologix, "timing": INSTANT}
     return stack.enter_context(analyzer_class(model)(resource, **options))
 
+
 def capacitance_f(spectrum):
     return (1 / spectrum.impedance_ohm).imag / (2 * np.pi * spectrum.frequency_hz)
+
 
 def test_it_describes_itself_and_the_sweep(analyzer):
     spectrum = analyzer.sweep(GRID_HZ, level_v=0.25)
@@ -47,6 +50,7 @@ def test_it_describes_itself_and_the_sweep(analyzer):
         json.loads(json.dumps(spectrum.settings, allow_nan=False))["compensation"] == analyzer.compensation()
     )
     assert 0.25 in spectrum.settings.values()
+
 
 @pytest.mark.parametrize(
     "grid_hz",
@@ -60,14 +64,17 @@ def test_any_grid_shows_the_same_capacitor(analyzer, grid_hz):
     assert expected_f > 0
     assert np.median(capacitance_f(spectrum)) == pytest.approx(expected_f, rel=0.3)
 
+
 def test_every_precision_agrees(analyzer):
     spectra = [analyzer.sweep(GRID_HZ[:5], precision=precision) for precision in range(1, 6)]
     for spectrum in spectra:
         np.testing.assert_allclose(spectrum.impedance_ohm, spectra[-1].impedance_ohm, rtol=0.02)
 
+
 def test_each_sweep_is_a_new_measurement(analyzer):
     low, high = analyzer.sweep(GRID_HZ), analyzer.sweep(8 * GRID_HZ)
     assert np.median(np.abs(low.impedance_ohm / high.impedance_ohm)) > 3
+
 
 def test_progress_shows_the_curve_so_far_and_can_stop_the_sweep(analyzer):
     grid_hz, seen = np.linspace(50e3, 90e3, 2001), []

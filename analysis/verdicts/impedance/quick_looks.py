@@ -14,6 +14,8 @@ from .track import Sample
 _SHARED_POWER = 12
 # Looks share what they are filled in with, so its error does not average out over a baseline's or a pool's.
 _MOST_LOOKS_ALIKE = 3
+# How far a look and a whole sweep of the simulated beam may differ, as a share of their uneven change.
+_PARTIAL_BIN_SHARE = 0.4
 
 
 def as_look(sample: Sample, reading: Reading, template: Template) -> Sample:
@@ -21,6 +23,12 @@ def as_look(sample: Sample, reading: Reading, template: Template) -> Sample:
     energy = max(float(template.weights_for(reading) @ (power(reading.residual) - reading.noise)), 0)
     unknown = ~reading.is_measured * _MOST_LOOKS_ALIKE * (template.sensitivity * energy + template.noise)
     return replace(sample, looked_at=reading.is_measured, aliasing=sample.aliasing + unknown)
+
+
+def after_another_kind(sample: Sample, weights: Reals, template: Template) -> Sample:
+    """A look covers only a part of some bins, so a whole sweep shows the very same change a little otherwise."""
+    energy = max(float(weights @ (power(sample.residual) - sample.noise)), 0)
+    return replace(sample, aliasing=sample.aliasing + _PARTIAL_BIN_SHARE**2 * energy * template.sensitivity)
 
 
 def has_looks(samples: Sequence[Sample]) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from .baseline import Baseline
 from .curves import Reals, power
 from .plausibility import excess_unevenness, raw_change
-from .quick_looks import as_look, has_looks, refitted, shared_weights
+from .quick_looks import after_another_kind, as_look, has_looks, refitted, shared_weights
 from .template import Reading
 from .track import MOST_BASELINE_SAMPLES, RECENT_SWEEPS, Occasion, Others, Sample, Track
 from .witnesses import (
@@ -138,6 +138,8 @@ def extend_track(track: Track, reading: Reading, occasion: Occasion) -> Track:
         sample = replace(sample, allowed_warmth=track.allowed_warming(sample, None))
     if not is_whole:
         sample = _completed(track, sample, reading, sample.warmth)
+    if reading.is_sparse != (last.looked_at is not None):
+        sample = after_another_kind(sample, weights, baseline.template)
     samples, steps = (*track.samples, sample), track.witness_steps + steps
     samples = refitted(samples, weights, baseline.template) if has_looks(samples) else samples
     return replace(track, samples=samples, weights=weights, others=others, witness_steps=steps)

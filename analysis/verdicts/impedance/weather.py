@@ -166,5 +166,8 @@ def _leftover_percent(track: Track) -> float:
         warmth = np.clip(warmth, -2 * track.returned_warmth, 2 * track.returned_warmth)
     elif len(track.samples) == track.baseline_count:
         warmth = np.r_[warmth, -limits.weather_percent, limits.weather_percent]
-    unknown = np.diag(fit.response(warmth, 0)[1]) + min(fit.misfit_sq, limits.weather_misfit**2) * warmth**2
+    contrasts, covariance = fit.response(warmth, 0)
+    # The response is made of sweeps, and brings their white noise along.
+    unknown = np.diag(covariance) + contrasts**2 @ track.course.noise
+    unknown += min(fit.misfit_sq, limits.weather_misfit**2) * warmth**2
     return 2 * float(np.sqrt(unknown.max() + limits.drift_percent**2))

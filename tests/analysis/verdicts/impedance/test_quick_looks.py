@@ -61,3 +61,16 @@ def test_the_review_says_what_a_baseline_can_show_and_what_it_lacks():
     assert 0.02 < spanning.best_percent < spanning.percent < 0.15
     assert "which is good" in spanning.text
     assert ["warmer or cooler" in reach.text for reach in (flat, spanning)] == [True, False]
+
+
+def test_a_look_after_a_whole_sweep_of_the_same_damage_is_seldom_a_jump(feed_of):
+    looks = []
+    for seed in range(8):
+        patch, rng, feed = BeamPatch(seed, GRID_HZ), np.random.default_rng(0), feed_of(GRID_HZ)
+        marks, baseline = short_baseline(patch, rng, (0, 4, -4, 2, -2, 3))
+        feed.step([[ohm] for ohm in baseline])
+        for _ in range(5):
+            feed.step([[patch.measure(rng, 3, damage=0.006)]])
+        looks += feed.step([[np.where(marks, patch.measure(rng, 3, damage=0.006), np.nan)]])
+    assert {look.status for look in looks} == {"changed"}
+    assert [look.trend for look in looks].count("jumped") <= 1
