@@ -26,7 +26,7 @@ def as_look(sample: Sample, reading: Reading, template: Template) -> Sample:
 
 
 def after_another_kind(sample: Sample, weights: Reals, template: Template) -> Sample:
-    """A look covers only a part of some bins, so a whole sweep shows the very same change a little otherwise."""
+    """A look covers only a part of some bins, so a whole sweep shows the same change otherwise."""
     energy = max(float(weights @ (power(sample.residual) - sample.noise)), 0)
     return replace(sample, aliasing=sample.aliasing + _PARTIAL_BIN_SHARE**2 * energy * template.sensitivity)
 
