@@ -24,8 +24,13 @@ _LONGEST_REST_S = 5
 
 
 class Commentary:
-    def __init__(self, path: Path, say: Callable[[str], None], every_sweep: bool = True) -> None:
-        self._path, self._say, self._every_sweep = path, say, every_sweep
+    """Unless it `is_live`, nobody waits for a sweep's verdict, and it looks only when a step is over."""
+
+    def __init__(
+        self, path: Path, say: Callable[[str], None], every_sweep: bool = True, is_live: bool = True
+    ) -> None:
+        self._path, self._say, self._every_sweep, self._is_live = path, say, every_sweep, is_live
+        self._newest_step: str | None = None
         self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = queue.SimpleQueue()
         self._monitor: RunnerMonitor | None = None
         self._untold_measurements: queue.SimpleQueue[tuple[str, str | None, int]] = queue.SimpleQueue()
@@ -49,7 +54,9 @@ class Commentary:
         """A sweep, or with no sensor a recording, is on the disk."""
         self.start()
         self._untold_measurements.put((step, sensor, repeat))
-        self._jobs.put(None)
+        if self._is_live or step != self._newest_step:
+            self._jobs.put(None)
+        self._newest_step = step
 
     def advise(self, step: str, is_baseline: bool) -> Advice | None:
         return self._ask(lambda: self._review_baseline(step) if is_baseline else self._review_step(step))
@@ -85,10 +92,12 @@ class Commentary:
         while not self._is_over:
             rest_s = max(rested_at_s - time.monotonic(), 0)
             # The look after a verdict may save a checkpoint, which should be over before the next sweep is.
-            is_owed = count or not self._untold_measurements.empty()
+            is_owed = self._is_live and (count or not self._untold_measurements.empty())
             try:
                 asked = self._jobs.get(timeout=rest_s if is_owed else _LOOK_EVERY_S)
             except queue.Empty:
+                if not self._is_live:
+                    continue
                 asked = None
             started_s, count = time.monotonic(), self._untold_measurements.qsize()
             if asked:

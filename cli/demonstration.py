@@ -24,7 +24,7 @@ class _Narrator(Terminal):
     def __init__(self, path: Path, is_watched: bool) -> None:
         super().__init__(has_window=False)
         self._path, self._is_watched = path, is_watched
-        self._steps = self.commentary = Commentary(path, self.say, every_sweep=False)
+        self._steps = self.commentary = Commentary(path, self.say, every_sweep=False, is_live=is_watched)
         self.window: subprocess.Popen[bytes] | None = None
 
     def saved(self, step: str, sensor: str | None, repeat: int) -> None:
