@@ -54,19 +54,23 @@ def gaps_between(blocks: list[Header], sample_count: int) -> tuple[tuple[int, in
     return tuple((end, start - end) for end, start in zip(ends, starts, strict=True) if start > end)
 
 
-def _common(header: Header, step: Step) -> dict[str, Any]:
-    # What was typed outranks what was measured, and the measurement's own value outranks the step's.
+def temperature_of(header: Header, step: Step) -> float | None:
+    """In °C. What was typed outranks what was measured, and a measurement's own value outranks the step's."""
     temperatures_c = (
         header["temperature_c"],
         step.temperature_c,
         header["source"].get("measured_temperature_c"),
         step.measured_temperature_c,
     )
+    return next((each for each in temperatures_c if each is not None), None)
+
+
+def _common(header: Header, step: Step) -> dict[str, Any]:
     return {
         "sequence": header["sequence"],
         "step": step.name,
         "repeat": header["repeat"],
         "time_utc": header["time_utc"],
-        "temperature_c": next((each for each in temperatures_c if each is not None), None),
+        "temperature_c": temperature_of(header, step),
         "source": header["source"],
     }

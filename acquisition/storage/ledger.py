@@ -180,7 +180,7 @@ class Ledger(Observations, Placements):
         before = self._step(event.step)
         step = self.steps[before.name] = self._with_readings(before, event)
         if step.name in self._measured_steps and step.measured_temperature_c != before.measured_temperature_c:
-            self._replay()
+            self._renew_temperatures(step)
 
     def _list_photos(self, step: str | None) -> None:
         if step is not None:

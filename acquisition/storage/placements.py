@@ -1,9 +1,11 @@
 """The part of the ledger that says which measurements are current, and what their baselines are."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import Any
 
 from ..records import Recording, Sensor, Step, Sweep
-from .headers import recording_of, sweep_of
+from .headers import recording_of, sweep_of, temperature_of
 from .parts import Header
 from .roster import Roster
 from .series import SeriesIndex
@@ -104,6 +106,16 @@ class Placements(Roster, ABC):
         self.recordings.pop(key, None)
         self.recordings[key] = recording_of(header, end, blocks, step, baseline_step or step.name)
         return baseline_step is not None
+
+    def _renew_temperatures(self, step: Step) -> None:
+        """Of one step's measurements. Nothing else depends on them, so none is placed again."""
+        self.revision += 1
+        self.replays += 1
+        both: tuple[dict[Any, Any], ...] = self.sweeps, self.recordings
+        for placed in both:
+            for key in [key for key in placed if key[0] == step.name]:
+                temperature_c = temperature_of(self.headers[placed[key].sequence], step)
+                placed[key] = replace(placed[key], temperature_c=temperature_c)
 
     def _replay(self) -> None:
         """Places every measurement again, after something changed the meaning of earlier ones."""
