@@ -111,11 +111,14 @@ class Placements(Roster, ABC):
         """Of one step's measurements. Nothing else depends on them, so none is placed again."""
         self.revision += 1
         self.replays += 1
-        both: tuple[dict[Any, Any], ...] = self.sweeps, self.recordings
-        for placed in both:
+
+        def renew(placed: dict[Any, Any]) -> None:
             for key in [key for key in placed if key[0] == step.name]:
                 temperature_c = temperature_of(self.headers[placed[key].sequence], step)
                 placed[key] = replace(placed[key], temperature_c=temperature_c)
+
+        renew(self.sweeps)
+        renew(self.recordings)
 
     def _replay(self) -> None:
         """Places every measurement again, after something changed the meaning of earlier ones."""
