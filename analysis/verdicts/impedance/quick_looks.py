@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from .baseline import Baseline
-from .curves import Reals, power
+from .curves import Reals, Values, power
 from .template import Reading, Template
 from .track import Sample
 
@@ -25,9 +25,10 @@ def as_look(sample: Sample, reading: Reading, template: Template) -> Sample:
     return replace(sample, looked_at=reading.is_measured, aliasing=sample.aliasing + unknown)
 
 
-def after_another_kind(sample: Sample, weights: Reals, template: Template) -> Sample:
+def after_another_kind(sample: Sample, expected: Values, weights: Reals, template: Template) -> Sample:
     """A look covers only a part of some bins, so a whole sweep shows the same change otherwise."""
-    energy = max(float(weights @ (power(sample.residual) - sample.noise)), 0)
+    # Only what was there before counts, or no new damage could be confirmed, however large.
+    energy = max(float(weights @ (power(expected) - sample.noise)), 0)
     return replace(sample, aliasing=sample.aliasing + _PARTIAL_BIN_SHARE**2 * energy * template.sensitivity)
 
 

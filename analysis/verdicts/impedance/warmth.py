@@ -8,7 +8,7 @@ from math import hypot, sqrt
 import numpy as np
 
 from .baseline import Baseline
-from .curves import Reals, power
+from .curves import Reals, Values, power
 from .plausibility import excess_unevenness, raw_change
 from .quick_looks import after_another_kind, as_look, has_looks, refitted, shared_weights
 from .template import Reading
@@ -139,17 +139,24 @@ def extend_track(track: Track, reading: Reading, occasion: Occasion) -> Track:
     if not is_whole:
         sample = _completed(track, sample, reading, sample.warmth)
     if reading.is_sparse != (last.looked_at is not None):
-        sample = after_another_kind(sample, weights, baseline.template)
+        sample = after_another_kind(
+            sample, _expected_residual(track, sample.warmth), weights, baseline.template
+        )
     samples, steps = (*track.samples, sample), track.witness_steps + steps
     samples = refitted(samples, weights, baseline.template) if has_looks(samples) else samples
     return replace(track, samples=samples, weights=weights, others=others, witness_steps=steps)
 
 
-def _completed(track: Track, sample: Sample, reading: Reading, warmth: float) -> Sample:
-    """Fills in the bins that were not measured, and allows for what they would have done to the shift."""
+def _expected_residual(track: Track, warmth: float) -> Values:
+    """Of the next sweep, if only the warmth changes."""
     last = track.samples[-1]
     ends, _ = track.fit.response(np.array([last.warmth, warmth]), last.damage)
-    expected = last.residual + (ends[1] - ends[0]) @ track.residuals
+    return last.residual + (ends[1] - ends[0]) @ track.residuals
+
+
+def _completed(track: Track, sample: Sample, reading: Reading, warmth: float) -> Sample:
+    """Fills in the bins that were not measured, and allows for what they would have done to the shift."""
+    last, expected = track.samples[-1], _expected_residual(track, warmth)
     shift, fitted = track.baseline.template.fit_shift(expected, reading.is_measured)
     return replace(
         sample,
