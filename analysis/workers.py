@@ -28,14 +28,13 @@ _workers: ContextVar[Sequence["_Worker"]] = ContextVar("workers", default=())
 
 
 @contextlib.contextmanager
-def using_other_cores(at_once: bool = False, most_processes: int = _MOST_WORKERS) -> Iterator[None]:
+def using_other_cores(at_once: bool = False) -> Iterator[None]:
     """Within it, a large analysis starts processes. A script needs `if __name__ == "__main__"` round it.
 
     With `at_once`, one of them loads the detectors straight away, while the caller loads its own.
-    `most_processes` limits their number, and so the memory.
     """
     core_count = psutil.cpu_count(logical=False) or 1
-    workers = [_Worker() for _ in range(min(core_count - 1, most_processes))]
+    workers = [_Worker() for _ in range(min(core_count - 1, _MOST_WORKERS))]
     token = _workers.set(workers)
     if at_once and workers:
         threading.Thread(target=workers[0].prepare, args=(f"{__package__}.examination",), daemon=True).start()

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from loadstep.acquisition import extend_run
-from loadstep.cli.reproduce_frp import PAPER_STEPS
+from loadstep.experiments.frp_paper import PAPER_STEPS
 from loadstep.sim import PAPER_LOADS_KN, FrpBeam
 
 from .processes import LOADSTEP, run_python

@@ -54,11 +54,9 @@ def run_demo(folder: Path, headless: bool, seed: int) -> None:
         run_plan(plan_path, path, narrator, SimulatedSite(), assume_yes=True)
 
     print("Training the autoencoders and writing the report...", flush=True)
-    from ..analysis import study_run, using_other_cores, write_report
+    from ..analysis import write_report
 
-    # The report finds it in the cache, and is drawn once the other process has given back its memory.
-    with using_other_cores(most_processes=1):
-        study_run(open_run(path))
+    # A second process would save two seconds, and double the memory.
     write_report(open_run(path), folder / "report.html")
     print(f"Data:   {path.resolve()}\nReport: {(folder / 'report.html').resolve()}")
     if is_watched:
