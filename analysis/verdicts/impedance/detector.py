@@ -170,10 +170,8 @@ class SweepDetector:
         evidence = [describe.unweighed(sweep, found[sweep.sequence]) for sweep in sweeps]
         for at, sweep in enumerate(sweeps):
             if not sweep.is_baseline and (reading := found[sweep.sequence].reading):
-                before, occasion = (
-                    tracks[sweep.series],
-                    self._occasion(sweep, sweeps, found, state.sweep_count),
-                )
+                before = tracks[sweep.series]
+                occasion = self._occasion(sweep, sweeps, found, state.sweep_count)
                 recents[at] = Recent(Changes(extend_track(before, reading, occasion), before))
         assessed = _assess_round({sweeps[at].series: own for at, own in recents.items()}, state)
         for at, own in recents.items():

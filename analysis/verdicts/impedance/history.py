@@ -78,8 +78,12 @@ class Outlook:
 
     def leak(self, contrasts: Reals, before: int) -> Reals:
         """The variance that jumps up to sweep `before` add, by being partly taken for weather."""
-        after_each = np.cumsum(contrasts[:, ::-1], axis=1)[:, -2::-1]
-        return after_each[:, :before] ** 2 @ self.jumps[:before]
+        return jump_weights(contrasts)[:, :before] ** 2 @ self.jumps[:before]
+
+
+def jump_weights(contrasts: Reals) -> Reals:
+    """[contrast, interval]: how much of a jump in that interval each contrast holds."""
+    return np.cumsum(contrasts[:, ::-1], axis=1)[:, -2::-1]
 
 
 class Fit:

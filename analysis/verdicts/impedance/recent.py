@@ -7,6 +7,7 @@ import numpy as np
 
 from .changes import Changes
 from .curves import Reals
+from .history import jump_weights
 from .track import RECENT_STEPS, RECENT_SWEEPS
 
 # A pool is also compared with so many sweeps before it.
@@ -44,8 +45,8 @@ class Recent:
         noise = contrasts * changes.noise_error(outlook.noise) @ contrasts.T
         # Smaller jumps may be the common drift itself.
         jumps = np.maximum(outlook.jumps - (limits.common_drift_percent / 2) ** 2, 0)
-        after_each = np.cumsum(contrasts[:, ::-1], axis=1)[:, -2::-1]
-        lasting = after_each * jumps @ after_each.T + contrasts @ outlook.quiet @ contrasts.T
+        weights = jump_weights(contrasts)
+        lasting = weights * jumps @ weights.T + contrasts @ outlook.quiet @ contrasts.T
         # The allowed range of warmth is about three standard deviations.
         unseen = np.diag(changes.chance(self.differences).unknown / 3**2)
         return self.chance + noise + lasting + unseen + 1e-9 * np.eye(self.rows.size)

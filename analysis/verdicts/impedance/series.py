@@ -9,6 +9,7 @@ from math import exp
 import numpy as np
 
 from ....acquisition import QUANTITIES, Run, Spectra, Sweep, mean_spectrum, same_grid
+from ...thinning import evenly
 from ..limits import Limits
 from .baseline import TOO_FEW_POINTS, TOO_NOISY, Baseline, ThinBaselineError
 from .curves import Reals, Values
@@ -46,8 +47,7 @@ class Series:
         self.sweeps = tuple(sweeps)
         self._grid = Counter(sweep.grid for sweep in sweeps).most_common(1)[0][0]
         on_grid = [sweep for sweep in sweeps if sweep.grid == self._grid]
-        rows = np.linspace(0, len(on_grid) - 1, min(len(on_grid), _MOST_BASELINE_SWEEPS))
-        self.fitted = [on_grid[row] for row in rows.round().astype(int)]
+        self.fitted = [on_grid[row] for row in evenly(len(on_grid), _MOST_BASELINE_SWEEPS)]
         spectra = run.spectra(self.fitted)
         self._frequency_hz, self._quantity = spectra.frequency_hz, spectra.quantity
         low_hz, high_hz = band_hz or (0, np.inf)

@@ -7,6 +7,7 @@ from math import hypot, sqrt
 
 import numpy as np
 
+from ...thinning import evenly
 from .baseline import Baseline
 from .curves import Reals, Values, power
 from .plausibility import excess_unevenness, raw_change
@@ -60,8 +61,9 @@ def start_track(baseline: Baseline, occasions: Sequence[Occasion]) -> Track:
     """`occasions` has one for each row of the baseline's spectra."""
     rows, template = list(baseline.readings), baseline.template
     shifts, levels = np.array([(r.shift_percent, r.level_percent) for r in baseline.readings.values()]).T
-    evenly = np.linspace(0, len(rows) - 1, MOST_BASELINE_SAMPLES - 2).round().astype(int)
-    chosen = np.unique(np.r_[evenly, np.argmin(shifts), np.argmax(shifts)])
+    chosen = np.unique(
+        np.r_[evenly(len(rows), MOST_BASELINE_SAMPLES - 2), np.argmin(shifts), np.argmax(shifts)]
+    )
     centre = float(shifts[chosen].mean()), float(levels[chosen].mean())
 
     others, samples = Others(), []
