@@ -38,9 +38,10 @@ def _group(text: str) -> typer.Typer:
 
 
 app = _group("Load a structure step by step, lose no measurement, and see whether and where it changed.")
+# Without a short help of its own, the list of commands cuts each sentence off at the end of its line.
 for command in (demo, init, check, run, amend, gui, view, analyze, compare, classify, report, export):
-    app.command()(expanding_paths(command))
-app.command("import")(expanding_paths(import_files))
+    app.command(short_help=command.__doc__)(expanding_paths(command))
+app.command("import", short_help=import_files.__doc__)(expanding_paths(import_files))
 app.command()(notify)
 app.add_typer(
     reproduce := _group("The papers' experiments, beside their published figures."), name="reproduce"
