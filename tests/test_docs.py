@@ -58,16 +58,25 @@ def test_the_examples_run(page, finished, tmp_path, monkeypatch):
             assert result.exit_code == 0, (line, result.output)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), (path, anchor)
 
 
-def test_the_plan_page_has_every_key_and_a_plan_that_reads():
-    text, schema = (ROOT / "docs" / "plan.md").read_text("utf-8"), Plan.model_json_schema()
+def test_the_manual_has_every_key_of_a_plan_and_a_plan_that_reads():
+    pages = ("plan", "accelerometers", "readings", "simulator")
+    text = "".join((ROOT / "docs" / f"{page}.md").read_text("utf-8") for page in pages)
+    schema = Plan.model_json_schema()
     keys = {key for table in (schema, *schema["$defs"].values()) for key in table["properties"]}
-    assert [key for key in keys if not re.search(rf"[`[]{key}[]`]", text)] == []
+    assert [key for key in keys if not re.search(rf"(?m)[`[]{key}[]`]|(^|`){key} = ", text)] == []
     assert parse_plan(blocks(text, "toml")[0][1]).steps
 
 

@@ -1,4 +1,7 @@
-"""A plan's text, edited by key. Whatever an edit does not touch stays letter for letter."""
+"""A plan's text, edited by key. Whatever an edit does not touch stays letter for letter.
+
+tomlkit is given one statement at a time: on a whole plan it would move a heading's comments.
+"""
 
 import contextlib
 import functools

@@ -170,7 +170,7 @@ class Simulation(Section):
 
 
 class Plan(Section):
-    """A checked plan. Its fields are the keys that docs/plan.md describes."""
+    """A checked plan. Its fields are the keys that docs/plan.md describes or links to."""
 
     title: Text = ""
     specimen_length_m: Positive | None = None

@@ -27,6 +27,7 @@ class Recipe:
 
 AUTOENCODERS = {
     "fast": Recipe(3, (128, 64), epochs=800, learning_rate=2e-2, decoder_hidden=(64, 256), jitter=0.02),
+    # The paper gives no batch size for this one. The default takes its 99 spectra at once.
     "published": Recipe(3, (4000, 100), epochs=2200, learning_rate=1e-4, published=True),
 }
 VARIATIONAL_AUTOENCODERS = {
