@@ -61,7 +61,7 @@ class SensorGrids:
 
 
 def _shared_band(sensor: str, grid: FrequencyGrid, baseline: FrequencyGrid) -> str | None:
-    if same_grid(grid.frequency_hz, baseline.frequency_hz):
+    if grid is baseline or same_grid(grid.frequency_hz, baseline.frequency_hz):
         return None
     needed = max(_FEWEST_SHARED_POINTS, _LEAST_SHARE_OF_BASELINE * len(baseline.frequency_hz))
     if baseline.count_within(grid) < needed or grid.count_within(baseline) < _FEWEST_SHARED_POINTS:

@@ -14,7 +14,7 @@ _BRACKETS = re.compile(r"[(\[{]([^()\[\]{}]*)[)\]}]")
 def heading_rows(table: Table, depth: int = 6) -> list[list[str]]:
     """The last rows above the numbers, with a cell for each column."""
     width = len(table.values)
-    rows = ([cell[:_MAX_HEADING].translate(_PLAIN) for cell in row] for row in table.header[-depth:])
+    rows = ([_plain(cell) for cell in row] for row in table.header[-depth:])
     return [(_realigned(row, table) + [""] * width)[:width] for row in rows]
 
 
@@ -64,7 +64,7 @@ def unit_candidates(heading: str) -> list[tuple[str, str]]:
 
 def name_and_unit(heading: str) -> tuple[str, str] | None:
     """From `Name (unit)` or `Name [unit]`. The name may have brackets of its own."""
-    found = re.fullmatch(r"(.*\S)\s*[(\[]([^()\[\]]*)[)\]]", heading[:_MAX_HEADING].translate(_PLAIN))
+    found = re.fullmatch(r"(.*\S)\s*[(\[]([^()\[\]]*)[)\]]", _plain(heading))
     return (restored(found[1]), found[2].strip()) if found else None
 
 
@@ -75,6 +75,11 @@ def bracketed(heading: str) -> list[str]:
 def parse_names(text: str) -> list[str]:
     """A list typed in an option or a manifest cell."""
     return split_line(text, ";" if ";" in text else ",")
+
+
+def _plain(heading: str) -> str:
+    heading = heading[:_MAX_HEADING]
+    return heading if heading.isascii() else heading.translate(_PLAIN)
 
 
 def _realigned(row: list[str], table: Table) -> list[str]:

@@ -4,7 +4,7 @@ import difflib
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -72,6 +72,7 @@ class Importer:
         for recording in run.recordings:
             self._remember(recording.source, _tagged(recording.channels), recording.step, recording.repeat)
         self._grids = SensorGrids(run)
+        self._folder_name = cache(lambda folder: folder.resolve().name)
         # For each note on another grid, the files that it holds for.
         self._grid_notes: dict[str, dict[str, None]] = {}
 
@@ -91,7 +92,8 @@ class Importer:
             for t in traces
         ]
         self._note_labels([item.labels for item in (*sweeps, *traces)])
-        shown = _shown(path)
+        # With its folder, as each day's folder often has the same names.
+        shown = f"{self._folder_name(path.parent)}/{path.name}"
         readings = [self._add_sweep(shown, sweep) for sweep in sweeps]
         readings += [
             self._add_recording(shown, channels, options, stay_open) for channels in sampled_together(traces)
@@ -310,16 +312,6 @@ class Importer:
             self._repeats.setdefault((sensor, step), set()).add(repeat)
         if "digest" in source:
             self._seen.setdefault(source["digest"], []).append((source["file"], sensors[0], step))
-
-
-def _shown(path: Path) -> str:
-    """With its folder, as each day's folder often has the same names."""
-    return f"{_folder_name(path.absolute().parent)}/{path.name}"
-
-
-@lru_cache(64)
-def _folder_name(folder: Path) -> str:
-    return folder.resolve().name
 
 
 def _tagged(channels: Iterable[str]) -> list[str]:

@@ -1,9 +1,10 @@
 """Brings files into a run, all of them or none."""
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future
-from contextlib import ExitStack
+import csv
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from .manifests import ManifestRow, ReadOptions, read_manifest
 from .measurements import open_measurements
 from .ordering import are_numbered
 from .patterns import match_folder
-from .tables import Table, read_tables
+from .tables import Table, UnparsedTable, parse_together, read_unparsed
 
 _KEPT_BYTES = 2**25
 # Only so many files can be open at once, so smaller ones are copied and closed.
@@ -28,8 +29,7 @@ _STAY_OPEN_BYTES = 50_000_000
 _TEXT_SUFFIXES = (".csv", ".txt", ".tsv", ".dat", ".lvm")
 # Arrow gives a larger file several threads by itself, and a few such files would fill the memory.
 _SMALL_BYTES = 2**22
-# With two threads, one parses while the other waits for the interpreter.
-_FILES_AHEAD, _PARSING_THREADS = 8, 2
+_FILES_AT_ONCE, _BATCHES_AHEAD = 8, 2
 
 
 def import_files(
@@ -83,10 +83,12 @@ def import_files(
                 importers.append(Importer(writer, result, labelled, steps, exported, **settings))
             return importers[0]
 
-        parsed = reading_ahead(_small_tables, track(listings), _FILES_AHEAD, _PARSING_THREADS)
-        for listing, tables in stack.enter_context(parsed):
+        # The other thread only parses: two that both ran Python would keep waiting for each other.
+        parsed = stack.enter_context(reading_ahead(parse_together, _batches(listings), _BATCHES_AHEAD))
+        tables = chain.from_iterable(batch.result() for _, batch in parsed)
+        for listing, table in zip(track(listings), tables, strict=True):
             if listing.path:
-                _add_file(listing.path, listing, tables, importer, open_files, warn)
+                _add_file(listing.path, listing, table, importer, open_files, warn)
             elif listing.readings:
                 importer(listing.labels.simulated).add_readings([listing.labels], listing.readings)
         if importers or exported.paths:
@@ -94,25 +96,31 @@ def import_files(
     return result
 
 
-def _small_tables(listing: ManifestRow) -> list[Table] | None:
-    """None unless the row names a small text file."""
+def _batches(listings: list[ManifestRow]) -> Iterator[list[UnparsedTable | None]]:
+    for start in range(0, len(listings), _FILES_AT_ONCE):
+        yield [_unparsed(listing) for listing in listings[start : start + _FILES_AT_ONCE]]
+
+
+def _unparsed(listing: ManifestRow) -> UnparsedTable | None:
+    """None unless the row names a small text file. One with a fault is read again in its turn, and named."""
     path = listing.path
-    if path and path.suffix.lower() in _TEXT_SUFFIXES and path.stat().st_size <= _SMALL_BYTES:
-        return read_tables(path, decimal=listing.options.decimal)
+    with suppress(InputError, OSError, csv.Error):
+        if path and path.suffix.lower() in _TEXT_SUFFIXES and path.stat().st_size <= _SMALL_BYTES:
+            return read_unparsed(path, listing.options.decimal)
     return None
 
 
 def _add_file(
     path: Path,
     listing: ManifestRow,
-    tables: Future[list[Table] | None],
+    table: Table | None,
     importer_for: Callable[[bool | None], Importer],
     open_files: ExitStack,
     warn: Callable[[str], None],
 ) -> None:
     with naming(path), ExitStack() as this_file:
         stays_open = path.suffix.lower() == ".tdms" and path.stat().st_size > _STAY_OPEN_BYTES
-        opened = open_measurements(path, listing.labels, listing.options, warn, tables.result())
+        opened = open_measurements(path, listing.labels, listing.options, warn, table)
         found = (open_files if stays_open else this_file).enter_context(opened)
         importer = importer_for(found.labels[0].simulated)
         importer.add_file(path, found, listing.options, stays_open)

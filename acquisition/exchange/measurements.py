@@ -52,9 +52,9 @@ def open_measurements(
     labels: Labels,
     options: ReadOptions,
     warn: Callable[[str], None],
-    tables: list[Table] | None = None,
+    table: Table | None = None,
 ) -> Iterator[Measurements]:
-    """Its headings, or the names of its arrays, say what a file holds. Its `tables` may be read already."""
+    """Its headings, or the names of its arrays, say what a file holds. Its `table` may be read already."""
     if options.read_as not in (None, "readings", "vibration"):
         raise InputError(f"a file is read as readings or as vibration, not as {options.read_as!r}.")
     hints = vibration.VibrationHints(
@@ -66,8 +66,8 @@ def open_measurements(
         keeps_slow=True,
     )
     with ExitStack() as stack:
-        if tables:
-            found = _in_tables(path, tables, options, hints)
+        if table:
+            found = _in_tables(path, [table], options, hints)
         elif path.suffix.lower() in vibration.LOGGER_SUFFIXES:
             found = Measurements(traces=stack.enter_context(vibration.open_traces(path, hints)))
         else:

@@ -60,11 +60,7 @@ def sweeps_in(tables: list[Table], hints: Hints) -> list[FileSweep]:
 
 def _without_column_numbers(table: Table) -> Table:
     """pandas heads unnamed columns 0, 1, 2, which would pass for a point at 0 Hz."""
-    if (
-        len(table.lines) < 3
-        or table.words
-        or not np.array_equal(table.values[:, 0], np.arange(len(table.values)))
-    ):
+    if len(table.lines) < 3 or table.words or table.values[:, 0].tolist() != [*range(len(table.values))]:
         return table
     return replace(table, values=table.values[:, 1:], lines=table.lines[1:])
 

@@ -9,8 +9,10 @@ from .reading import (
     read_rows,
     read_table_text,
     read_tables,
+    read_unparsed,
     refuse_cut_number,
 )
+from .together import UnparsedTable, parse_together
 
 __all__ = [
     "COMMAS_TWICE",
@@ -18,13 +20,16 @@ __all__ = [
     "Dialect",
     "IrregularTableError",
     "Table",
+    "UnparsedTable",
     "has_number",
     "interruption",
     "number_style",
+    "parse_together",
     "read_pieces",
     "read_rows",
     "read_table_text",
     "read_tables",
+    "read_unparsed",
     "refuse_cut_number",
     "split_line",
     "thousands_error",

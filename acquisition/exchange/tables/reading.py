@@ -16,6 +16,7 @@ from . import regular
 from .blocks import Cell, Row, Table, find_tables, text_of
 from .dialect import Dialect, detect_dialect, number_style
 from .regular import cells_of, first_block, footer_of, lines_of, parse_rows, single_table
+from .together import UnparsedTable
 from .turned import turned_tables
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -38,9 +39,7 @@ def read_tables(path: Path, sheet: str | None = None, decimal: str | None = None
             turned = turned_tables(enumerate(rows, 1), dialect, name)
             tables += turned or find_tables(enumerate(rows, 1), dialect, name)
     else:
-        text = read_table_text(path)
-        dialect = detect_dialect(_sample(text), decimal)
-        refuse_cut_number(text, dialect)
+        text, dialect = _text_and_dialect(path, decimal)
         tables = (
             _turned(text, dialect)
             or single_table(text, dialect)
@@ -49,6 +48,26 @@ def read_tables(path: Path, sheet: str | None = None, decimal: str | None = None
     if not tables:
         raise InputError("it holds no table of numbers. Is it the right file?")
     return tables
+
+
+def read_unparsed(path: Path, decimal: str | None = None) -> UnparsedTable | None:
+    """For `parse_together`. None unless the text file at `path` opens with a block of numbers.
+
+    `decimal` is the decimal mark, where the numbers leave it open.
+    """
+    text, dialect = _text_and_dialect(path, decimal)
+    if _turned(text, dialect) or not (opening := first_block(text, dialect)):
+        return None
+    block, start, line = opening
+    end, footer = footer_of(text, start, dialect)
+    return UnparsedTable(block, text[start:end].encode(), line, footer)
+
+
+def _text_and_dialect(path: Path, decimal: str | None) -> tuple[str, Dialect]:
+    text = read_table_text(path)
+    dialect = detect_dialect(_sample(text), decimal)
+    refuse_cut_number(text, dialect)
+    return text, dialect
 
 
 def read_pieces(path: Path, decimal: str | None = None) -> Generator[Table]:
@@ -76,7 +95,7 @@ def _pieces(texts: Iterator[str], decimal: str | None) -> Iterator[Table]:
         end, footer = (len(text), []) if following else footer_of(text, start, dialect)
         if not following:
             refuse_cut_number(text[start:], dialect, line)
-        parsed = parse_rows(text[start:end], block, line)
+        parsed = parse_rows(text[start:end].encode(), block, line)
         if not parsed or not len(parsed[0].lines) or (following and not text.endswith("\n")):
             raise IrregularTableError
         yield replace(parsed[0], footer=footer)

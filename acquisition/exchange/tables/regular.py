@@ -46,7 +46,7 @@ def single_table(text: str, dialect: Dialect) -> list[Table]:
     # Some megabytes at a time, so that a large file is not held several times over.
     while start < end:
         stop = text.find("\n", start + PIECE_LENGTH, end) + 1 or end
-        if not (parsed := parse_rows(text[start:stop], block, line)):
+        if not (parsed := parse_rows(text[start:stop].encode(), block, line)):
             return []
         piece, line = parsed
         pieces.append(piece)
@@ -81,9 +81,9 @@ def footer_of(text: str, start: int, dialect: Dialect) -> tuple[int, list[list[s
     return end, footer[::-1]
 
 
-def parse_rows(text: str, block: TableBuilder, first_line: int) -> tuple[Table, int] | None:
+def parse_rows(data: bytes, block: TableBuilder, first_line: int) -> tuple[Table, int] | None:
     """The rows as a table and the number of the line after them, or None if one does not fit the block."""
-    if (parsed := _parsed(text.encode(), block)) is None:
+    if (parsed := _parsed(data, block)) is None:
         return None
     dialect = block.dialect
     values = np.empty((block.width, parsed.num_rows))
