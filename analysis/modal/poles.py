@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 from numpy.typing import NDArray
 
 from .mode import Floats
@@ -90,8 +89,15 @@ def _twin_groups(roots: Complexes, shapes: Complexes, sample_count: float) -> ND
     )
     are_twins = np.abs(np.subtract.outer(angles, angles)) < reach + 2 * np.pi / sample_count
     are_twins &= complex_assurance(shapes) > SETTINGS.stable_mac
-    count, labels = scipy.sparse.csgraph.connected_components(are_twins, directed=False)
-    return np.arange(count)[:, None] == labels
+    return _connected(are_twins)
+
+
+def _connected(are_linked: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """[group, item], in order of their first items. SciPy's graphs take longer to import than all of this."""
+    reached = are_linked | are_linked.T | np.eye(len(are_linked), dtype=bool)
+    while ((further := reached @ reached) != reached).any():
+        reached = further
+    return reached[reached.argmax(axis=1) == np.arange(len(reached))]
 
 
 def _prominence_db(

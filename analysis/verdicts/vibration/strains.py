@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
 from ...modal.mode import Floats
 
@@ -58,9 +57,9 @@ def _beam_sites(padded: Floats, ends: Floats, frequencies_hz: Floats) -> Iterato
     on_bearings = from_start - np.outer(ends[-1] - points, positions - ends[0]) / np.ptp(ends)
 
     # A beam on two bearings bends as it deflects.
-    spline = scipy.interpolate.CubicSpline(ends, padded, bc_type="natural")
-    squared_wavenumbers = (lengths @ spline(points, 1) ** 2) / (lengths @ spline(points) ** 2)
-    beams = [(-squared_wavenumbers * spline(points), on_bearings)]
+    deflections, slopes = _natural_spline(ends, padded, points)
+    squared_wavenumbers = (lengths @ slopes**2) / (lengths @ deflections**2)
+    beams = [(-squared_wavenumbers * deflections, on_bearings)]
     if len(positions) > _WAVE_COUNT:
         curvatures = _bending_waves(padded[1:-1], positions, frequencies_hz, points)
         beams += [(curvatures, kinks) for kinks in (from_start, from_end, on_bearings)]
@@ -78,6 +77,20 @@ def _beam_sites(padded: Floats, ends: Floats, frequencies_hz: Floats) -> Iterato
                 yield StrainSite(
                     start // _POINTS - 1, strains[part].T @ strains[part], kinks[part].T @ rotations[part]
                 )
+
+
+def _natural_spline(knots: Floats, values: Floats, points: Floats) -> tuple[Floats, Floats]:
+    """[point, mode]: the spline through the `values`, and its slope. SciPy's is slow to import."""
+    widths = np.diff(knots)
+    chords, curvatures = np.diff(values, axis=0) / widths[:, None], np.zeros_like(values)
+    # Clapeyron's equation of three moments.
+    system = np.diag(2 * (widths[:-1] + widths[1:])) + np.diag(widths[1:-1], 1) + np.diag(widths[1:-1], -1)
+    curvatures[1:-1] = np.linalg.solve(system, 6 * np.diff(chords, axis=0))
+    span = knots.searchsorted(points) - 1
+    x, width = (points - knots[span])[:, None], widths[span, None]
+    first, rise = curvatures[span], np.diff(curvatures, axis=0)[span] / width
+    slope = chords[span] - first * width / 2 - rise * width**2 / 6
+    return values[span] + slope * x + first * x**2 / 2 + rise * x**3 / 6, slope + first * x + rise * x**2 / 2
 
 
 def _normalized(strains: Floats) -> Floats:
