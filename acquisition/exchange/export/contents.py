@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,15 @@ class Contents:
             return {}
         values = {f"{c.name} ({c.unit})": self.log.values[c.name] for c in self.run.reading_channels}
         return {EXPORTED_TIME: self.log.time_s} | {k: v for k, v in values.items() if not np.isnan(v).all()}
+
+    def log_by_step(self) -> list[tuple[str, list[NDArray[np.float64]]]]:
+        """The `log_columns`, cut wherever the step changes."""
+        steps = self.log.step if self.log else np.array([])
+        edges = [0, *(np.flatnonzero(steps[1:] != steps[:-1]) + 1).tolist(), steps.size]
+        return [
+            (str(steps[start]), [values[start:stop] for values in self.log_columns.values()])
+            for start, stop in pairwise(edges)
+        ]
 
     def by_grid(self) -> list[list[Sweep]]:
         """Each sensor's sweeps, in several lists if they have several grids."""

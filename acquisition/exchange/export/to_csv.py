@@ -4,7 +4,6 @@ import csv
 import io
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,12 +13,17 @@ from numpy.typing import NDArray
 from pyarrow import csv as arrow_csv
 
 from ...quantities import QUANTITY_UNITS
-from ...records import ReadingLog, Recording
+from ...records import Recording
+from ...storage.ahead import reading_ahead
 from ..exported import CONTENTS_HEADING
 from ..text import defused
 from .contents import Contents, Tables, channel_headings, headings_of
 
 _BATCH_SWEEPS = 256
+# Arrow turns numbers into text without the interpreter.
+_THREADS = 2
+# The cells that begin every row, the columns of numbers, and which rows were measured if not all.
+_Block = tuple[bytes, Iterable[NDArray[np.floating]], Any]
 
 
 def csv_writers(out: Path, contents: Contents, tables: Tables) -> dict[Path, Callable[[BinaryIO], None]]:
@@ -32,7 +36,7 @@ def csv_writers(out: Path, contents: Contents, tables: Tables) -> dict[Path, Cal
             _write_recordings, contents, recordings
         )
     if contents.log:
-        writers["readings"] = partial(_write_log, contents, contents.log)
+        writers["readings"] = partial(_write_log, contents)
     writers |= {name: partial(_write_table, rows) for name, rows in tables.items()}
     writers["contents"] = partial(_write_table, [{CONTENTS_HEADING: name} for name in list(writers)[1:]])
     return {
@@ -46,10 +50,13 @@ def _write_sweeps(contents: Contents, file: BinaryIO) -> None:
     names = [name for name in QUANTITY_UNITS if any(name in sweep.quantities for sweep in contents.sweeps)]
     prefixes = [_line(row.values()) for row in labels]
     _write_heading(file, [*labels[0], "frequency_hz", *names], prefixes)
-    for prefix, (frequency_hz, quantities, is_measured) in zip(prefixes, _each_sweep(contents), strict=True):
-        blank = np.full(len(frequency_hz), np.nan)
-        columns = [frequency_hz, *(quantities.get(name, blank) for name in names)]
-        _write_rows(file, prefix, columns, is_measured)
+
+    def blocks() -> Iterator[_Block]:
+        for prefix, (grid_hz, quantities, is_measured) in zip(prefixes, _each_sweep(contents), strict=True):
+            blank = np.full(len(grid_hz), np.nan)
+            yield prefix, [grid_hz, *(quantities.get(name, blank) for name in names)], is_measured
+
+    _write_blocks(file, blocks())
 
 
 def _each_sweep(contents: Contents) -> Iterator[tuple[Any, dict[str, NDArray[np.float64]], Any]]:
@@ -73,18 +80,15 @@ def _write_recordings(contents: Contents, recordings: list[Recording], file: Bin
     labels = contents.labels(recordings)
     prefixes = [_line(row.values()) for row in labels]
     _write_heading(file, [*labels[0], *channel_headings(recordings[0])], prefixes)
-    for prefix, recording in zip(prefixes, recordings, strict=True):
-        for block in contents.blocks(recording):
-            _write_rows(file, prefix, block)
+    pairs = zip(prefixes, recordings, strict=True)
+    _write_blocks(file, ((prefix, block, None) for prefix, each in pairs for block in contents.blocks(each)))
 
 
-def _write_log(contents: Contents, log: ReadingLog, file: BinaryIO) -> None:
+def _write_log(contents: Contents, file: BinaryIO) -> None:
     mark = {"simulated": "yes"} if contents.run.simulated else {}
-    edges = [0, *(np.flatnonzero(log.step[1:] != log.step[:-1]) + 1).tolist(), log.step.size]
-    prefixes = [_line([str(log.step[start]), *mark.values()]) for start in edges[:-1]]
-    _write_heading(file, ["step", *mark, *contents.log_columns], prefixes)
-    for prefix, (start, stop) in zip(prefixes, pairwise(edges), strict=True):
-        _write_rows(file, prefix, [values[start:stop] for values in contents.log_columns.values()])
+    blocks = [(_line([step, *mark.values()]), columns, None) for step, columns in contents.log_by_step()]
+    _write_heading(file, ["step", *mark, *contents.log_columns], [prefix for prefix, _, _ in blocks])
+    _write_blocks(file, blocks)
 
 
 def _write_table(rows: list[dict[str, Any]], file: BinaryIO) -> None:
@@ -107,10 +111,15 @@ def _line(cells: Iterable[Any]) -> bytes:
     return text.getvalue().removesuffix("\r\n").encode()
 
 
-def _write_rows(
-    file: BinaryIO, prefix: bytes, columns: Iterable[NDArray[np.floating]], is_measured: Any = None
-) -> None:
+def _write_blocks(file: BinaryIO, blocks: Iterable[_Block]) -> None:
+    with reading_ahead(_rows_text, blocks, 2 * _THREADS, _THREADS) as texts:
+        for _, text in texts:
+            file.writelines(text.result())
+
+
+def _rows_text(block: _Block) -> list[bytes]:
     """Past the first column, a cell that was not measured is empty, and an invalid one is nan."""
+    prefix, columns, is_measured = block
     bits = None if is_measured is None else pa.py_buffer(np.packbits(is_measured, bitorder="little"))
     arrays = [
         pa.Array.from_buffers(
@@ -123,4 +132,4 @@ def _write_rows(
     numbers = io.BytesIO()
     table = pa.Table.from_arrays(arrays, names=[""] * len(arrays))
     arrow_csv.write_csv(table, numbers, arrow_csv.WriteOptions(include_header=False, batch_size=8192))
-    file.writelines([prefix, b",", numbers.getvalue()[:-1].replace(b"\n", b"\n" + prefix + b","), b"\n"])
+    return [prefix, b",", numbers.getvalue()[:-1].replace(b"\n", b"\n" + prefix + b","), b"\n"]
