@@ -61,6 +61,8 @@ class SweepDetector:
 
     def __init__(self, limits: Limits = Limits(), band_hz: tuple[float, float] | None = None) -> None:  # noqa: B008
         self.limits, self.band_hz = limits, band_hz
+        # Baselines that other processes have fitted, with the same limits and band.
+        self.prefitted: dict[SeriesKey, Series] = {}
         self.restart()
 
     def restart(self) -> None:
@@ -149,6 +151,8 @@ class SweepDetector:
     ) -> list[tuple[Sweep, Measurement]]:
         step = self._step
         if sweeps[0].is_baseline:
+            if key in self.prefitted:
+                step.baselines[key] = self.prefitted.pop(key)
             if key not in step.baselines or step.baselines[key].sweeps != tuple(sweeps):
                 step.baselines[key] = Series(run, sweeps, self.limits, self.band_hz)
             return [(sweep, step.baselines[key].measurements[sweep.sequence]) for sweep in sweeps]
