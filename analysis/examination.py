@@ -6,13 +6,14 @@ from functools import partial
 
 from threadpoolctl import threadpool_limits
 
-from ..acquisition import Run
+from ..acquisition import Run, Sweep
 from .cache import store, stored
 from .checkpoint import ResumedWeigher
+from .snapshot import Snapshot
 from .verdicts import Estimate, Focus, Limits
-from .verdicts.evidence import Kind
 from .verdicts.impedance import WeatherModel
-from .verdicts.weighing import MEASUREMENTS, EvidenceTable, Weigher, content_digest
+from .verdicts.impedance.series import Series
+from .verdicts.weighing import EvidenceTable, Weigher, content_digest
 from .workers import run_jobs
 
 # By `Sweep.series`: each patch's response to the weather.
@@ -42,7 +43,10 @@ def examine(run: Run, focus: Focus) -> Examination:
     if focus == Focus() and (resumed := ResumedWeigher(run)).evidence:
         parts = [_examined(resumed, run)]
     else:
-        jobs = [partial(_examined_kind, focus, kind) for kind in MEASUREMENTS]
+        jobs = [
+            partial(_examined_sweeps, focus, _baselines(run, focus)),
+            partial(_examined_recordings, focus),
+        ]
         is_large = len(run.sweeps) >= _MANY_SWEEPS and len(run.recordings) >= _MANY_RECORDINGS
         parts = run_jobs(run, jobs, is_large=is_large, module=__name__)
     examination = Examination(
@@ -55,8 +59,30 @@ def examine(run: Run, focus: Focus) -> Examination:
     return examination
 
 
-def _examined_kind(focus: Focus, kind: Kind, run: Run) -> Examination:
-    return _examined(Weigher(focus, [kind]), run)
+def _baselines(run: Run, focus: Focus) -> list[Series]:
+    """Of the work on sweeps, only this is each patch's own, so that processes can share it."""
+    by_series: dict[tuple[str, str], list[Sweep]] = {}
+    for sweep in sorted((s for s in run.sweeps if s.is_baseline), key=lambda sweep: sweep.repeat):
+        by_series.setdefault(sweep.series, []).append(sweep)
+    jobs = [partial(_fitted_baseline, focus, sweeps) for sweeps in by_series.values()]
+    snapshots = run_jobs(run, jobs, is_large=len(run.sweeps) >= _MANY_SWEEPS, module=__name__)
+    return [snapshot.restore() for snapshot in snapshots]
+
+
+def _fitted_baseline(focus: Focus, sweeps: list[Sweep], run: Run) -> Snapshot:
+    """A pickle would not keep how its arrays lie in memory."""
+    with threadpool_limits(1):
+        return Snapshot.of(Series(run, sweeps, Limits(), focus.sweep_band_hz))
+
+
+def _examined_sweeps(focus: Focus, baselines: list[Series], run: Run) -> Examination:
+    weigher = Weigher(focus, ["impedance"])
+    weigher.take_baselines(run, baselines)
+    return _examined(weigher, run)
+
+
+def _examined_recordings(focus: Focus, run: Run) -> Examination:
+    return _examined(Weigher(focus, ["vibration"]), run)
 
 
 def _examined(weigher: Weigher, run: Run) -> Examination:

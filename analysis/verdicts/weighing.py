@@ -10,6 +10,7 @@ from typing import Any, cast
 from ...acquisition import Recording, Run, Sweep
 from .evidence import Detector, Estimate, Evidence, Kind
 from .impedance import SweepDetector, WeatherModel
+from .impedance.series import Series
 from .vibration import RecordingDetector
 
 Measurement = Sweep | Recording
@@ -153,6 +154,11 @@ class Weigher:
             return True
         self._begin("")
         return False
+
+    def take_baselines(self, run: Run, baselines: Iterable[Series]) -> None:
+        """Starts on the `run` with its patches' `baselines`, as fitted elsewhere within this focus."""
+        self._begin(run.run_id)
+        self._sweeps.prefitted = {series.sweeps[0].series: series for series in baselines}
 
     def update(self, run: Run) -> EvidenceTable:
         """The evidence that is new, or may have changed, since the last call."""

@@ -10,6 +10,7 @@ import pytest
 from loadstep.acquisition import InputError, extend_run, open_run
 from loadstep.analysis import examination, judge_run, using_other_cores, workers
 from loadstep.analysis.archive import to_bytes
+from loadstep.analysis.verdicts.impedance import detector
 from loadstep.analysis.workers import run_jobs
 from tests.lab import VIBRATION, Operator
 
@@ -74,7 +75,7 @@ def test_recordings_weighed_in_a_worker_give_the_same_bits(tmp_path):
     Operator().run(tmp_path, **VIBRATION)
     run = open_run(tmp_path / "run.h5")
     whole = judge_run(run).examination
-    job = partial(examination._examined_kind, examination.Focus(), "vibration")
+    job = partial(examination._examined_recordings, examination.Focus())
     worker = workers._Worker()
     try:
         theirs = worker.call(workers._run_job, job, str(run.path), run.fingerprint)
@@ -83,3 +84,13 @@ def test_recordings_weighed_in_a_worker_give_the_same_bits(tmp_path):
     assert to_bytes(theirs.evidence) == to_bytes(
         {r.sequence: whole.evidence[r.sequence] for r in run.recordings}
     )
+
+
+def test_baselines_fitted_apart_are_used_and_give_the_same_bits(tmp_path, monkeypatch):
+    Operator().run(tmp_path)
+    run, focus = open_run(tmp_path / "run.h5"), examination.Focus(sweep_band_hz=(12e3, 90e3))
+    alone = examination._examined_sweeps(focus, [], run)
+    baselines = examination._baselines(run, focus)
+    monkeypatch.setattr(detector, "Series", None)
+    shared = examination._examined_sweeps(focus, baselines, run)
+    assert to_bytes((shared.evidence, shared.hindsight)) == to_bytes((alone.evidence, alone.hindsight))
