@@ -1,14 +1,18 @@
 """Trains and evaluates a state classifier on a run."""
 
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
+import psutil
+from joblib import Parallel, delayed
 from numpy.typing import NDArray
 from sklearn.base import clone
+from threadpoolctl import threadpool_limits
 
 from ...acquisition import InputError, Run
 from .bands import window_bands
@@ -155,18 +159,21 @@ def evaluate(data: TrainingSet, classifier: StateClassifier, tests: Sequence[Mas
     if not tests:
         raise InputError("No state has two windows, so none can be held out. Give a shorter --window-s.")
     index_of = np.vectorize(data.states.index)
-    true, predicted, linear, unknown = [], [], [], 0
-    for test in tests:
+
+    def tested(test: Mask) -> tuple[NDArray[Any], ...]:
         fitted, windows = data.fit(classifier, ~test), data.windows[test]
-        true.append(data.labels[test])
-        predicted.append(index_of(fitted.predict(windows)))
-        linear.append(index_of(fitted.predict_linear(windows)))
-        unknown += int(np.sum(fitted.novelty(windows) > 1))
-    tables = (
-        Confusion.count(data.states, np.concatenate(true), np.concatenate(each))
-        for each in (predicted, linear)
-    )
-    return HeldOutScores(next(tables), next(tables), unknown)
+        answers = fitted.predict(windows), fitted.predict_linear(windows)
+        return data.labels[test], *map(index_of, answers), fitted.novelty(windows)
+
+    # Folds share the cores better than BLAS does, but each holds a copy of its windows.
+    cores = psutil.cpu_count(logical=False) or 1
+    thread_count = min(cores, len(tests), max(_MAX_VALUES // data.windows.size, 1))
+    # scikit-learn changes the filters of warnings, and threads may put them back in the wrong order.
+    with threadpool_limits(1 if thread_count > 1 else None), warnings.catch_warnings():
+        folds: Any = Parallel(thread_count, backend="threading")(map(delayed(tested), tests))
+    true, predicted, linear, novelty = map(np.concatenate, zip(*folds, strict=True))
+    tables = (Confusion.count(data.states, true, each) for each in (predicted, linear))
+    return HeldOutScores(next(tables), next(tables), int(np.sum(novelty > 1)))
 
 
 def error_curve(
