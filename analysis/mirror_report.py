@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from ..acquisition import InputError, Run, Status, open_run
 from ..acquisition.background import start_in_background
-from ..acquisition.storage import last_original, mirror_path
+from ..acquisition.storage import last_original, mirror_path, writers_run
 from ..acquisition.storage.durable import replacing
 
 # A long run's report takes minutes, and would otherwise keep a core busy for days.
@@ -56,7 +56,7 @@ class MirrorReport:
         if not self._has_looked:
             self._has_looked = True
             with contextlib.suppress(InputError, OSError):
-                self._target = report_path(open_run(self._path))
+                self._target = report_path(writers_run(self._path))
         is_due = self._progress[0] and self._progress != self._reported
         if self._target and is_due and not self._process and time.monotonic() >= self._rested_at_s:
             self._start()

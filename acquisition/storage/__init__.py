@@ -6,7 +6,7 @@ from .journal import Journal, remove_journal_folder
 from .ledger import Ledger
 from .lock import is_being_written, live_folder
 from .mirror import Mirror, last_original, mirror_path, original_of
-from .opening import extend_run, follow_run, open_writer, versions
+from .opening import extend_run, follow_run, open_writer, versions, writers_run
 from .placements import STOPPED
 from .plan_versions import plan_version
 from .run import Run, open_run
@@ -35,4 +35,5 @@ __all__ = [
     "records_to_withdraw",
     "remove_journal_folder",
     "versions",
+    "writers_run",
 ]

@@ -48,6 +48,12 @@ def open_writer(
             store.delete_parts_if_finished()
 
 
+def writers_run(path: str | PathLike[str]) -> Run:
+    """As `open_run`. Where this process is writing `path`, it is the writer's view, for its thread alone."""
+    store = _written_here.get(Path(path).resolve())
+    return open_run(path) if store is None else Run(store)
+
+
 def follow_run(path: str | PathLike[str]) -> Run:
     """As `open_run`. Where this process is writing `path`, what the writer has saved is not read again."""
     if (store := _written_here.get(Path(path).resolve())) is None:

@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ...acquisition import InputError, Run, Status, open_run
+from ...acquisition import InputError, Run, Status
+from ...acquisition.storage import follow_run
 from .dispatch import CourierProcess
 from .message import Message, RunLabel
 from .settings import MessageSettings, load_settings
@@ -110,7 +111,7 @@ class Notifier:
             return
         # Before the run is read, so that the run holds all that the verdicts speak of.
         verdicts, failure = self._judged()
-        run = self._run = self._run or open_run(self._path)
+        run = self._run = self._run or follow_run(self._path)
         self._guarded(run.refresh)
         label = RunLabel(run.run_id, f"{run.title} ({run.path.name})", run.simulated)
         # Instruments say only when they are opened that they are simulated.
