@@ -33,13 +33,17 @@ class Examination:
     weather: WeatherModels
     limits: Limits
 
+    @staticmethod
+    def of(run: Run, weigher: Weigher, evidence: EvidenceTable) -> "Examination":
+        """`weigher` is up to date with the `run`, and `evidence` is all that it has given."""
+        return Examination(evidence, weigher.hindsight(), weigher.weather(run), Limits())
+
     def update(self, run: Run) -> EvidenceTable:
         return self.evidence
 
 
 def examine(run: Run, focus: Focus) -> Examination:
-    if examination := stored_examination(run, focus):
-        return examination
+    """Without looking for a `stored_examination`."""
     if focus == Focus() and (resumed := ResumedWeigher(run)).evidence:
         parts = [_examined(resumed, run)]
     else:
@@ -49,14 +53,12 @@ def examine(run: Run, focus: Focus) -> Examination:
         ]
         is_large = len(run.sweeps) >= _MANY_SWEEPS and len(run.recordings) >= _MANY_RECORDINGS
         parts = run_jobs(run, jobs, is_large=is_large, module=__name__)
-    examination = Examination(
+    return Examination(
         evidence={n: found for part in parts for n, found in part.evidence.items()},
         hindsight={n: size for part in parts for n, size in part.hindsight.items()},
         weather={series: model for part in parts for series, model in part.weather.items()},
         limits=Limits(),
     )
-    store(run.path, ("examination", focus), _inputs(run), examination)
-    return examination
 
 
 def _baselines(run: Run, focus: Focus) -> list[Series]:
@@ -88,16 +90,14 @@ def _examined_recordings(focus: Focus, run: Run) -> Examination:
 def _examined(weigher: Weigher, run: Run) -> Examination:
     # Detectors multiply small matrices, and rounding follows the number of threads.
     with threadpool_limits(1):
-        return Examination(weigher.update(run), weigher.hindsight(), weigher.weather(run), Limits())
+        return Examination.of(run, weigher, weigher.update(run))
 
 
 def stored_examination(run: Run, focus: Focus) -> Examination | None:
     return stored(run.path, ("examination", focus), _inputs(run))
 
 
-def store_examination(run: Run, focus: Focus, weigher: Weigher, evidence: EvidenceTable) -> None:
-    """`weigher` is up to date with the run, and `evidence` is all that it has given."""
-    examination = Examination(evidence, weigher.hindsight(), weigher.weather(run), Limits())
+def store_examination(run: Run, focus: Focus, examination: Examination) -> None:
     store(run.path, ("examination", focus), _inputs(run), examination)
 
 

@@ -10,7 +10,7 @@ from ..acquisition.events import StatusChanged
 from ..acquisition.storage import follow_run
 from .cache import make_room
 from .checkpoint import ResumedWeigher
-from .examination import WeatherModels, store_examination, stored_examination
+from .examination import Examination, WeatherModels, store_examination, stored_examination
 from .relay import RelayReader, RelayWriter, Series
 from .verdicts import STATUS_LABELS, Evidence, Focus, Judge, StepVerdict, Verdicts
 from .verdicts.finding import finding_of
@@ -73,7 +73,8 @@ class RunnerMonitor(_Monitor):
         """Leaves what it found in the cache, for windows that stay open and for later analyses."""
         self.update()
         self._source.weigher.save(self.run)
-        store_examination(self.run, Focus(), self._source.weigher, self._judge.evidence)
+        examination = Examination.of(self.run, self._source.weigher, self._judge.evidence)
+        store_examination(self.run, Focus(), examination)
 
     def close(self) -> None:
         self._source.relay.close()

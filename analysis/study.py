@@ -13,7 +13,7 @@ from ..acquisition import Run, Sweep
 from . import latent
 from .archive import to_bytes
 from .cache import store, stored
-from .examination import Examination, WeatherModels, examine
+from .examination import Examination, WeatherModels, examine, store_examination, stored_examination
 from .latent import JointMap, SeriesMap
 from .verdicts import Estimate, Focus, Judge, Limits, Verdicts
 from .verdicts.impedance import WeatherModel
@@ -58,11 +58,24 @@ class Study(Models):
     limits: Limits
 
 
-def judge_run(run: Run, focus: Focus | None = None) -> Judgement:
-    """Judges every measurement of the `run`, within the `focus`, after checking that its arrays are whole."""
+def judge_run(
+    run: Run, focus: Focus | None = None, on_verdicts: Callable[[Verdicts], object] = lambda verdicts: None
+) -> Judgement:
+    """Judges every measurement of the `run`, within the `focus`, after checking that its arrays are whole.
+
+    `on_verdicts` is given the verdicts before the cache is written.
+    """
     run.verify()
-    examination = examine(run, focus or Focus())
-    return Judgement(Judge(examination).update(run), examination)
+    # The plan's libraries load now, while a worker can take more of the baselines, and not at the end.
+    _ = run.plan
+    focus = focus or Focus()
+    known = stored_examination(run, focus)
+    examination = known or examine(run, focus)
+    verdicts = Judge(examination).update(run)
+    on_verdicts(verdicts)
+    if not known:
+        store_examination(run, focus, examination)
+    return Judgement(verdicts, examination)
 
 
 def study_run(

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import gc
 import importlib
 import itertools
 import multiprocessing
@@ -16,6 +17,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import psutil
 
 from .. import acquisition
+from ..acquisition.memory import keep_freed_memory
 
 if TYPE_CHECKING:
     from ..acquisition import Run
@@ -33,6 +35,7 @@ def using_other_cores(at_once: bool = False) -> Iterator[None]:
 
     With `at_once`, one of them loads the detectors straight away, while the caller loads its own.
     """
+    keep_freed_memory()
     core_count = psutil.cpu_count(logical=False) or 1
     workers = [_Worker() for _ in range(min(core_count - 1, _MOST_WORKERS))]
     token = _workers.set(workers)
@@ -135,14 +138,18 @@ class _Worker:
             if self._process is None:
                 self._connection, theirs = self._context.Pipe()
                 with theirs:
-                    process = self._context.Process(target=_serve, args=(theirs,), daemon=True)
+                    process = self._context.Process(
+                        target=_serve, args=(theirs, gc.get_threshold()[0]), daemon=True
+                    )
                     process.start()
                 self._process = process
 
 
-def _serve(connection: Connection) -> None:
+def _serve(connection: Connection, objects_between_collections: int) -> None:
     """Any failure ends the process in silence, as does the end of its parent."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(objects_between_collections)
+    keep_freed_memory()
     with contextlib.suppress(Exception):
         while True:
             function, arguments = connection.recv()

@@ -50,10 +50,8 @@ def analyze(
         if save_model and (save_model.exists() or not save_model.parent.is_dir()):
             raise InputError(f"Cannot save the model as {save_model}. Give a new name in an existing folder.")
         placed = _placed_rows(run, model) if model else []
-        judgement = judge_run(run, focus)
-        if not as_json:
-            # The finding does not wait for the autoencoders.
-            typer.echo(opening(run, judgement.verdicts))
+        # The finding does not wait for the autoencoders.
+        judgement = judge_run(run, focus, lambda verdicts: as_json or typer.echo(opening(run, verdicts)))
         study = _study(run, seed, raw_latent, judgement)
     from ..analysis import result_document
     from ..analysis.latent import SavedMaps

@@ -7,9 +7,8 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
-
 from ..errors import InputError
+from ..memory import keep_freed_memory
 from ..storage import extend_run
 from ..storage.ahead import reading_ahead
 from .exported import ExportedRecords, with_their_records
@@ -23,7 +22,6 @@ from .ordering import are_numbered
 from .patterns import match_folder
 from .tables import Table, UnparsedTable, parse_together, read_unparsed
 
-_KEPT_BYTES = 2**25
 # Only so many files can be open at once, so smaller ones are copied and closed.
 _STAY_OPEN_BYTES = 50_000_000
 _TEXT_SUFFIXES = (".csv", ".txt", ".tsv", ".dat", ".lvm")
@@ -53,7 +51,7 @@ def import_files(
     stops the import.
     """
     paths = [Path(source) for source in ([sources] if isinstance(sources, Path | str) else sources)]
-    _keep_freed_memory()
+    keep_freed_memory()
     result = Imported()
     warn = result.warnings.append
     exported = ExportedRecords()
@@ -126,11 +124,6 @@ def _add_file(
         importer.add_file(path, found, listing.options, stays_open)
         if listing.readings:
             importer.add_readings(found.labels, listing.readings)
-
-
-def _keep_freed_memory() -> None:
-    """glibc keeps up to twice the largest block freed so far, which spares each file its page faults."""
-    np.empty(_KEPT_BYTES // 2, np.uint8)
 
 
 def _listings(
