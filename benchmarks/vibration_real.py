@@ -1,4 +1,4 @@
-"""Loadstep and an AR model on real structures, each recording judged alone. It needs LOADSTEP_REAL_DATA."""
+"""Loadstep and two rivals on real structures, each recording judged alone. It needs LOADSTEP_REAL_DATA."""
 
 import os
 from collections import Counter
@@ -12,7 +12,7 @@ from loadstep.analysis.verdicts.decide import confirms
 from loadstep.analysis.verdicts.vibration import RecordingDetector
 
 from .figures import Figure
-from .vibration_runs import autoregressive_scores, dwell_states, real_steps, write_run
+from .vibration_runs import dwell_states, real_steps, rival_alarms, write_run
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,11 @@ def measure(scratch: Path) -> Iterator[Figure]:
         run = write_run(scratch / f"{number}.h5", {"baseline": case.baseline, "later": later}, case.rate_hz)
         detector, count = RecordingDetector(), len(case.baseline)
         detector.weigh(run, run.recordings[:count])
-        rival = autoregressive_scores(case.baseline, later)
         alarms = {
             "Loadstep": np.array(
                 [confirms(detector.weigh(run, [each])[0]) for each in run.recordings[count:]]
             ),
-            "AR, margin 1": rival > 1,
-            "AR, margin 2": rival > 2,
+            **rival_alarms(case.baseline, later),
         }
         for tool, flags in alarms.items():
             for kind, part in zip(("healthy", "damaged"), np.split(flags, [len(case.healthy)]), strict=True):

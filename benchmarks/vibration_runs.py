@@ -1,4 +1,4 @@
-"""What the vibration benchmarks share: runs made from arrays, the real sets, and the rival."""
+"""What the vibration benchmarks share: runs made from arrays, the real sets, and the rivals."""
 
 import csv
 from collections.abc import Sequence
@@ -14,6 +14,9 @@ from loadstep.acquisition import Run, extend_run, open_run
 Steps = dict[str, list[np.ndarray]]
 
 _AR_ORDER, _AR_WINDOW = 15, 512
+# The best of 128, 256 and 1024 on the real sets. Peak frequencies, peak shapes and channel ratios did worse.
+_WELCH_SEGMENT = 256
+_MARGINS = (1, 1.5, 2)
 
 
 def write_run(path: Path, steps: Steps, rate_hz: float) -> Run:
@@ -40,20 +43,35 @@ def dwell_states(folder: Path) -> list[list[np.ndarray]]:
         return [list(data["acceleration"][data["state"] == state, :1]) for state in range(6)]
 
 
-def autoregressive_scores(baseline: Sequence[np.ndarray], later: Sequence[np.ndarray]) -> np.ndarray:
-    """The rival: standardized AR(15) coefficients of windows, by their shrunk Mahalanobis distance.
+def rival_alarms(baseline: Sequence[np.ndarray], later: Sequence[np.ndarray]) -> dict[str, np.ndarray]:
+    """By rival and margin. A limit is the margin times the largest distance of a held-out baseline."""
+    alarms = {}
+    for name, features, distances in (
+        ("AR", _coefficients, _mahalanobis_distances),
+        ("Spectra", _log_spectra, _rms_distances),
+    ):
+        known = [features(samples) for samples in baseline]
+        limit = max(distances(known[:at] + known[at + 1 :], [known[at]])[0] for at in range(len(known)))
+        scores = distances(known, [features(samples) for samples in later]) / limit
+        alarms |= {f"{name}, margin {margin}": scores > margin for margin in _MARGINS}
+    return alarms
 
-    A score of 1 is the largest that a baseline recording gets from the others.
-    """
 
-    def distances(known: list[np.ndarray], new: list[np.ndarray]) -> np.ndarray:
-        scale = np.vstack(known).std(axis=0)
-        model = LedoitWolf().fit(np.vstack(known) / scale)
-        return np.sqrt(model.mahalanobis([windows.mean(axis=0) / scale for windows in new]))
+def _log_spectra(samples: np.ndarray) -> np.ndarray:
+    """[channel, frequency], free of the excitation's level."""
+    logs = np.log(scipy.signal.welch(samples.astype(float), nperseg=_WELCH_SEGMENT)[1][:, 1:])
+    return logs - logs.mean()
 
-    known = [_coefficients(samples) for samples in baseline]
-    limit = max(distances(known[:at] + known[at + 1 :], [known[at]])[0] for at in range(len(known)))
-    return distances(known, [_coefficients(samples) for samples in later]) / limit
+
+def _rms_distances(known: list[np.ndarray], new: list[np.ndarray]) -> np.ndarray:
+    return np.sqrt(np.mean((new - np.mean(known, axis=0)) ** 2, axis=(1, 2)))
+
+
+def _mahalanobis_distances(known: list[np.ndarray], new: list[np.ndarray]) -> np.ndarray:
+    """Of each recording's mean window, standardized and with a shrunk covariance."""
+    scale = np.vstack(known).std(axis=0)
+    model = LedoitWolf().fit(np.vstack(known) / scale)
+    return np.sqrt(model.mahalanobis([windows.mean(axis=0) / scale for windows in new]))
 
 
 def _coefficients(samples: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from loadstep.analysis.verdicts.vibration import RecordingDetector
 from loadstep.sim.vibration import ShearFrame, SlenderBeam, Structure, record_g
 
 from .figures import Figure
-from .vibration_runs import Steps, autoregressive_scores, write_run
+from .vibration_runs import Steps, rival_alarms, write_run
 
 # No seed from here on was used in choosing a setting.
 _FIRST_SEED = 2000
@@ -32,7 +32,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
             outcome, errors = _trial(scratch / f"{kind}-{seed}.h5", kind, seed)
             counts.update(outcome)
             damping_errors += errors
-        totals += counts
+        totals.update(counts)
         for outcome in ("changed", "placed between the right sensors", "placed wrongly"):
             yield Figure(f"Of {count} {kind}s with one element 15 % softer: {outcome}", counts[outcome], "")
         yield Figure(
@@ -41,11 +41,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
     yield Figure("Of 100 healthy tests: changed", totals["false alarm"], "", "at most 5")
     yield Figure("Of 100 healthy tests: any sign", totals["false sign"], "")
     yield Figure("Of 100 healthy tests: not all judged", totals["blind"], "")
-    for margin in (1, 2):
-        yield Figure(
-            f"AR rival, margin {margin}: healthy tests that alarm", totals[f"rival false {margin}"], ""
-        )
-        yield Figure(f"AR rival, margin {margin}: softer ones caught", totals[f"rival caught {margin}"], "")
+    yield from (Figure(name, totals[name], "") for name in sorted(totals) if name.startswith("Rival"))
     for channel_count, duration_s, rate_hz in ((4, 32, 512), (12, 133, 200), (48, 120, 200), (4, 120, 25600)):
         seconds = _verdict_s(scratch / f"{channel_count}-{rate_hz}.h5", channel_count, duration_s, rate_hz)
         yield Figure(
@@ -53,7 +49,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
         )
 
 
-def _trial(path: Path, kind: str, seed: int) -> tuple[list[str], list[float]]:
+def _trial(path: Path, kind: str, seed: int) -> tuple[dict[str, int], list[float]]:
     rng, element = np.random.default_rng([seed, 1]), 1 + seed % 7
     options = {
         "softer_element": element,
@@ -81,7 +77,7 @@ def _trial(path: Path, kind: str, seed: int) -> tuple[list[str], list[float]]:
     *healthy, softer = [*verdicts.recordings.values()][3:]
     between, is_changed = softer.evidence.between, softer.status == "changed"
     right = (str(element - 1), str(element))
-    rival = autoregressive_scores(steps["baseline"], [recordings[0] for recordings in [*steps.values()][1:]])
+    rivals = rival_alarms(steps["baseline"], [recordings[0] for recordings in [*steps.values()][1:]])
     outcomes = {
         "false alarm": any(verdict.status == "changed" for verdict in healthy),
         "false sign": any(verdict.status in ("changed", "unconfirmed") for verdict in healthy),
@@ -90,11 +86,12 @@ def _trial(path: Path, kind: str, seed: int) -> tuple[list[str], list[float]]:
         "placed between the right sensors": is_changed and between == right,
         "placed wrongly": is_changed and between not in (right, None),
     }
-    outcomes |= {f"rival false {margin}": rival[:-1].max() > margin for margin in (1, 2)}
-    outcomes |= {f"rival caught {margin}": rival[-1] > margin for margin in (1, 2)}
+    for name, alarms in rivals.items():
+        outcomes[f"Rival {name}: healthy tests that alarm"] = alarms[:-1].any()
+        outcomes[f"Rival {name}: softer ones caught"] = alarms[-1]
     modes = [mode for verdict in healthy for mode in verdict.details.modes if mode]
     errors = [abs(mode.damping_percent / (100 * model.damping_ratio) - 1) for mode in modes]
-    return [name for name, holds in outcomes.items() if holds], errors
+    return {name: int(holds) for name, holds in outcomes.items()}, errors
 
 
 def _verdict_s(path: Path, channel_count: int, duration_s: float, rate_hz: float) -> float:
