@@ -12,11 +12,18 @@ from loadstep.acquisition.running import run_plan
 from loadstep.experiments.laboratory import SimulatedSite
 from loadstep.instruments import InstrumentError, Timing
 from loadstep.sim import FAULTS, LASTING_FAULTS, FrpBeam
+from loadstep.sim.specimen import STEP_INTERVAL_H
 
 from .figures import Figure
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
+    # Interference is truly on the leads, so it is rightly stored, but could not be told from a fault here.
+    with patch("loadstep.sim.specimen.leads.INTERFERENCE_CHANCE", 0):
+        yield from _trials(scratch)
+
+
+def _trials(scratch: Path) -> Iterator[Figure]:
     sweeps = wrong = struck = stops = 0
     started_s = time.perf_counter()
     for seed in range(3):
@@ -43,7 +50,12 @@ def measure(scratch: Path) -> Iterator[Figure]:
         for sweep in run.sweeps:
             spectra, (index, load_kn) = run.spectra([sweep]), steps[sweep.step]
             conditions = (spectra.frequency_hz, load_kn, beam.ambient_c(index, sweep.repeat))
-            expected_ohm = beam.measure(int(sweep.sensor) - 1, *conditions, np.random.default_rng(0))
+            expected_ohm = beam.measure(
+                int(sweep.sensor) - 1,
+                *conditions,
+                np.random.default_rng(0),
+                elapsed_h=index * STEP_INTERVAL_H,
+            )
             # Noise is 0.1 % of |Z|, in each of the two.
             wrong += bool(np.abs(spectra.impedance_ohm / expected_ohm - 1).max() > 0.01)
             sweeps += 1
