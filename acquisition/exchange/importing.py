@@ -27,7 +27,8 @@ _STAY_OPEN_BYTES = 50_000_000
 _TEXT_SUFFIXES = (".csv", ".txt", ".tsv", ".dat", ".lvm")
 # Arrow gives a larger file several threads by itself, and a few such files would fill the memory.
 _SMALL_BYTES = 2**22
-_FILES_AT_ONCE, _BATCHES_AHEAD = 8, 2
+_BATCH_FILES, _BATCH_BYTES = 8, 3_000_000
+_BATCHES_AHEAD, _PARSING_THREADS = 2, 2
 
 
 def import_files(
@@ -81,9 +82,9 @@ def import_files(
                 importers.append(Importer(writer, result, labelled, steps, exported, **settings))
             return importers[0]
 
-        # The other thread only parses: two that both ran Python would keep waiting for each other.
-        parsed = stack.enter_context(reading_ahead(parse_together, _batches(listings), _BATCHES_AHEAD))
-        tables = chain.from_iterable(batch.result() for _, batch in parsed)
+        # The other threads only parse: if they ran Python too, all would keep waiting for one another.
+        parsed = reading_ahead(parse_together, _batches(listings), _BATCHES_AHEAD, _PARSING_THREADS)
+        tables = chain.from_iterable(batch.result() for _, batch in stack.enter_context(parsed))
         for listing, table in zip(track(listings), tables, strict=True):
             if listing.path:
                 _add_file(listing.path, listing, table, importer, open_files, warn)
@@ -95,8 +96,13 @@ def import_files(
 
 
 def _batches(listings: list[ManifestRow]) -> Iterator[list[UnparsedTable | None]]:
-    for start in range(0, len(listings), _FILES_AT_ONCE):
-        yield [_unparsed(listing) for listing in listings[start : start + _FILES_AT_ONCE]]
+    batch: list[UnparsedTable | None] = []
+    for listing in listings:
+        batch.append(_unparsed(listing))
+        if len(batch) == _BATCH_FILES or sum(len(file.rows) for file in batch if file) > _BATCH_BYTES:
+            yield batch
+            batch = []
+    yield batch
 
 
 def _unparsed(listing: ManifestRow) -> UnparsedTable | None:
