@@ -80,6 +80,8 @@ def _fitted_baseline(focus: Focus, sweeps: list[Sweep], run: Run) -> Snapshot:
 def _examined_sweeps(focus: Focus, baselines: list[Series], run: Run) -> Examination:
     weigher = Weigher(focus, ["impedance"])
     weigher.take_baselines(run, baselines)
+    # The judge will need the plan. Its libraries load here, while a worker is busy with the recordings.
+    _ = run.plan
     return _examined(weigher, run)
 
 

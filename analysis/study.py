@@ -66,8 +66,6 @@ def judge_run(
     `on_verdicts` is given the verdicts before the cache is written.
     """
     run.verify()
-    # The plan's libraries load now, while a worker can take more of the baselines, and not at the end.
-    _ = run.plan
     focus = focus or Focus()
     known = stored_examination(run, focus)
     examination = known or examine(run, focus)
