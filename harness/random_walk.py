@@ -27,6 +27,7 @@ class Walker(Attendant):
         self.model, self.seed = Model(self.rng, mode), seed
         self.status = self.reader = None
         self.acts_left, self.retries = 30, 0
+        self.unanswered = set()
 
     def walk(self):
         while self.run_once() != "finished" or self.acts_left > 20:
@@ -159,6 +160,7 @@ class Walker(Attendant):
 
     def show(self, status):
         self.status = status
+        self.unanswered -= {reply.request_id for reply in status.replies}
 
     def say(self, text):
         step = self.model.steps[-1].name if self.model.steps else None
@@ -190,6 +192,9 @@ class Walker(Attendant):
     def requests(self):
         prompt, chance = self.status and self.status.prompt, self.rng.random()
         if self.acts_left > 0 and self.path.exists():
+            # An undo waits for the measurement under way to end, but the model has made it already.
+            if chance < 0.02 and self.unanswered:
+                return []
             if chance < 0.02:
                 shutil.copytree(
                     self.folder, self.folder.with_name("at the kill"), ignore=shutil.ignore_patterns("*.lock")
@@ -200,7 +205,9 @@ class Walker(Attendant):
             if chance > 0.95 and self.status and self.status.can_go_on:
                 return [Request("go_on")]
             if chance < (0.3 if prompt else 0.12):
-                return [self.random_act(is_live=True)[0]]
+                request = self.random_act(is_live=True)[0]
+                self.unanswered.add(request.id)
+                return [request]
         return [Request(self.answer(prompt), {}, prompt.id)] if prompt else []
 
     def check_second_pass(self):
