@@ -1,7 +1,6 @@
 """Splitting any frequency grid into the linear or logarithmic sweeps that an analyzer can make."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -9,8 +8,6 @@ import numpy as np
 GRID_TOLERANCE_HZ = 1.1e-3
 # A 4294A widens any logarithmic sweep to this.
 LEAST_LOG_SPAN_HZ = 20.0
-# One point that is left out of an even grid doubles the spacing there.
-_GAP_RATIO = 1.5
 
 
 @dataclass(frozen=True)
@@ -20,15 +17,19 @@ class Segment:
 
 
 def split_grid(frequency_hz: np.ndarray, max_points: int) -> list[Segment]:
-    """No segment crosses a gap. Other neighbours share an end point, so none is left with a single one."""
-    spacing_hz = np.diff(frequency_hz)
-    is_gap = spacing_hz[1:-1] > _GAP_RATIO * np.maximum(spacing_hz[:-2], spacing_hz[2:])
-    edges = [0, *(np.flatnonzero(is_gap) + 2).tolist(), frequency_hz.size]
-    return [
-        segment
-        for start, stop in pairwise(edges)
-        for segment in _split_window(frequency_hz, start, stop, max_points)
-    ]
+    """Each evenly spaced window stands alone. The segments of a long one share their end points."""
+    before_hz, middle_hz, after_hz = frequency_hz[:-2], frequency_hz[1:-1], frequency_hz[2:]
+    # How far each point is from where a linear and a logarithmic sweep through its neighbours would put it.
+    off_hz = np.abs(middle_hz - [(before_hz + after_hz) / 2, np.sqrt(before_hz * after_hz)]).min(axis=0)
+    lasts = np.r_[np.flatnonzero(off_hz > 2 * GRID_TOLERANCE_HZ) + 1, frequency_hz.size - 1]
+    segments, start = [], 0
+    while start < frequency_hz.size:
+        # No analyzer sweeps a single point.
+        start = min(start, frequency_hz.size - 2)
+        stop = int(lasts[np.searchsorted(lasts, start + 1)]) + 1
+        segments += _split_window(frequency_hz, start, stop, max_points)
+        start = stop
+    return segments
 
 
 def in_tables(segments: list[Segment], max_segments: int, max_points: int) -> list[list[Segment]]:

@@ -68,6 +68,23 @@ def test_an_even_grid_takes_the_fewest_segments(spacing, start_hz, ratio, count)
     assert (segments[0].points.start, segments[-1].points.stop) == (0, count)
 
 
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(
+    st.sampled_from([np.linspace, np.geomspace]),
+    st.lists(st.tuples(st.integers(1, 40), st.integers(1, 9), st.integers(3, 30)), min_size=1, max_size=8),
+)
+def test_windows_of_any_stride_take_a_segment_each_and_leave_out_no_point(spacing, windows):
+    steps = np.concatenate([[gap, *[stride] * (count - 1)] for gap, stride, count in windows])
+    grid_hz = spacing(50e3, 100e3, 3001)[np.cumsum(steps)]
+    segments = split_grid(grid_hz, 801)
+    assert len(segments) <= len(windows)
+    parts_hz = [grid_hz[segment.points] for segment in segments]
+    assert np.array_equal(np.concatenate(parts_hz), grid_hz)
+    for segment, part_hz in zip(segments, parts_hz, strict=True):
+        swept = np.geomspace if segment.is_logarithmic else np.linspace
+        assert swept(part_hz[0], part_hz[-1], part_hz.size) == pytest.approx(part_hz, abs=2e-3)
+
+
 @pytest.mark.parametrize("model", RESOLUTION)
 def test_a_grid_finer_than_the_resolution_is_rounded_by_the_instrument(rig, model):
     rig = rig(model)
