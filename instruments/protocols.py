@@ -40,8 +40,6 @@ class Analyzer(Instrument):
 
     frequency_range_hz: ClassVar[tuple[float, float]]
     level_range_v: ClassVar[tuple[float, float]]
-    # A quick look measures windows of neighbouring points, none shorter than this.
-    fewest_window_points: ClassVar[int] = 2
     _first_compensation: dict[str, Any] | None = None
 
     @classmethod

@@ -40,7 +40,6 @@ class HP4192A(Analyzer):
     terminator = b"\r\n"
     frequency_range_hz = (5.0, 13e6)
     level_range_v = (0.005, 1.1)
-    fewest_window_points = 1
 
     @classmethod
     def sweep_duration_s(cls, frequency_hz: ArrayLike, precision: int = 2) -> float:

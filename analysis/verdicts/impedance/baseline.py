@@ -17,7 +17,7 @@ from .curves import (
     signature,
     spaced_points,
 )
-from .template import SMOOTH_DEGREE, SMOOTH_DEGREE_OF_LOOKS, SPARSE_SHARE, Reading, Template
+from .template import SPARSE_SHARE, Reading, Template
 
 TOO_FEW_POINTS = "too few of its points are valid"
 UNLIKE_THE_REST = "it is unlike the other baseline sweeps, by more than weather explains"
@@ -26,6 +26,8 @@ TOO_NOISY = "it is far noisier than the baseline"
 _CAPACITANCE_POWER = {"susceptance_s": 1, "reactance_ohm": -1, "magnitude_ohm": -1}
 # Analyzers write 9.9e37 for an overload.
 _OVERLOAD = 1e30
+# The power of complex noise passes so many times its median at one point in 250.
+_MOST_NOISE_MEDIANS = 8
 
 Points = tuple[Reals, Values]
 
@@ -68,7 +70,6 @@ class Baseline:
         # No curve is drawn through the points of a quick look.
         fewest = SPARSE_SHARE * max(log_hz.size for log_hz, _ in points.values())
         curves = {row: _curve_through(*pair) for row, pair in points.items() if pair[0].size >= fewest}
-        self._degree = SMOOTH_DEGREE if len(curves) == len(points) else SMOOTH_DEGREE_OF_LOOKS
         self.template = self._first_template(list(curves.values()))
         self.readings = self._read_all(points)
         faults = self._find_faults()
@@ -131,7 +132,7 @@ class Baseline:
         if len(curves) == 1:
             # Peaks too narrow for the grid are rough too, but only here and there.
             blocks = np.array_split(rough, max(rough.size // 100, 1))
-            noise = np.concatenate([np.full(block.size, 2 * np.median(block)) for block in blocks])
+            noise = np.concatenate([np.full(block.size, _clipped_mean(block)) for block in blocks])
             return self._make_template(typical, noise)
         nearest = curves[next(at for at in np.argsort(distances[middle]) if at != middle)]
         between = roughness(typical.values - nearest.at(typical.log_hz)) / 2
@@ -164,7 +165,7 @@ class Baseline:
     def _make_template(self, curve: Curve, noise: Reals) -> Template:
         # Even a noise-free export is rounded.
         noise = noise + 1e-14
-        return Template(curve, noise, self.capacitance_power != 0, self.limits, degree=self._degree)
+        return Template(curve, noise, self.capacitance_power != 0, self.limits)
 
     def _find_faults(self) -> dict[int, str]:
         """One sweep of a loose lead or of another patch would raise the limit above any damage."""
@@ -207,3 +208,8 @@ def valid_points(frequency_hz: Reals, values: Values, quantity: str, scale: floa
 def _curve_through(log_hz: Reals, values: Values) -> Curve:
     kept = spaced_points(log_hz)
     return Curve(log_hz[kept], values[kept])
+
+
+def _clipped_mean(powers: Reals) -> float:
+    """That of white noise to within a few percent, whatever a few of the powers are."""
+    return float(np.minimum(powers, _MOST_NOISE_MEDIANS * np.median(powers)).mean())

@@ -60,7 +60,11 @@ class Changes:
         shares = track.weights * newest.noise
         # Neighbouring bins share points, which halves the independent ones.
         self._noise_count = (
-            shares.sum() ** 2 / (shares @ shares + 1e-300) * (1 + track.baseline.is_complex) / 2 + 1
+            shares.sum() ** 2
+            / (shares @ (shares * newest.noise_span) + 1e-300)
+            * (1 + track.baseline.is_complex)
+            / 2
+            + 1
         )
 
     def proven(self) -> "Changes":

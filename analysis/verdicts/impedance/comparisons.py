@@ -23,6 +23,8 @@ SINCE_BASELINE, SINCE_STEP = 0, -1
 _DISTURBED_SHARE = 0.2
 # Damage usually has this share of its energy outside such a stretch.
 _SPREAD_SHARE = 0.6
+# Drift can hide a change's common shift, which is half of its energy. Taking it out can show no more.
+_MOST_HIDDEN_RATIO = 2
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,9 @@ def _pools(drift: Drift, count: int, remover: Reals | None) -> list[_Pool]:
     for plain in [newest, newest - is_earlier / is_earlier.sum()] if is_earlier.any() else [newest]:
         each = plain if remover is None else plain @ remover
         energies = _shared_energy(each @ drift.products @ each.T)
+        if remover is not None:
+            with_drift = np.maximum(_shared_energy(plain @ drift.products @ plain.T), 0)
+            energies = np.minimum(energies, _MOST_HIDDEN_RATIO * with_drift)
         since_baseline = pools[0].baseline_energy if pools else energies[0]
         weights = plain.mean(axis=0), each.mean(axis=0)
         pools.append(_Pool(*weights, energies, since_baseline, count == 1, remover is not None))

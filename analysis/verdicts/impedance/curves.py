@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import correlate1d
+from scipy.sparse import csc_array, csr_array
 
 Reals = NDArray[np.float64]
 # Complex for a sweep of R and X, real for a sweep of one quantity.
@@ -132,8 +133,8 @@ class Bins:
         place = np.interp(log_hz, knots, np.arange(knots.size, dtype=float))
         self._lower = np.minimum(place.astype(np.intp), knots.size - 2)
         self._upper_share = place - self._lower
-        self.counts = self._sum(1 - self._upper_share, self._upper_share)
-        self._scale = 1 / np.maximum(self.counts, 1e-9)
+        counts = self._sum(1 - self._upper_share, self._upper_share)
+        self.is_measured, self._scale = counts > 0.25, 1 / np.maximum(counts, 1e-9)
 
     def mean(self, values: Values) -> Values:
         if np.iscomplexobj(values):
@@ -145,6 +146,13 @@ class Bins:
         """The variance of each mean, where the points have independent noise."""
         upper = self._upper_share
         return self._sum(of_points * (1 - upper) ** 2, of_points * upper**2) * self._scale**2
+
+    def matrix(self) -> csr_array:
+        """[bin, point]: what `mean` multiplies by."""
+        bins = np.column_stack([self._lower, self._lower + 1]).ravel()
+        shares = np.column_stack([1 - self._upper_share, self._upper_share]).ravel() * self._scale[bins]
+        starts = np.arange(0, bins.size + 1, 2)
+        return csc_array((shares, bins, starts), (self._size, self._lower.size)).tocsr()
 
     def _sum(self, lower: Reals, upper: Reals) -> Reals:
         sums = np.asarray(np.bincount(self._lower, lower, self._size), float)

@@ -25,6 +25,9 @@ def excess_unevenness(track: Track, sample: Sample, since: Sample | None, weight
     limits, (uneven, shift) = track.baseline.limits, raw_change(track, sample, since, weights)
     if 3 * track.returned_warmth > uneven or flags != sorted(flags):
         return 0.0
+    # This very sweep may be the one with which the weather has gone again.
+    if hypot(*raw_change(track, sample, None, weights)) < abs(track.samples[-1].warmth) / 2:
+        return 0.0
     seen = np.abs(sample.readings - (since.readings if since else track.baseline_readings))
     # The shift that the witnesses make likely, doubled because resonances that move both ways hide it.
     likely = (

@@ -14,22 +14,27 @@ from .track import Sample
 _SHARED_POWER = 12
 # Looks share what they are filled in with, so its error does not average out over a baseline's or a pool's.
 _MOST_LOOKS_ALIKE = 3
-# How far a look and a whole sweep of the simulated beam may differ, as a share of their uneven change.
-_PARTIAL_BIN_SHARE = 0.4
+# How far a look and a whole sweep of narrow peaks differ, as a share of their uneven change.
+_BRIDGING_SHARE = 0.1
 
 
 def as_look(sample: Sample, reading: Reading, template: Template) -> Sample:
     """The bins that it left out may have moved as far as those that it has, so they teach nothing."""
     energy = max(float(template.weights_for(reading) @ (power(reading.residual) - reading.noise)), 0)
     unknown = ~reading.is_measured * _MOST_LOOKS_ALIKE * (template.sensitivity * energy + template.noise)
-    return replace(sample, looked_at=reading.is_measured, aliasing=sample.aliasing + unknown)
+    return replace(
+        sample,
+        noise_span=reading.noise_span,
+        looked_at=reading.is_measured,
+        aliasing=sample.aliasing + unknown,
+    )
 
 
 def after_another_kind(sample: Sample, expected: Values, weights: Reals, template: Template) -> Sample:
-    """A look covers only a part of some bins, so a whole sweep shows the same change otherwise."""
+    """A curve through a look's points is not quite the whole sweep's, and shows a change otherwise."""
     # Only what was there before counts, or no new damage could be confirmed, however large.
     energy = max(float(weights @ (power(expected) - sample.noise)), 0)
-    return replace(sample, aliasing=sample.aliasing + _PARTIAL_BIN_SHARE**2 * energy * template.sensitivity)
+    return replace(sample, aliasing=sample.aliasing + _BRIDGING_SHARE**2 * energy * template.sensitivity)
 
 
 def has_looks(samples: Sequence[Sample]) -> bool:
@@ -41,9 +46,7 @@ def shared_weights(samples: Sequence[Sample], weights: Reals, baseline: Baseline
     template, is_whole = baseline.template, np.ones(weights.size, bool)
     marks = [is_whole if sample.looked_at is None else sample.looked_at for sample in samples]
     shared = np.mean(marks, axis=0) ** _SHARED_POWER
-    # A bin with one point of a look is noisier than the template's weights allow for.
-    usual = template.noise + template.sensitivity * baseline.limits.drift_percent**2
-    weights = weights * shared * usual / (usual + np.maximum(samples[-1].noise - template.noise, 0))
+    weights = weights * shared * template.weight_kept(samples[-1].noise * samples[-1].noise_span)
     return weights / (weights @ template.sensitivity)
 
 

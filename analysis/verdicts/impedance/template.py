@@ -1,5 +1,6 @@
 """Slides a reference curve under a sweep, and measures what differs in units of a shift of resonances."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from math import sqrt
@@ -8,21 +9,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..limits import Limits
+from .bridging import Bridge, LookReference
 from .curves import FEWEST_POINTS, Bins, Curve, Reals, Values, choose_knots, power, roughness, running_mean
+from .interference import find_interference
 
 # The widest search for a shift: curing concrete reaches 5 %.
 _FURTHEST_SHIFT = 0.15
 # A curve without resonances still gets a finite scale: a ripple of 0.01 % that is 1 % wide.
 _FAINTEST_SLOPE = 0.01
-# A lone point that lies off both neighbours by this many times the usual variance is a glitch.
-_GLITCH_RATIO = 40
 _MOST_ITERATIONS = 12
-# Of the polynomial for smooth changes in level. A higher one would fit away a look's few resonances.
-SMOOTH_DEGREE, SMOOTH_DEGREE_OF_LOOKS = 5, 2
+# Peaks have parted from the template's once the residual is so many of their half-widths.
+_PARTED_WIDTHS = 0.6
+# The fitted shift stands while the energies on its two sides differ by no more than this share.
+_UPHILL_SHARE = 0.15
+# Of the polynomial for smooth changes in level.
+_SMOOTH_DEGREE = 5
 # A quick look has at most this share of its grid's points.
 SPARSE_SHARE = 0.5
-# The share of its points that it spends between the resonances.
-_LEVEL_SHARE = 0.125
+# The level is read from points that a shift of 1 % moves by under this share, as most on real wide peaks are.
+_QUIET_SENSITIVITY = 0.05
+# A look fits clearly better elsewhere if its points miss the template by under this share of what they did.
+_BETTER_MISS_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,8 @@ class Reading:
     aliasing: Reals
     # It has a small share of the template's points, as a quick look does.
     is_sparse: bool = False
+    # How many times more bins share each bin's noise than in a whole sweep.
+    noise_span: Reals | float = 1.0
 
 
 @dataclass(frozen=True)
@@ -53,7 +62,7 @@ class _Alignment:
     place: Reals
     expected: Values
     difference: Values
-    bins: Bins
+    bins: Bins | Bridge
     is_measured: NDArray[np.bool_]
     residual: Values
     # How much further the template should slide.
@@ -75,7 +84,6 @@ class Template:
         has_gain: bool,
         limits: Limits,
         knots: Reals | None = None,
-        degree: int = SMOOTH_DEGREE,
     ) -> None:
         self.curve, self.point_noise, self.has_gain = curve, noise, has_gain
         self.knots = choose_knots(curve, noise) if knots is None else knots
@@ -83,7 +91,7 @@ class Template:
         self.values, self.noise = bins.mean(curve.values), bins.variance(noise)
         self._aliasing = np.maximum(running_mean(roughness(curve.values), 4) - 2 * noise, 0)
         self._slope = Curve(self.knots, self.values).slope()
-        levels = smooth_shapes(self.knots, self.values, self.knots.size, degree)
+        levels = smooth_shapes(self.knots, self.values, self.knots.size)
         self._columns = np.vstack([-self._slope, levels]).view(np.float64)
         self._parts = self._columns.shape[1] // self.knots.size
 
@@ -96,11 +104,14 @@ class Template:
         # A smooth trend says nothing of a shift, and neither do the ripples of a polynomial that misfits it.
         pattern_slope = Curve(self.knots, pattern).slope()
         self.sensitivity = 1e-4 * (np.minimum(power(self._slope), power(pattern_slope)) + _FAINTEST_SLOPE**2)
-        activity = self._activity = running_mean(self.sensitivity, 8)
-        doubt = 0.1 * activity.mean() + (self.noise + aliasing) / (3 * limits.drift_percent) ** 2
-        weights = activity / (activity + doubt) ** 2
+        activity = running_mean(self.sensitivity, 8)
+        self._doubt_per_noise = 1 / (3 * limits.drift_percent) ** 2
+        self._evened = activity + 0.1 * activity.mean() + (self.noise + aliasing) * self._doubt_per_noise
+        weights = activity / self._evened**2
         weights[[0, 1, -2, -1]] = 0
         self.weights = weights / (weights @ self.sensitivity)
+        restless = np.interp(curve.log_hz, self.knots, activity / (power(self.values) + 1e-30))
+        self._quietness = 1 / (restless + _QUIET_SENSITIVITY**2)
 
         bend_energy = 1e-8 * self.weights @ power(Curve(self.knots, self._slope).slope())
         # About the half-width of a typical resonance.
@@ -117,6 +128,12 @@ class Template:
     def weights_for(self, reading: Reading) -> Reals:
         return self.weights * reading.is_measured / self.coverage(reading.is_measured)
 
+    def weight_kept(self, noise: Reals) -> Reals:
+        """The share of its weight that each bin would have, had the template's sweeps been this noisy."""
+        return (
+            self._evened / (self._evened + np.maximum(noise - self.noise, 0) * self._doubt_per_noise)
+        ) ** 2
+
     def size_percent(self, energies: Reals) -> Reals:
         """The uneven shifts that leave these energies, which grow ever less once peaks no longer overlap."""
         roots = np.sqrt(np.maximum(energies, 0))
@@ -130,7 +147,7 @@ class Template:
         if found is None:
             return None
         noise = self._noise_of(found)
-        if (is_disturbed := _find_interference(found, noise)).any():
+        if (is_disturbed := find_interference(found.expected, found.difference, noise)).any():
             kept = found.points[~is_disturbed]
             if cleaned := self._descend(log_hz[kept], values[kept], found.shift):
                 found, noise = cleaned, self._noise_of(cleaned)
@@ -142,7 +159,8 @@ class Template:
             is_measured=found.is_measured,
             noise=found.bins.variance(noise) * found.is_measured,
             aliasing=found.bins.variance(aliasing) * found.is_measured,
-            is_sparse=log_hz.size < SPARSE_SHARE * self.curve.log_hz.size,
+            is_sparse=isinstance(found.bins, Bridge),
+            noise_span=found.bins.noise_span(noise) if isinstance(found.bins, Bridge) else 1.0,
         )
 
     def fit_shift(self, binned: Values, is_measured: NDArray[np.bool_]) -> tuple[float, Values]:
@@ -176,37 +194,66 @@ class Template:
         far = self._descend(log_hz, values, start)
         if far is None or near is None:
             return far or near
+        if isinstance(near.bins, Bridge):
+            # A look's bins differ from shift to shift, so only its points compare.
+            near_miss, far_miss = (np.abs(each.difference).mean() for each in (near, far))
+            return far if far_miss < _BETTER_MISS_SHARE * near_miss else near
         # Among many shifts, one always fits somewhat better by chance.
         return far if far.energy < near.energy * (0.9 if prominence > 4 else 0.3) else near
 
     def _descend(self, log_hz: Reals, values: Values, shift: float) -> _Alignment | None:
+        """Once peaks have parted, the fitted steps can lead uphill. The energy's slope then holds them."""
+
+        def held_step(trial: _Alignment) -> float:
+            return float(np.clip(trial.step, *self._downhill_steps(log_hz, values, trial)))
+
+        found = self._follow(log_hz, values, shift, lambda trial: trial.step)
+        if (
+            found
+            and sqrt(found.energy) > _PARTED_WIDTHS * self.width_percent
+            and held_step(found) != found.step
+        ):
+            return self._follow(log_hz, values, shift, held_step)
+        return found
+
+    def _follow(
+        self, log_hz: Reals, values: Values, shift: float, step_of: Callable[[_Alignment], float]
+    ) -> _Alignment | None:
         """Gauss-Newton, with secant steps where the sweep is so unlike the template that it would crawl."""
         width, before, trial = self.width_percent / 100, None, None
         for _ in range(_MOST_ITERATIONS):
             trial = self._try(log_hz, values, shift)
-            if trial is None or abs(trial.step) < 0.003 * width:
+            if trial is None or abs(step := step_of(trial)) < 0.003 * width:
                 break
-            curvature = 1.0 if before is None else (before.step - trial.step) / (shift - before.shift)
-            shift += float(np.clip(trial.step / np.clip(curvature, 0.1, 3), -width, width))
-            before = trial
+            curvature = 1.0 if before is None else (before[1] - step) / (shift - before[0])
+            before = shift, step
+            shift += float(np.clip(step / np.clip(curvature, 0.1, 3), -width, width))
         return trial
+
+    def _downhill_steps(self, log_hz: Reals, values: Values, trial: _Alignment) -> tuple[float, float]:
+        """The least and the most step that agree with the energies a half-width to either side."""
+        width = self.width_percent / 100
+        sides = [self._try(log_hz, values, trial.shift + side * width) or trial for side in (-1, 1)]
+        below, above = (side.energy / 100**2 + side.step**2 for side in sides)
+        fall, leeway = below - above, _UPHILL_SHARE * (below + above) / 2
+        return (fall - leeway) / (4 * width), (fall + leeway) / (4 * width)
 
     def _try(self, log_hz: Reals, values: Values, shift: float) -> _Alignment | None:
         moved = log_hz - shift
         place = self.curve.place(moved)
         points = np.flatnonzero(self.curve.covers(moved, place))
         moved, place, values = moved[points], place[points], values[points]
-        bins = Bins(self.knots, moved)
-        is_measured = (bins.counts > 0.25) & (self.weights > 0)
-        if min(moved.size, 2 * is_measured.sum()) < FEWEST_POINTS or self.coverage(is_measured) < 0.02:
+        if moved.size < FEWEST_POINTS:
             return None
-        expected, gain = self.curve.at(moved, place), 1.0
-        if self.has_gain:
-            with np.errstate(all="ignore"):
-                ratios = np.nan_to_num(
-                    np.real(values / expected)[self._level_points(moved, log_hz.size)], nan=1
-                )
-            gain = float(np.clip(np.mean(np.sort(ratios)[ratios.size // 4 : -ratios.size // 4]), 0.01, 100))
+        if log_hz.size < SPARSE_SHARE * self.curve.log_hz.size:
+            bins, curve = Bridge(self.look_reference, moved), self.look_reference.curve
+        else:
+            bins, curve = Bins(self.knots, moved), self.curve
+        is_measured = bins.is_measured & (self.weights > 0)
+        if 2 * is_measured.sum() < FEWEST_POINTS or self.coverage(is_measured) < 0.02:
+            return None
+        expected = curve.at(moved, place)
+        gain = self._gain(values, expected, place) if self.has_gain else 1.0
         difference = values / gain - expected
         binned = bins.mean(difference) * is_measured
         step, fitted = self.fit_shift(binned, is_measured)
@@ -216,19 +263,26 @@ class Template:
             shift, gain, points, place, expected, difference, bins, is_measured, residual, step, energy
         )
 
-    def _level_points(self, moved: Reals, count: int) -> NDArray[np.intp] | slice:
-        """Most of a quick look lies on resonances, whose height is not the patch's capacitance."""
-        if count >= SPARSE_SHARE * self.curve.log_hz.size:
-            return slice(None, None, 1 + moved.size // 1000)
-        activity = np.interp(moved, self.knots, self._activity)
-        return np.argsort(activity)[: max(int(_LEVEL_SHARE * moved.size), FEWEST_POINTS // 2)]
+    def _gain(self, values: Values, expected: Values, place: Reals) -> float:
+        """The mean of the middle half of the ratios, each counted by how little a shift would move it."""
+        some = slice(None, None, 1 + values.size // 1000)
+        with np.errstate(all="ignore"):
+            ratios = np.nan_to_num(np.real(values[some] / expected[some]), nan=1)
+        # A point of a look stands for those up to its nearer neighbour.
+        gaps = np.diff(place[some], prepend=-np.inf, append=np.inf)
+        counts = np.minimum(gaps[:-1], gaps[1:]) * self._quietness[place[some].astype(np.intp)]
+        order = np.argsort(ratios)
+        ranks = np.clip(np.r_[0, np.cumsum(counts[order])] / counts.sum(), 0.25, 0.75)
+        return float(np.clip(2 * np.diff(ranks) @ ratios[order], 0.01, 100))
 
     def _noise_of(self, trial: _Alignment) -> Reals:
         """The variance of each point."""
         usual = self.point_noise[trial.place.astype(np.intp)]
         # Damage to peaks that are narrow for these points is rough too, but no more than twice the peaks.
         own, peaks = (running_mean(roughness(part), 6) for part in (trial.difference, trial.expected))
-        return usual * max(float(np.median((own - 2 * peaks) / usual)), 1)
+        noise = usual * max(float(np.median((own - 2 * peaks) / usual)), 1)
+        # The usual noise may rest on one whole sweep, with any interference that it had.
+        return np.minimum(noise, 2 * running_mean(own, 12)) if isinstance(trial.bins, Bridge) else noise
 
     def _correlate(self, log_hz: Reals, values: Values) -> tuple[float, float]:
         """Where the slopes correlate best, and by how many standard deviations of all shifts."""
@@ -246,6 +300,10 @@ class Template:
     def _even_grid(self) -> tuple[Reals, float]:
         even, step = np.linspace(self.knots[0], self.knots[-1], 2 * self.knots.size, retstep=True)
         return even, float(step)
+
+    @cached_property
+    def look_reference(self) -> LookReference:
+        return LookReference(self.curve, self.point_noise, self.knots, 0.1 * self._evened / 1e-4)
 
     @cached_property
     def _slope_spectrum(self) -> Values:
@@ -266,33 +324,14 @@ class Template:
         return roots, shifts / roots
 
 
-def smooth_shapes(log_hz: Reals, values: Values, bin_count: int, degree: int = SMOOTH_DEGREE) -> Values:
+def smooth_shapes(log_hz: Reals, values: Values, bin_count: int) -> Values:
     """What leads, contacts and the dielectric add to a curve: polynomials, and a series resistance."""
     ramp = np.interp(log_hz, log_hz[[0, -1]], [-1, 1])
-    shapes = np.polynomial.chebyshev.chebvander(ramp, min(degree, bin_count // 20)).T
+    shapes = np.polynomial.chebyshev.chebvander(ramp, min(_SMOOTH_DEGREE, bin_count // 20)).T
     rising = np.exp(log_hz - log_hz[-1])
     if np.iscomplexobj(values):
         return np.ascontiguousarray(np.vstack([shapes, 1j * shapes, 1j * rising * values**2]))
     return np.ascontiguousarray(np.vstack([shapes, rising]))
-
-
-def _find_interference(trial: _Alignment, noise: Reals) -> NDArray[np.bool_]:
-    """Glitches, and stretches far rougher than noise or any change of their peaks, with their flanks."""
-    peaks = roughness(trial.expected, 2)
-    # Damage also raises peaks where there were none, as narrow as the others.
-    usual = noise + running_mean(peaks, 6) + peaks.mean()
-    # Interference is rough at nearly every point, and a changed peak only at a few.
-    is_rough = 1.0 * (roughness(trial.difference, 2) > 3 * usual)
-    is_disturbed = running_mean(is_rough, 12) > 0.6
-    if is_disturbed.any():
-        is_raised = is_disturbed | (running_mean(is_rough, 20) > 0.2)
-        for start, stop in np.flatnonzero(np.diff(is_raised, prepend=False, append=False)).reshape(-1, 2):
-            if is_disturbed[start:stop].any():
-                flank = (stop - start) // 4
-                is_disturbed[max(start - flank, 0) : stop + flank] = True
-    rises, across = power(np.diff(trial.difference)), power(trial.difference[2:] - trial.difference[:-2])
-    is_disturbed[1:-1] |= np.minimum(rises[:-1], rises[1:]) > _GLITCH_RATIO * usual[1:-1] + 4 * across
-    return is_disturbed
 
 
 def _evened_slope(values: Values) -> Values:

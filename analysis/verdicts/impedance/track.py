@@ -52,6 +52,7 @@ class Sample:
     readings: Reals
     # The bins of a quick look; None for a whole sweep.
     looked_at: NDArray[np.bool_] | None = None
+    noise_span: Reals | float = 1.0
     warmth: float = 0.0
     # The least and the most that its witnesses allow.
     allowed_warmth: tuple[float, float] = (0.0, 0.0)

@@ -8,7 +8,7 @@ import numpy as np
 from ....acquisition import Spectra
 from ..limits import Limits
 from .baseline import valid_points
-from .curves import Curve, Reals, Values, from_signature, power, spaced_points
+from .curves import Curve, Reals, Values, from_signature, power, running_mean, spaced_points
 from .template import Reading, Template, smooth_shapes
 from .track import Track
 
@@ -17,6 +17,8 @@ _THERMAL_STEPS = 41
 # common shift counts this much against the pattern, and decides only where the pattern is faint.
 _SHIFT_WEIGHT = 0.1
 _LEFTOVER_PATTERNS = 3
+# A resonance or two on each side.
+_LOOK_POINTS_AROUND = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +79,8 @@ class WeatherModel:
             return np.full_like(self.reference, np.nan)
         thermal, response = self._fit(reading)
         moved, gain = log_hz[kept] - thermal / 100, np.exp(reading.level_percent / 100)
-        curve = Curve(moved, values[kept] / gain - template.curve.at(moved))
+        reference = template.look_reference.curve if reading.is_sparse else template.curve
+        curve = Curve(moved, values[kept] / gain - reference.at(moved))
         deviation = curve.at(self.log_hz) - response
         is_clean = reading.is_measured | (template.weights == 0)
         is_known = curve.covers(self.log_hz) & (np.interp(self.log_hz, self.knots, is_clean) > 0.99)
@@ -87,10 +90,18 @@ class WeatherModel:
             np.linalg.lstsq(shapes @ shapes.T, shapes @ deviation[is_known].view(np.float64))[0]
             @ self._shapes
         )
+        deviation = deviation - smooth
+        if reading.is_sparse:
+            # Drawn through so few points, noise would look like resonances. So its energy is taken off.
+            reach = _LOOK_POINTS_AROUND * self.log_hz.size // moved.size
+            energy = running_mean(power(deviation) * is_known, reach) / (
+                running_mean(1.0 * is_known, reach) + 1e-9
+            )
+            deviation *= np.sqrt(np.maximum(1 - self.noise / (energy + 1e-30), 0))
         # No weather changes a capacitance as much as a broken patch does.
         usual = Limits().broken_capacitance_percent
         fault = np.expm1((reading.level_percent - np.clip(reading.level_percent, -usual, usual)) / 100)
-        return np.where(is_known, deviation - smooth + fault * self.reference, np.nan)
+        return np.where(is_known, deviation + fault * self.reference, np.nan)
 
     @cached_property
     def _shapes(self) -> Values:

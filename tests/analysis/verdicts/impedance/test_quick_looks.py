@@ -7,8 +7,9 @@ from loadstep.acquisition.looks import LookShape, choose_points
 from loadstep.analysis.verdicts.impedance.baseline import Baseline
 from loadstep.analysis.verdicts.impedance.reach import baseline_reach
 from loadstep.instruments import analyzer_class
-from loadstep.sim.specimen import BeamPatch
+from loadstep.sim.specimen import BeamPatch, Rod
 
+from .spectrum_models import uneven_modes
 from .test_real import HEALTHY_WARM
 
 GRID_HZ = np.linspace(10e3, 100e3, 3601)
@@ -74,3 +75,41 @@ def test_a_look_after_a_whole_sweep_of_the_same_damage_is_seldom_a_jump(feed_of)
         looks += feed.step([[np.where(marks, patch.measure(rng, 3, damage=0.006), np.nan)]])
     assert {look.status for look in looks} == {"changed"}
     assert [look.trend for look in looks].count("jumped") <= 1
+
+
+@pytest.mark.parametrize("model", ["4192A", "4294A"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_look_reads_what_the_whole_sweep_reads(model, seed):
+    rod, rng = Rod(seed, np.linspace(20e3, 150e3, 7201)), np.random.default_rng(1)
+    first, later = rod.measure(rng), rod.measure(rng, 3, damage=0.001)
+    baseline, marks = Baseline(rod.frequency_hz, first[None]), marks_for(rod.frequency_hz, first, model)
+    whole, look = (baseline.read(rod.frequency_hz, ohm) for ohm in (later, np.where(marks, later, np.nan)))
+    weights = baseline.template.weights_for(look)
+    assert baseline.template.coverage(look.is_measured) > 0.8
+    assert (
+        weights @ np.abs(look.residual - whole.residual) ** 2 < 0.05 * weights @ np.abs(whole.residual) ** 2
+    )
+    assert look.shift_percent == pytest.approx(whole.shift_percent, abs=0.02)
+    assert look.level_percent == pytest.approx(whole.level_percent, abs=0.05)
+
+
+def test_a_look_knows_its_own_noise_from_one_whole_sweep():
+    patch, rng = BeamPatch(2, GRID_HZ), np.random.default_rng(0)
+    baseline = Baseline(GRID_HZ, np.array(short_baseline(patch, rng, [0] * 9)[1]))
+    _, *looks = baseline.readings.values()
+    weights = baseline.template.weights * np.all([look.is_measured for look in looks], axis=0)
+    scatter = np.var([look.residual for look in looks], axis=0, ddof=1)
+    assert weights @ scatter == pytest.approx(weights @ looks[0].noise, rel=0.2)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_narrow_peaks_that_warmth_moves_past_their_widths_keep_their_shift_and_level(seed):
+    hz, rng = np.linspace(10e3, 100e3, 7201), np.random.default_rng(0)
+    model = uneven_modes(39062 + seed, hz, mode_count=100, damping=0.0015, peak=0.2)
+    first = model.measure(rng)
+    baseline, marks = Baseline(hz, first[None]), marks_for(hz, first, "4192A")
+    for warming_k in (-7, -5, 5, 7):
+        ohm = model.measure(rng, warming_k)
+        for reading in (baseline.read(hz, ohm), baseline.read(hz, np.where(marks, ohm, np.nan))):
+            assert abs(reading.shift_percent) < 0.7
+            assert reading.level_percent == pytest.approx(0.125 * warming_k, abs=0.35)
