@@ -13,6 +13,8 @@ from .track import Track
 
 # How well a sweep's white noise is known from its roughness.
 _NOISE_ERROR = 0.04
+# Neighbouring bins share points. For triangles over many points this would be 1.125.
+_BINS_PER_INDEPENDENT = 1.25
 # At first the response may be off by this share, which fades as the weather swings across its whole range.
 _MISLEARNT_SHARE, _LEARNING_SWINGS = 0.35, 3
 
@@ -58,12 +60,11 @@ class Changes:
         self._slope_energy = max(float(self.inner(self._slope, self._slope)), 0)
         self._count = float(np.clip(self._template.resonance_count, 3, 15))
         shares = track.weights * newest.noise
-        # Neighbouring bins share points, which halves the independent ones.
         self._noise_count = (
             shares.sum() ** 2
             / (shares @ (shares * newest.noise_span) + 1e-300)
             * (1 + track.baseline.is_complex)
-            / 2
+            / _BINS_PER_INDEPENDENT
             + 1
         )
 

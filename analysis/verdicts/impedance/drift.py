@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .curves import Reals
 from .recent import Recent
@@ -28,6 +27,8 @@ _RISING_STEPS = 4
 _LASTING_FALL, _LASTING_RISE = 2, 4
 # After that it is taken to be at most so many times what has gone again.
 _UNDONE_RATIO = 1.5
+# A change counts as a fall as its common shift grows through these shares of it. A crack's is about 0.8.
+_FALL_SHARES = (0.4, 0.6)
 
 
 @dataclass(frozen=True)
@@ -75,30 +76,37 @@ class Drift:
         sizes = np.sqrt(np.maximum(np.sum(plain @ self.products * plain, axis=2), 0))
         falls = -self._shifts @ plain.T
         # Once the structure is damaged elsewhere, a common fall that keeps pace with that is damage too.
-        has_fallen = _have_fallen(falls, sizes)
-        is_spreading = has_fallen & _have_fallen(falls[:1], sizes[:1])
-        ceiling = np.where(is_spreading, max(self._apart_from_damage**2, least / 4), np.inf)
+        fallen = _fallenness(falls, sizes)
+        spreading = fallen * _fallenness(falls[:1], sizes[:1])
+        ceiling = max(self._apart_from_damage**2, least / 4)
         if not shown.size:
-            return Allowance(*[np.minimum(alone, quiet + ceiling)] * 2)
+            return Allowance(*[_between(alone, np.minimum(alone, quiet + ceiling), spreading)] * 2)
 
         chance = np.sum(weights @ self._chance * weights, axis=2)
         ranked = np.sort(np.maximum(shown - np.minimum(chance[1:], least), 0), axis=0)
         # Of one or two others, either may be damaged.
         ranks = (int(share * len(shown)) * self.is_witnessed for share in (_QUANTILE, _QUANTILE_IF_FALLEN))
         usual, low = (ranked[rank] for rank in ranks)
-        seen = np.where(has_fallen, np.maximum(low * self.is_witnessed, np.minimum(usual, least)), usual)
+        seen = _between(usual, np.maximum(low * self.is_witnessed, np.minimum(usual, least)), fallen)
         whole = min(np.diag(self._course).max(), limits.common_drift_percent**2)
         leak = _LEAKING_SHARE**2 * whole + weights**2 @ self._misfit
         # While the response to warmth is unsure, the others show its error too.
-        most = np.maximum(self._most(plain, has_fallen), least) + chance[0]
-        most_for_sign = np.clip(np.maximum(most / 4 * ~has_fallen, self._undone**2), least, most)
+        most = np.maximum(self._most(plain, fallen), least) + chance[0]
+        most_for_sign = np.clip(np.maximum(most / 4 * (1 - fallen) ** 2, self._undone**2), least, most)
         common = np.minimum(np.maximum(seen, leak), most_for_sign), np.maximum(np.minimum(seen, most), leak)
         # A patch that was restless in its baseline, or has too few others, keeps its own drift.
         restless = quiet + own.restlessness * np.maximum(alone - quiet, 0)
-        kept = restless if self.is_witnessed else np.minimum(alone, quiet + ceiling)
-        return Allowance(*(np.maximum(quiet + np.minimum(part, ceiling), kept) for part in common))
+        kept = (
+            restless if self.is_witnessed else _between(alone, np.minimum(alone, quiet + ceiling), spreading)
+        )
+        return Allowance(
+            *(
+                np.maximum(quiet + _between(part, np.minimum(part, ceiling), spreading), kept)
+                for part in common
+            )
+        )
 
-    def _most(self, plain: Reals, has_fallen: NDArray[np.bool_]) -> Reals:
+    def _most(self, plain: Reals, fallen: Reals) -> Reals:
         """The largest variance that passes for common drift, which is slow and goes away again."""
         own, widest = self.own, self._limits.common_drift_percent
         track = own.changes.track
@@ -109,7 +117,9 @@ class Drift:
         # In time, only as much is believed as has been seen to go again. Damage makes resonances fall.
         days = track.samples[-1].occasion.days_since(track.samples[0].occasion)
         age = min((steps[0] - steps[-1]) / _RISING_STEPS, days or np.inf)
-        believed = widest * np.exp(-((age / np.where(has_fallen, _LASTING_FALL, _LASTING_RISE)) ** 2) / 2)
+        believed = widest * np.exp(
+            -((age / np.interp(fallen, (0, 1), (_LASTING_RISE, _LASTING_FALL))) ** 2) / 2
+        )
         return np.minimum(widest**2 * risen, np.maximum(believed, _UNDONE_RATIO * self._undone) ** 2)
 
     def _size_apart_from(self, damaged_products: Reals) -> float:
@@ -129,6 +139,11 @@ class Drift:
         return float(max(self._undone, common_apart, own_apart / 2))
 
 
-def _have_fallen(falls: Reals, sizes: Reals) -> NDArray[np.bool_]:
-    """By comparison, whether lower resonances are most of what [patch, comparison] changes have in common."""
-    return np.sum(falls * sizes, axis=0) > np.sum(sizes**2, axis=0) / 2
+def _fallenness(falls: Reals, sizes: Reals) -> Reals:
+    """By comparison, from 0 to 1: how far lower resonances are what [patch, comparison] changes share."""
+    return np.interp(np.sum(falls * sizes, axis=0) / (np.sum(sizes**2, axis=0) + 1e-30), _FALL_SHARES, (0, 1))
+
+
+def _between(first: Reals, second: Reals, share: Reals) -> Reals:
+    """The variance whose root lies that share of the way from the first's to the second's."""
+    return ((1 - share) * np.sqrt(first) + share * np.sqrt(second)) ** 2
