@@ -29,7 +29,7 @@ def test_slow_growth_shows_through_moisture_of_its_own_size(specimen_of):
 def test_damage_that_spreads_to_all_patches_is_confirmed_at_the_far_ones(specimen_of):
     specimen = specimen_of([uneven_modes(seed, GRID, mode_count=30) for seed in range(6)])
     nearness = np.geomspace(1, 0.2, 6)
-    for step, warming_k in enumerate(DAYS_K, 1):
+    for step, warming_k in enumerate((*DAYS_K, 2, -2), 1):
         sweeps = [
             model.measure(specimen.rng, warming_k, damage=6e-4 * step * share)
             for model, share in zip(specimen.models, nearness, strict=True)
