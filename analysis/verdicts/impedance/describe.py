@@ -9,7 +9,7 @@ from ..decide import confirms, exceeds
 from ..evidence import Evidence
 from .assessment import Assessment
 from .details import SweepDetails
-from .series import Measurement
+from .series import BLIND_SHARE, Measurement
 from .track import Track
 from .witnesses import THERMOMETER
 
@@ -44,8 +44,10 @@ def weighed(
     blind_spots, notes = [baseline.blind_spot] if baseline.blind_spot else [], []
     if band := measurement.shared_band:
         notes.append(f"It is compared with its baseline over the band that they share, {band.text}.")
-        if band.share <= 0.5:
+        if band.share <= BLIND_SHARE:
             blind_spots.append(f"it covers only {band.text} of its baseline's band")
+    if measurement.is_too_coarse:
+        blind_spots.append("its grid is too coarse for most of its baseline's resonances")
     if sample.doubts_temperature:
         notes.append(
             f"The recorded temperature at step {sweep.step} does not fit the sweeps, and was not used."

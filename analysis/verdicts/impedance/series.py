@@ -20,6 +20,8 @@ from .template import Reading
 # More add nothing to the reference curve, so a longer baseline is thinned evenly.
 _MOST_BASELINE_SWEEPS = 40
 _LOADED_AT_ONCE = 32
+# A sweep that is compared on no more than this share of the resonances cannot show that nothing changed.
+BLIND_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Measurement:
     flaw: str | None = None
     # Set for a sweep on another grid than the baseline's; its share is that of the baseline's resonances.
     shared_band: Band | None = None
+    # Its own grid spans most of the baseline's resonances, but is too coarse to follow most of them.
+    is_too_coarse: bool = False
 
 
 def measured(spectra: Spectra) -> Values:
@@ -107,8 +111,10 @@ class Series:
         knots, valid_hz = baseline.template.knots, frequency_hz[np.isfinite(values) & (frequency_hz > 0)]
         low, high = np.clip(np.log(valid_hz[[0, -1]]), knots[0], knots[-1])
         share = baseline.template.coverage((knots >= low) & (knots <= high))
-        is_whole = is_on_grid and share > 0.5
-        return Measurement(*indices, reading, None, None if is_whole else Band(exp(low), exp(high), share))
+        if is_on_grid and share > BLIND_SHARE:
+            return Measurement(*indices, reading)
+        is_too_coarse = baseline.template.coverage(reading.is_measured) <= BLIND_SHARE < share
+        return Measurement(*indices, reading, None, Band(exp(low), exp(high), share), is_too_coarse)
 
     def _indices(self, frequency_hz: Reals, values: Reals) -> tuple[float | None, float | None]:
         if not same_grid(frequency_hz, self._frequency_hz):

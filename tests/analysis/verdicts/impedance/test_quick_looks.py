@@ -113,3 +113,11 @@ def test_narrow_peaks_that_warmth_moves_past_their_widths_keep_their_shift_and_l
         for reading in (baseline.read(hz, ohm), baseline.read(hz, np.where(marks, ohm, np.nan))):
             assert abs(reading.shift_percent) < 0.7
             assert reading.level_percent == pytest.approx(0.125 * warming_k, abs=0.35)
+
+
+@pytest.mark.parametrize(("stride", "status"), [(3, "unchanged"), (18, "partial"), (72, "no_verdict")])
+def test_a_grid_that_misses_most_of_the_narrow_peaks_never_reads_unchanged(feed_of, stride, status):
+    hz, rng = np.linspace(10e3, 100e3, 7201), np.random.default_rng(0)
+    model, feed = uneven_modes(5, hz, mode_count=100, damping=0.0015, peak=0.2), feed_of(hz)
+    feed.step([[model.measure(rng, warming_k)] for warming_k in (0, 1, -1)])
+    assert feed.step([[model.measure(rng)[::stride]]], frequency_hz=hz[::stride])[0].status == status
