@@ -79,8 +79,9 @@ class Drift:
         fallen = _fallenness(falls, sizes)
         spreading = fallen * _fallenness(falls[:1], sizes[:1])
         ceiling = max(self._apart_from_damage**2, least / 4)
+        unwitnessed = _between(alone, np.minimum(alone, quiet + ceiling), spreading)
         if not shown.size:
-            return Allowance(*[_between(alone, np.minimum(alone, quiet + ceiling), spreading)] * 2)
+            return Allowance(unwitnessed, unwitnessed)
 
         chance = np.sum(weights @ self._chance * weights, axis=2)
         ranked = np.sort(np.maximum(shown - np.minimum(chance[1:], least), 0), axis=0)
@@ -96,15 +97,9 @@ class Drift:
         common = np.minimum(np.maximum(seen, leak), most_for_sign), np.maximum(np.minimum(seen, most), leak)
         # A patch that was restless in its baseline, or has too few others, keeps its own drift.
         restless = quiet + own.restlessness * np.maximum(alone - quiet, 0)
-        kept = (
-            restless if self.is_witnessed else _between(alone, np.minimum(alone, quiet + ceiling), spreading)
-        )
-        return Allowance(
-            *(
-                np.maximum(quiet + _between(part, np.minimum(part, ceiling), spreading), kept)
-                for part in common
-            )
-        )
+        kept = restless if self.is_witnessed else unwitnessed
+        held = (_between(part, np.minimum(part, ceiling), spreading) for part in common)
+        return Allowance(*(np.maximum(quiet + part, kept) for part in held))
 
     def _most(self, plain: Reals, fallen: Reals) -> Reals:
         """The largest variance that passes for common drift, which is slow and goes away again."""
@@ -117,9 +112,8 @@ class Drift:
         # In time, only as much is believed as has been seen to go again. Damage makes resonances fall.
         days = track.samples[-1].occasion.days_since(track.samples[0].occasion)
         age = min((steps[0] - steps[-1]) / _RISING_STEPS, days or np.inf)
-        believed = widest * np.exp(
-            -((age / np.interp(fallen, (0, 1), (_LASTING_RISE, _LASTING_FALL))) ** 2) / 2
-        )
+        lasting = np.interp(fallen, (0, 1), (_LASTING_RISE, _LASTING_FALL))
+        believed = widest * np.exp(-((age / lasting) ** 2) / 2)
         return np.minimum(widest**2 * risen, np.maximum(believed, _UNDONE_RATIO * self._undone) ** 2)
 
     def _size_apart_from(self, damaged_products: Reals) -> float:

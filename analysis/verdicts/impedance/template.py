@@ -1,8 +1,7 @@
 """Slides a reference curve under a sweep, and measures what differs in units of a shift of resonances."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from math import sqrt
 
 import numpy as np
@@ -11,17 +10,13 @@ from numpy.typing import NDArray
 from ..limits import Limits
 from .bridging import Bridge, LookReference
 from .curves import FEWEST_POINTS, Bins, Curve, Reals, Values, choose_knots, power, roughness, running_mean
+from .descent import Alignment, descend
 from .interference import find_interference
 
 # The widest search for a shift: curing concrete reaches 5 %.
 _FURTHEST_SHIFT = 0.15
 # A curve without resonances still gets a finite scale: a ripple of 0.01 % that is 1 % wide.
 _FAINTEST_SLOPE = 0.01
-_MOST_ITERATIONS = 12
-# Peaks have parted from the template's once the residual is so many of their half-widths.
-_PARTED_WIDTHS = 0.6
-# The fitted shift stands while the energies on its two sides differ by no more than this share.
-_UPHILL_SHARE = 0.15
 # Of the polynomial for smooth changes in level.
 _SMOOTH_DEGREE = 5
 # A quick look has at most this share of its grid's points.
@@ -49,25 +44,6 @@ class Reading:
     is_sparse: bool = False
     # How many times more bins share each bin's noise than in a whole sweep.
     noise_span: Reals | float = 1.0
-
-
-@dataclass(frozen=True)
-class _Alignment:
-    """The sweep's points over the template at one shift."""
-
-    shift: float
-    gain: float
-    # The points that the template covers, their place on it, its values there, and the sweep's excess.
-    points: NDArray[np.intp]
-    place: Reals
-    expected: Values
-    difference: Values
-    bins: Bins | Bridge
-    is_measured: NDArray[np.bool_]
-    residual: Values
-    # How much further the template should slide.
-    step: float
-    energy: float
 
 
 class Template:
@@ -130,9 +106,8 @@ class Template:
 
     def weight_kept(self, noise: Reals) -> Reals:
         """The share of its weight that each bin would have, had the template's sweeps been this noisy."""
-        return (
-            self._evened / (self._evened + np.maximum(noise - self.noise, 0) * self._doubt_per_noise)
-        ) ** 2
+        more = np.maximum(noise - self.noise, 0) * self._doubt_per_noise
+        return (self._evened / (self._evened + more)) ** 2
 
     def size_percent(self, energies: Reals) -> Reals:
         """The uneven shifts that leave these energies, which grow ever less once peaks no longer overlap."""
@@ -181,7 +156,7 @@ class Template:
         normal += np.diag(1e-9 * np.diag(normal) + 1e-30)
         return np.linalg.solve(normal, weighted @ flat)
 
-    def _align(self, log_hz: Reals, values: Values, hint: float) -> _Alignment | None:
+    def _align(self, log_hz: Reals, values: Values, hint: float) -> Alignment | None:
         """Stays near the last sweep's shift, unless the sweep fits clearly better elsewhere."""
         if not self.has_resonances:
             return self._try(log_hz, values, 0.0)
@@ -201,44 +176,10 @@ class Template:
         # Among many shifts, one always fits somewhat better by chance.
         return far if far.energy < near.energy * (0.9 if prominence > 4 else 0.3) else near
 
-    def _descend(self, log_hz: Reals, values: Values, shift: float) -> _Alignment | None:
-        """Once peaks have parted, the fitted steps can lead uphill. The energy's slope then holds them."""
+    def _descend(self, log_hz: Reals, values: Values, shift: float) -> Alignment | None:
+        return descend(partial(self._try, log_hz, values), shift, self.width_percent / 100)
 
-        def held_step(trial: _Alignment) -> float:
-            return float(np.clip(trial.step, *self._downhill_steps(log_hz, values, trial)))
-
-        found = self._follow(log_hz, values, shift, lambda trial: trial.step)
-        if (
-            found
-            and sqrt(found.energy) > _PARTED_WIDTHS * self.width_percent
-            and held_step(found) != found.step
-        ):
-            return self._follow(log_hz, values, shift, held_step)
-        return found
-
-    def _follow(
-        self, log_hz: Reals, values: Values, shift: float, step_of: Callable[[_Alignment], float]
-    ) -> _Alignment | None:
-        """Gauss-Newton, with secant steps where the sweep is so unlike the template that it would crawl."""
-        width, before, trial = self.width_percent / 100, None, None
-        for _ in range(_MOST_ITERATIONS):
-            trial = self._try(log_hz, values, shift)
-            if trial is None or abs(step := step_of(trial)) < 0.003 * width:
-                break
-            curvature = 1.0 if before is None else (before[1] - step) / (shift - before[0])
-            before = shift, step
-            shift += float(np.clip(step / np.clip(curvature, 0.1, 3), -width, width))
-        return trial
-
-    def _downhill_steps(self, log_hz: Reals, values: Values, trial: _Alignment) -> tuple[float, float]:
-        """The least and the most step that agree with the energies a half-width to either side."""
-        width = self.width_percent / 100
-        sides = [self._try(log_hz, values, trial.shift + side * width) or trial for side in (-1, 1)]
-        below, above = (side.energy / 100**2 + side.step**2 for side in sides)
-        fall, leeway = below - above, _UPHILL_SHARE * (below + above) / 2
-        return (fall - leeway) / (4 * width), (fall + leeway) / (4 * width)
-
-    def _try(self, log_hz: Reals, values: Values, shift: float) -> _Alignment | None:
+    def _try(self, log_hz: Reals, values: Values, shift: float) -> Alignment | None:
         moved = log_hz - shift
         place = self.curve.place(moved)
         points = np.flatnonzero(self.curve.covers(moved, place))
@@ -259,7 +200,7 @@ class Template:
         step, fitted = self.fit_shift(binned, is_measured)
         residual = (binned - fitted) * is_measured
         energy = self.weights @ power(residual) / self.coverage(is_measured)
-        return _Alignment(
+        return Alignment(
             shift, gain, points, place, expected, difference, bins, is_measured, residual, step, energy
         )
 
@@ -275,7 +216,7 @@ class Template:
         ranks = np.clip(np.r_[0, np.cumsum(counts[order])] / counts.sum(), 0.25, 0.75)
         return float(np.clip(2 * np.diff(ranks) @ ratios[order], 0.01, 100))
 
-    def _noise_of(self, trial: _Alignment) -> Reals:
+    def _noise_of(self, trial: Alignment) -> Reals:
         """The variance of each point."""
         usual = self.point_noise[trial.place.astype(np.intp)]
         # Damage to peaks that are narrow for these points is rough too, but no more than twice the peaks.
