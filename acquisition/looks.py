@@ -11,8 +11,9 @@ from ..instruments import Analyzer
 Reals = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-# With fewer, a look holds too few resonances to tell an uneven shift from a common one.
-_FEWEST_WINDOWS, _FEWEST_POINTS = 8, 32
+# With fewer, a look holds too few resonances to tell an uneven shift from a common one, or its patch
+# from another.
+_FEWEST_WINDOWS, _FEWEST_POINTS = 8, 64
 # Where windows cost nothing: enough points to follow one narrow resonance through a day's weather.
 _WINDOW_POINTS = 9
 # Of a look's time: what is left once the relays have settled and the patch and the settings are checked.

@@ -80,7 +80,7 @@ def test_points_suit_a_warm_day_but_not_resonances_that_have_moved_away():
 
 def test_a_short_grid_has_no_look_and_a_flat_or_invalid_sweep_still_has_one():
     analyzer = analyzer_class("4192A")
-    assert LookShape.of(analyzer, GRID_HZ[:201], 2, 0.1) is None
+    assert LookShape.of(analyzer, GRID_HZ[:501], 2, 0.1) is None
     shape = LookShape.of(analyzer, GRID_HZ, 2, 0.1)
     for impedance_ohm in (1 / (1j * GRID_HZ), np.full(GRID_HZ.size, complex(np.nan))):
         assert choose_points(GRID_HZ, impedance_ohm, shape).sum() == shape.window_count * shape.window_points

@@ -61,8 +61,8 @@ class Restarted(Operator):
 def test_a_kill_after_every_measurement_changes_no_bit(tmp_path, monkeypatch, weighed, mode):
     monkeypatch.setattr(checkpoint, "SAVE_EVERY_S", 0)
     steps = [{"name": f"{load}kN", "load_kn": load} for load in (0, 2, 60, 61)]
-    changes = VIBRATION if mode == "full" else {}
-    Restarted(tmp_path / "run.h5").run(tmp_path, sweep={"mode": mode}, steps=steps, **changes)
+    sweep, changes = ({}, VIBRATION) if mode == "full" else ({"points": 801}, {})
+    Restarted(tmp_path / "run.h5").run(tmp_path, sweep={"mode": mode, **sweep}, steps=steps, **changes)
     assert weighed == sorted(weighed)
     assert set(weighed) == {step["name"] for step in steps}
     run = open_run(tmp_path / "run.h5")
