@@ -48,6 +48,9 @@ def smallest_caught_percent(damage_percent: np.ndarray, is_caught: np.ndarray) -
     if caught.all() or not caught.any():
         return OCTAVES_PERCENT[0] if caught.any() else np.inf
     curve = LogisticRegression(C=100).fit(np.log(sizes)[:, None], caught)
+    if curve.coef_[0, 0] <= 0:
+        # Larger damage is caught no more often, so no size is caught surely.
+        return np.inf
     return float(np.exp((np.log(0.95 / 0.05) - curve.intercept_[0]) / curve.coef_[0, 0]))
 
 

@@ -47,7 +47,7 @@ def weighed(
         if band.share <= BLIND_SHARE:
             blind_spots.append(f"it covers only {band.text} of its baseline's band")
     if measurement.is_too_coarse:
-        blind_spots.append("its grid is too coarse for most of its baseline's resonances")
+        blind_spots.append("its points are too few for most of its baseline's resonances")
     if sample.doubts_temperature:
         notes.append(
             f"The recorded temperature at step {sweep.step} does not fit the sweeps, and was not used."

@@ -22,6 +22,8 @@ _MOST_BASELINE_SWEEPS = 40
 _LOADED_AT_ONCE = 32
 # A sweep that is compared on no more than this share of the resonances cannot show that nothing changed.
 BLIND_SHARE = 0.5
+# A look's windows sample the whole band, so less will do. On peaks 0.1 % wide they hold a tenth or more.
+_BLIND_SHARE_OF_LOOKS = 0.05
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Measurement:
     flaw: str | None = None
     # Set for a sweep on another grid than the baseline's; its share is that of the baseline's resonances.
     shared_band: Band | None = None
-    # Its own grid spans most of the baseline's resonances, but is too coarse to follow most of them.
+    # Its points span most of the baseline's resonances, but are too few to follow enough of them.
     is_too_coarse: bool = False
 
 
@@ -111,9 +113,10 @@ class Series:
         knots, valid_hz = baseline.template.knots, frequency_hz[np.isfinite(values) & (frequency_hz > 0)]
         low, high = np.clip(np.log(valid_hz[[0, -1]]), knots[0], knots[-1])
         share = baseline.template.coverage((knots >= low) & (knots <= high))
+        compared = baseline.template.coverage(reading.is_measured)
         if is_on_grid and share > BLIND_SHARE:
-            return Measurement(*indices, reading)
-        is_too_coarse = baseline.template.coverage(reading.is_measured) <= BLIND_SHARE < share
+            return Measurement(*indices, reading, is_too_coarse=compared <= _BLIND_SHARE_OF_LOOKS)
+        is_too_coarse = compared <= BLIND_SHARE < share
         return Measurement(*indices, reading, None, Band(exp(low), exp(high), share), is_too_coarse)
 
     def _indices(self, frequency_hz: Reals, values: Reals) -> tuple[float | None, float | None]:
