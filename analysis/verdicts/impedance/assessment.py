@@ -17,6 +17,8 @@ from .witnesses import CAPACITANCE, OTHERS_CAPACITANCE, THERMOMETER
 
 # A test is taken to have at least this many sweeps, when its false alarms are shared out among them.
 _FEWEST_TEST_SWEEPS = 100
+# A look knows drift less surely, and a whole sweep can settle its sign. With 1 it alarms falsely as often.
+_LOOK_DRIFT_MARGIN = 1.2
 _SLICES, _MOST_BANDS = 24, 3
 # What soft ceramics reach.
 _MOST_CAPACITANCE_PERCENT_PER_K = 0.8
@@ -93,7 +95,9 @@ def _confirming_limits_sq(changes: Changes, own: Comparisons, drift: Drift, swee
         rate = limits.false_sign_rate / 4 if drift.has_damaged_others else rate / 2
     mislearnt /= 4 if drift.has_damaged_others else 1
     # Nothing is confirmed that sound patches do by themselves, however quiet this one has been.
-    allowed = np.maximum(own.drift.for_confirming, limits.drift_percent**2 / 6)
+    least = limits.drift_percent**2 / 6
+    margin = 1 if changes.track.samples[-1].looked_at is None else _LOOK_DRIFT_MARGIN
+    allowed = least + margin**2 * np.maximum(own.drift.for_confirming - least, 0)
     return np.add(*changes.limits_sq(own.chance, allowed, rate)) + mislearnt
 
 
