@@ -13,7 +13,7 @@ from .curves import Reals, Values, power
 from .plausibility import excess_unevenness, raw_change
 from .quick_looks import after_another_kind, as_look, has_looks, refitted, shared_weights
 from .template import Reading
-from .track import MOST_BASELINE_SAMPLES, RECENT_SWEEPS, Occasion, Others, Sample, Track
+from .track import MOST_BASELINE_SAMPLES, MOST_LATER_SAMPLES, RECENT_SWEEPS, Occasion, Others, Sample, Track
 from .witnesses import (
     CAPACITANCE,
     OTHERS_CAPACITANCE,
@@ -227,6 +227,11 @@ def _is_mistyped(track: Track, sample: Sample, warmth: float | None) -> bool:
 
 
 def _knows_response(track: Track, sample: Sample) -> bool:
+    # In a long test with close sweeps, each warms too little to count as a first warming. Were the response
+    # to pass for unknown again, the warmth would then stand still, and the response never be learnt anew.
+    is_long = len(track.samples) - track.baseline_count >= MOST_LATER_SAMPLES
+    if is_long and sample.is_witnessed and track.returned_warmth:
+        return True
     slope, variance = track.slope
     energy = slope @ track.gram @ slope - slope**2 @ track.course.noise
     return bool(energy > variance * (_KNOWN_RESPONSE_RATIO if sample.is_witnessed else 1))

@@ -24,7 +24,9 @@ class Verdict:
 
 
 class Feed:
-    """Stands in for a run. Steps are six hours apart, and the first is the baseline."""
+    """Stands in for a run. The first step is the baseline."""
+
+    step_hours = 6
 
     def __init__(self, frequency_hz, quantity=None, **options):
         self.frequency_hz, self.quantity = frequency_hz, quantity
@@ -40,7 +42,9 @@ class Feed:
 
     def save(self, repeats_ohm, temperature_c=None, frequency_hz=None):
         """`repeats_ohm` is [repeat, patch, point]."""
-        time_utc = (datetime(2025, 1, 6, tzinfo=UTC) + timedelta(hours=6 * len(self.steps))).isoformat()
+        time_utc = (
+            datetime(2025, 1, 6, tzinfo=UTC) + timedelta(hours=self.step_hours * len(self.steps))
+        ).isoformat()
         step = []
         for repeat, patch in np.ndindex(np.shape(repeats_ohm)[:2]):
             ohm = repeats_ohm[repeat][patch]

@@ -81,3 +81,18 @@ def test_a_rise_straight_after_a_jump_is_not_stable(specimen_of):
     specimen.weather()
     trends = [specimen.first(k, damage=damage).trend for k, damage in ((-3, 6e-3), (4, 9e-3))]
     assert trends in (["jumped", "growing"], ["jumped", None])
+
+
+def test_warmth_is_followed_through_days_of_half_hourly_sweeps(feed_of):
+    beam, rng = FrpBeam(11000, temperature_swing_k=4), np.random.default_rng(11000)
+    feed = feed_of(frequency_hz := np.linspace(10e3, 100e3, 801))
+    feed.step_hours = 0.5
+
+    def sweeps(hours):
+        ambient_c = beam.daily_ambient_c(hours)
+        return [beam.measure(patch, frequency_hz, 0, ambient_c, rng, 0, hours) for patch in range(4)]
+
+    feed.step([sweeps(0) for _ in range(10)])
+    later = [verdict.status for step in range(1, 201) for verdict in feed.step([sweeps(step / 2)])]
+    assert "changed" not in later
+    assert later.count("unconfirmed") <= 5
