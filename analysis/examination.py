@@ -48,8 +48,8 @@ def examine(run: Run, focus: Focus) -> Examination:
         parts = [_examined(resumed, run)]
     else:
         jobs = [
-            partial(_examined_sweeps, focus, _baselines(run, focus)),
             partial(_examined_recordings, focus),
+            partial(_examined_sweeps, focus, _baselines(run, focus)),
         ]
         is_large = len(run.sweeps) >= _MANY_SWEEPS and len(run.recordings) >= _MANY_RECORDINGS
         parts = run_jobs(run, jobs, is_large=is_large, module=__name__)
@@ -61,14 +61,13 @@ def examine(run: Run, focus: Focus) -> Examination:
     )
 
 
-def _baselines(run: Run, focus: Focus) -> list[Series]:
+def _baselines(run: Run, focus: Focus) -> list[Snapshot]:
     """Of the work on sweeps, only this is each patch's own, so that processes can share it."""
     by_series: dict[tuple[str, str], list[Sweep]] = {}
     for sweep in sorted((s for s in run.sweeps if s.is_baseline), key=lambda sweep: sweep.repeat):
         by_series.setdefault(sweep.series, []).append(sweep)
     jobs = [partial(_fitted_baseline, focus, sweeps) for sweeps in by_series.values()]
-    snapshots = run_jobs(run, jobs, is_large=len(run.sweeps) >= _MANY_SWEEPS, module=__name__)
-    return [snapshot.restore() for snapshot in snapshots]
+    return run_jobs(run, jobs, is_large=len(run.sweeps) >= _MANY_SWEEPS, module=__name__)
 
 
 def _fitted_baseline(focus: Focus, sweeps: list[Sweep], run: Run) -> Snapshot:
@@ -77,15 +76,15 @@ def _fitted_baseline(focus: Focus, sweeps: list[Sweep], run: Run) -> Snapshot:
         return Snapshot.of(Series(run, sweeps, Limits(), focus.sweep_band_hz))
 
 
-def _examined_sweeps(focus: Focus, baselines: list[Series], run: Run) -> Examination:
+def _examined_sweeps(focus: Focus, baselines: list[Snapshot], run: Run) -> Examination:
     weigher = Weigher(focus, ["impedance"])
-    weigher.take_baselines(run, baselines)
-    # The judge will need the plan. Its libraries load here, while a worker is busy with the recordings.
-    _ = run.plan
+    weigher.take_baselines(run, [baseline.restore() for baseline in baselines])
     return _examined(weigher, run)
 
 
 def _examined_recordings(focus: Focus, run: Run) -> Examination:
+    # The judge will ask what is missing. The plan's libraries load here, while a worker has the sweeps.
+    _ = run.omissions
     return _examined(Weigher(focus, ["vibration"]), run)
 
 

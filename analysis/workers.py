@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import psutil
 
 from .. import acquisition
-from ..acquisition.memory import keep_freed_memory
+from ..acquisition.memory import keep_freed_memory, loading_libraries
 
 if TYPE_CHECKING:
     from ..acquisition import Run
@@ -157,7 +157,8 @@ def _serve(connection: Connection, objects_between_collections: int) -> None:
 
 
 def _import(module: str) -> None:
-    importlib.import_module(module)
+    with loading_libraries():
+        importlib.import_module(module)
 
 
 def _run_job(job: Callable[["Run"], Result], path: str, fingerprint: str) -> Result:

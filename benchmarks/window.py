@@ -15,8 +15,8 @@ from loadstep.acquisition import plan_template
 from loadstep.acquisition.events import StatusChanged
 from loadstep.acquisition.running import Attendant, run_plan
 from loadstep.analysis.timeline import Timeline
-from loadstep.cli.app import _OBJECTS_BETWEEN_COLLECTIONS
 from loadstep.cli.commentary import Commentary
+from loadstep.cli.start import OBJECTS_BETWEEN_COLLECTIONS
 from loadstep.experiments.laboratory import SimulatedSite
 from loadstep.gui import MainWindow, has_display, make_application
 from loadstep.gui.views.pages import PAGES
@@ -46,7 +46,7 @@ class PacedAttendant(Attendant):
 
 def run_test(plan: Path, path: Path, orders: Connection) -> None:
     # As the `loadstep` command does.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     run_plan(plan, path, PacedAttendant(path, orders), SimulatedSite(), assume_yes=True)
 
 

@@ -1,5 +1,5 @@
 """The `loadstep` command: it parses, calls and prints."""
 
-from .app import main
+from .start import main
 
 __all__ = ["main"]

@@ -38,13 +38,15 @@ def analyze(
     raw_latent: RawLatent = False,
 ) -> None:
     """Say whether, where and how surely the structure changed."""
+    from ..acquisition.memory import loading_libraries
     from ..analysis import using_other_cores
 
     # Before the slow imports, so that another process does its own meanwhile.
     with using_other_cores(at_once=path.is_file() and path.stat().st_size > _LARGE_RUN_BYTES):
-        from ..acquisition import InputError, open_run
-        from ..analysis import judge_run
-        from .result_text import opening, sections
+        with loading_libraries():
+            from ..acquisition import InputError, open_run
+            from ..analysis import judge_run
+            from .result_text import opening, sections
 
         focus, run = focus_of(band_hz, vibration_band_hz, drop_mode_hz), open_run(path)
         if save_model and (save_model.exists() or not save_model.parent.is_dir()):

@@ -1,10 +1,5 @@
 """The commands. Each imports what it needs only when it runs, so that help is instant."""
 
-import atexit
-import gc
-import io
-import sys
-
 import typer
 
 from .amend import amend
@@ -23,8 +18,6 @@ from .reproduce_frp import frp
 from .run import run
 from .serve import serve
 from .window import gui, view
-
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def _group(text: str) -> typer.Typer:
@@ -50,31 +43,3 @@ reproduce.command()(expanding_paths(beam))
 reproduce.command()(expanding_paths(frp))
 app.add_typer(sim := _group("Simulated instruments."), name="sim")
 sim.command()(serve)
-
-
-def _hold_h5py() -> None:
-    """Python's exit freezes daemon threads. One frozen inside h5py would keep its lock, and hang the exit."""
-    if objects := sys.modules.get("h5py._objects"):
-        objects.phil.acquire()
-
-
-def main() -> None:
-    """The `loadstep` command. Bad input and faults of instruments or disks end it without a traceback."""
-    # Libraries and runs are many objects that last, so the usual frequent collections find nothing.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    # Nor is one needed on the way out.
-    atexit.register(gc.freeze)
-    atexit.register(_hold_h5py)
-    for stream in (sys.stdout, sys.stderr):
-        # On Windows a file or pipe would get a narrow code page. No odd letter in a name may end a test.
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
-    try:
-        app(prog_name="loadstep", windows_expand_args=False)
-    except Exception as error:
-        from ..acquisition import InputError
-        from ..instruments import InstrumentError
-
-        if not isinstance(error, InputError | InstrumentError | OSError):
-            raise
-        sys.exit("\n".join([f"Error: {error}", *getattr(error, "__notes__", ())]))

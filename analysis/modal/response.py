@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .mode import Floats
@@ -31,17 +32,6 @@ class Correlations:
     def of_channels(self, rows: Sequence[int]) -> "Correlations":
         rows = list(rows)
         return replace(self, sums=self.sums[:, rows][:, :, rows], head=self.head[rows], tail=self.tail[rows])
-
-    def overhang(self, lags: int) -> Floats:
-        """[lag, channel, column]: the columns of the block Hankel matrix whose future half overhangs an end.
-
-        A past that overhangs stays in. It makes the start of a free decay count as the blow that caused it.
-        """
-        zeros = np.zeros((len(self.head), lags - 1))
-        ends = np.hstack([zeros, self.head[:, : lags // 2 - 1]]), np.hstack([self.tail[:, 1 - lags :], zeros])
-        return np.concatenate([sliding_window_view(end, lags, axis=1) for end in ends], axis=1).transpose(
-            2, 0, 1
-        )
 
 
 @dataclass(frozen=True)
@@ -78,8 +68,19 @@ def _correlations(signals: Floats, rate_hz: float) -> Correlations:
     channel_count, count = signals.shape
     past = min(SETTINGS.past_rows // channel_count, SETTINGS.most_lags, count // SETTINGS.samples_per_row)
     lags = 2 * max(past, SETTINGS.fewest_lags)
-    sums = np.array([signals[:, lag:] @ signals[:, : count - lag].T for lag in range(lags)])
+    sums = _lagged_sums(signals, lags)
     return Correlations(rate_hz, count, sums, signals[:, :lags].copy(), signals[:, -lags:].copy())
+
+
+def _lagged_sums(signals: Floats, lags: int) -> Floats:
+    """[lag, channel, channel], from the cross-spectra of each short block with itself and the next."""
+    length = scipy.fft.next_fast_len(lags, real=True)
+    filled = np.pad(signals, ((0, 0), (0, length + -signals.shape[1] % length)))
+    blocks = filled.reshape(len(signals), -1, length).transpose(2, 0, 1)
+    # [frequency, channel, block]. A delay of half the transform's length turns every other frequency over.
+    spectra = np.asarray(scipy.fft.rfft(blocks, 2 * length, axis=0))
+    with_next = spectra[..., :-1] + (-1.0) ** np.arange(length + 1)[:, None, None] * spectra[..., 1:]
+    return np.asarray(scipy.fft.irfft(with_next @ spectra[..., :-1].conj().mT, axis=0))[:lags].copy()
 
 
 def _liveliest_stretch(signals: Floats) -> Floats:

@@ -151,16 +151,16 @@ class Baseline:
         is_valid = np.isfinite(mean)
         if is_valid.sum() < FEWEST_POINTS:
             return self.template
-        log_hz, mean = self._log_hz[is_valid], mean[is_valid]
+        reference = Curve(self._log_hz[is_valid], mean[is_valid])
         # Each sweep's own noise, before interpolation smooths it. The median passes over interference.
         noises = []
         for curve, reading in zip(curves, readings, strict=True):
             moved = curve.log_hz - (reading.shift_percent - middle) / 100
             gain = np.exp(self.capacitance_power * reading.level_percent / 100)
-            rough = roughness(curve.values / gain - Curve(log_hz, mean).at(moved))
-            noises.append(np.interp(log_hz, moved, running_mean(rough, 30)))
+            rough = roughness(curve.values / gain - reference.at(moved))
+            noises.append(np.interp(reference.log_hz, moved, running_mean(rough, 30)))
         noise = np.median(noises, axis=0) * len(curves) / (len(curves) - 1)
-        return self._make_template(Curve(log_hz, mean), noise)
+        return self._make_template(reference, noise)
 
     def _make_template(self, curve: Curve, noise: Reals) -> Template:
         # Even a noise-free export is rounded.

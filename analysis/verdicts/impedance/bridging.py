@@ -1,8 +1,8 @@
 """Fills a template's bins from the few points of a quick look, as the whole sweep would have filled them."""
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from .curves import Bins, Curve, Reals, Values, power, running_mean
 
@@ -39,7 +39,9 @@ class Bridge:
     """Stands in for `Bins`: the bins' means of a cubic through a look's points, which lie at `log_hz`."""
 
     def __init__(self, reference: LookReference, log_hz: Reals) -> None:
-        self._matrix = csr_array(reference.bins.matrix() @ _cubic(log_hz, reference.curve.log_hz))
+        self._matrix = scipy.sparse.csr_array(
+            reference.bins.matrix() @ _cubic(log_hz, reference.curve.log_hz)
+        )
         misfit = power(self.mean(reference.slope.at(log_hz)) - reference.binned_slope)
         is_within = (reference.knots >= log_hz[0]) & (reference.knots <= log_hz[-1])
         self.is_measured: NDArray[np.bool_] = is_within & (running_mean(misfit, 2) < reference.tolerance)
@@ -57,7 +59,7 @@ class Bridge:
         return np.maximum(covariances / (_TRIANGLE_OVERLAP * self.variance(of_points) + 1e-300), 1)
 
 
-def _cubic(known: Reals, wanted: Reals) -> csr_array:
+def _cubic(known: Reals, wanted: Reals) -> "scipy.sparse.csr_array":
     """[wanted, known]: Hermite's, with chords across both neighbours as slopes, so that gaps add no noise."""
     place = np.interp(wanted, known, np.arange(known.size))
     left = np.minimum(place.astype(np.intp), known.size - 2)
@@ -68,4 +70,4 @@ def _cubic(known: Reals, wanted: Reals) -> csr_array:
     arriving = -(t**2) * (1 - t) * (x[2] - x[1]) / (x[3] - x[1])
     shares = np.column_stack([-leaving, 1 - rise - arriving, rise + leaving, arriving])
     starts = np.arange(0, points.size + 1, 4)
-    return csr_array((shares.ravel(), points.ravel(), starts), (wanted.size, known.size))
+    return scipy.sparse.csr_array((shares.ravel(), points.ravel(), starts), (wanted.size, known.size))

@@ -5,9 +5,9 @@ from math import comb
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 from scipy.ndimage import correlate1d
-from scipy.sparse import csc_array, csr_array
 
 Reals = NDArray[np.float64]
 # Complex for a sweep of R and X, real for a sweep of one quantity.
@@ -126,19 +126,24 @@ class Curve:
 
 
 class Bins:
-    """Means of points around each knot, weighted by a triangle that reaches to the next knots."""
+    """Means of points around each knot, weighted by a triangle that reaches to the next knots.
+
+    Both `knots` and the points' `log_hz` rise.
+    """
 
     def __init__(self, knots: Reals, log_hz: Reals) -> None:
-        self._size = knots.size
-        place = np.interp(log_hz, knots, np.arange(knots.size, dtype=float))
-        self._lower = np.minimum(place.astype(np.intp), knots.size - 2)
-        self._upper_share = place - self._lower
+        # By interval between two knots. The first and the last also take the points beyond them.
+        bounds = log_hz.searchsorted(knots)
+        bounds[0], bounds[-1] = 0, log_hz.size
+        self._counts = bounds[1:] - bounds[:-1]
+        self._filled = self._counts.nonzero()[0]
+        self._starts = bounds[self._filled]
+        lower, width = knots[:-1].repeat(self._counts), (knots[1:] - knots[:-1]).repeat(self._counts)
+        self._upper_share = ((log_hz - lower) / width).clip(0, 1)
         counts = self._sum(1 - self._upper_share, self._upper_share)
         self.is_measured, self._scale = counts > 0.25, 1 / np.maximum(counts, 1e-9)
 
     def mean(self, values: Values) -> Values:
-        if np.iscomplexobj(values):
-            return self.mean(np.real(values)) + 1j * self.mean(np.imag(values))
         upper = values * self._upper_share
         return self._sum(values - upper, upper) * self._scale
 
@@ -147,16 +152,18 @@ class Bins:
         upper = self._upper_share
         return self._sum(of_points * (1 - upper) ** 2, of_points * upper**2) * self._scale**2
 
-    def matrix(self) -> csr_array:
+    def matrix(self) -> "scipy.sparse.csr_array":
         """[bin, point]: what `mean` multiplies by."""
-        bins = np.column_stack([self._lower, self._lower + 1]).ravel()
+        lower = np.arange(self._counts.size).repeat(self._counts)
+        bins = np.column_stack([lower, lower + 1]).ravel()
         shares = np.column_stack([1 - self._upper_share, self._upper_share]).ravel() * self._scale[bins]
         starts = np.arange(0, bins.size + 1, 2)
-        return csc_array((shares, bins, starts), (self._size, self._lower.size)).tocsr()
+        return scipy.sparse.csc_array((shares, bins, starts), (self._scale.size, lower.size)).tocsr()
 
-    def _sum(self, lower: Reals, upper: Reals) -> Reals:
-        sums = np.asarray(np.bincount(self._lower, lower, self._size), float)
-        sums[1:] += np.bincount(self._lower, upper, self._size - 1)
+    def _sum(self, lower: Values, upper: Values) -> Values:
+        sums = np.zeros(self._counts.size + 1, upper.dtype)
+        sums[self._filled] = np.add.reduceat(lower, self._starts)
+        sums[self._filled + 1] += np.add.reduceat(upper, self._starts)
         return sums
 
 

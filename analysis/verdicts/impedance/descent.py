@@ -66,7 +66,7 @@ def _follow(
             break
         curvature = (last_step - step) / (shift - last_shift) if last_step else 1.0
         last_shift, last_step = shift, step
-        shift += float(np.clip(step / np.clip(curvature, 0.1, 3), -width, width))
+        shift += min(max(step / min(max(curvature, 0.1), 3), -width), width)
     return trial
 
 

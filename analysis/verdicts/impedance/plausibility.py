@@ -26,7 +26,8 @@ def excess_unevenness(track: Track, sample: Sample, since: Sample | None, weight
     if 3 * track.returned_warmth > uneven or flags != sorted(flags):
         return 0.0
     # This very sweep may be the one with which the weather has gone again.
-    if hypot(*raw_change(track, sample, None, weights)) < abs(track.samples[-1].warmth) / 2:
+    since_baseline = raw_change(track, sample, None, weights) if since else (uneven, shift)
+    if hypot(*since_baseline) < abs(track.samples[-1].warmth) / 2:
         return 0.0
     seen = np.abs(sample.readings - (since.readings if since else track.baseline_readings))
     # The shift that the witnesses make likely, doubled because resonances that move both ways hide it.

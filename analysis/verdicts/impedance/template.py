@@ -126,7 +126,9 @@ class Template:
             kept = found.points[~is_disturbed]
             if cleaned := self._descend(log_hz[kept], values[kept], found.shift):
                 found, noise = cleaned, self._noise_of(cleaned)
-        aliasing = self._aliasing[found.place.astype(np.intp)] * np.sin(np.pi * found.place) ** 2
+        # A point meets most of it half way between two of the template's. Single precision is far quicker.
+        below = found.place.astype(np.intp)
+        aliasing = self._aliasing[below] * np.sin(np.pi * (found.place - below), dtype=np.float32) ** 2
         return Reading(
             shift_percent=100 * found.shift + float(np.clip(100 * found.step, -1, 1)),
             level_percent=100 * np.log(found.gain),
@@ -150,10 +152,10 @@ class Template:
         return 100 * amounts[:, 0], residuals - (amounts @ self._columns).view(residuals.dtype)
 
     def _amounts(self, flat: Reals, weights: Reals) -> Values:
-        weighted = self._columns * np.repeat(weights, self._parts)
+        weighted = self._columns * weights.repeat(self._parts)
         normal = weighted @ self._columns.T
         # The columns differ in scale by orders of magnitude, and coincide on a curve without resonances.
-        normal += np.diag(1e-9 * np.diag(normal) + 1e-30)
+        np.fill_diagonal(normal, (1 + 1e-9) * normal.diagonal() + 1e-30)
         return np.linalg.solve(normal, weighted @ flat)
 
     def _align(self, log_hz: Reals, values: Values, hint: float) -> Alignment | None:
@@ -191,15 +193,16 @@ class Template:
         else:
             bins, curve = Bins(self.knots, moved), self.curve
         is_measured = bins.is_measured & (self.weights > 0)
-        if 2 * is_measured.sum() < FEWEST_POINTS or self.coverage(is_measured) < 0.02:
+        coverage = self.coverage(is_measured)
+        if 2 * np.count_nonzero(is_measured) < FEWEST_POINTS or coverage < 0.02:
             return None
         expected = curve.at(moved, place)
         gain = self._gain(values, expected, place) if self.has_gain else 1.0
-        difference = values / gain - expected
+        difference = values * (1 / gain) - expected
         binned = bins.mean(difference) * is_measured
         step, fitted = self.fit_shift(binned, is_measured)
         residual = (binned - fitted) * is_measured
-        energy = self.weights @ power(residual) / self.coverage(is_measured)
+        energy = self.weights @ power(residual) / coverage
         return Alignment(
             shift, gain, points, place, expected, difference, bins, is_measured, residual, step, energy
         )
@@ -207,14 +210,14 @@ class Template:
     def _gain(self, values: Values, expected: Values, place: Reals) -> float:
         """The mean of the middle half of the ratios, each counted by how little a shift would move it."""
         some = slice(None, None, 1 + values.size // 1000)
-        with np.errstate(all="ignore"):
-            ratios = np.nan_to_num(np.real(values[some] / expected[some]), nan=1)
+        values, expected, place = values[some], expected[some], place[some]
+        ratios = np.divide(values, expected, out=np.ones_like(values), where=expected != 0).real
         # A point of a look stands for those up to its nearer neighbour.
-        gaps = np.diff(place[some], prepend=-np.inf, append=np.inf)
-        counts = np.minimum(gaps[:-1], gaps[1:]) * self._quietness[place[some].astype(np.intp)]
-        order = np.argsort(ratios)
-        ranks = np.clip(np.r_[0, np.cumsum(counts[order])] / counts.sum(), 0.25, 0.75)
-        return float(np.clip(2 * np.diff(ranks) @ ratios[order], 0.01, 100))
+        gaps = np.concatenate([[np.inf], place[1:] - place[:-1], [np.inf]])
+        counts = np.minimum(gaps[:-1], gaps[1:]) * self._quietness[place.astype(np.intp)]
+        order = ratios.argsort()
+        ranks = np.concatenate([[0], counts[order].cumsum() / counts.sum()]).clip(0.25, 0.75)
+        return min(max(float(2 * (ranks[1:] - ranks[:-1]) @ ratios[order]), 0.01), 100)
 
     def _noise_of(self, trial: Alignment) -> Reals:
         """The variance of each point."""

@@ -40,7 +40,7 @@ class Opinions:
     tails: Reals
 
     def plus(self, value: float, error: float, tail: float) -> "Opinions":
-        return Opinions(*map(np.append, vars(self).values(), (value, error, 0.0, tail)))
+        return Opinions(*np.column_stack([[*vars(self).values()], (value, error, 0.0, tail)]))
 
     def is_outlier(self, warming: float) -> NDArray[np.bool_]:
         """Some patches' capacitance follows warmth ten times as fast as is typical, which is no outlier."""

@@ -139,11 +139,11 @@ def normal_chance(deviations: float) -> float:
 
 def common_shift(values: Floats, variances: Floats, responses: Floats) -> tuple[float, float]:
     """The estimate and its variance. Student's weights keep a few moved modes from dragging it along."""
-    weights = responses**2 / variances
-    common = float(np.quantile(values / responses, 0.5, weights=weights, method="inverted_cdf"))
+    shifts, weights = values / responses, responses**2 / variances
+    common = float(np.quantile(shifts, 0.5, weights=weights, method="inverted_cdf"))
     for _ in range(10):
-        squares = (values - common * responses) ** 2 / variances
-        common = float(np.average(values / responses, weights=weights / (SETTINGS.tail_degrees + squares)))
+        tempered = weights / (SETTINGS.tail_degrees + weights * (shifts - common) ** 2)
+        common = float(tempered @ shifts / tempered.sum())
     return common, float(1 / weights.sum())
 
 
