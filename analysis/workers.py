@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import psutil
 
 from .. import acquisition
-from ..acquisition.memory import keep_freed_memory, loading_libraries
+from ..acquisition.memory import keep_freed_memory, loading_libraries, with_roomy_stack
 
 if TYPE_CHECKING:
     from ..acquisition import Run
@@ -145,6 +145,7 @@ class _Worker:
                 self._process = process
 
 
+@with_roomy_stack
 def _serve(connection: Connection, objects_between_collections: int) -> None:
     """Any failure ends the process in silence, as does the end of its parent."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -1,10 +1,12 @@
-"""Sets the process up, and runs the command. Worker processes import this too, so it loads nothing else."""
+"""Sets the process up, and runs the command. Worker processes import this too, so it loads little."""
 
 import atexit
 import gc
 import io
 import os
 import sys
+
+from ..acquisition.memory import with_roomy_stack
 
 OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
@@ -15,6 +17,7 @@ def _hold_h5py() -> None:
         objects.phil.acquire()
 
 
+@with_roomy_stack
 def main() -> None:
     """The `loadstep` command. Bad input and faults of instruments or disks end it without a traceback."""
     # Libraries and runs are many objects that last, so the usual frequent collections find nothing.
