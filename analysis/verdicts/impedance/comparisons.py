@@ -73,9 +73,7 @@ def compare(drift: Drift) -> Comparisons:
     changes, track, ages = recent.changes, recent.changes.track, np.arange(recent.rows.size)
     pools = []
     for count in (count for count in _POOLS if count <= ages.size):
-        pools += _pools(drift, count, None)
-        if drift.is_witnessed and ages.size > 2:
-            pools += _pools(drift, count, drift.remover(np.array([ages >= 0, ages < count], float)))
+        pools += _pools(drift, count)
 
     step_end = track.step_ends()[-2]
     is_first = step_end < track.baseline_count
@@ -101,21 +99,29 @@ def compare(drift: Drift) -> Comparisons:
     )
 
 
-def _pools(drift: Drift, count: int, remover: Reals | None) -> list[_Pool]:
-    """The newest sweeps against the baseline, and against any sweeps before them."""
+def _pools(drift: Drift, count: int) -> list[_Pool]:
+    """The newest sweeps against the baseline and any sweeps before them, and the same without the drift."""
     ages = np.arange(drift.own.rows.size)
     newest, is_earlier = np.eye(ages.size)[:count], (ages >= count) & (ages < count + SWEEPS_BEFORE)
-    pools = []
-    for plain in [newest, newest - is_earlier / is_earlier.sum()] if is_earlier.any() else [newest]:
-        each = plain if remover is None else plain @ remover
-        energies = _shared_energy(each @ drift.products @ each.T)
-        if remover is not None:
-            with_drift = np.maximum(_shared_energy(plain @ drift.products @ plain.T), 0)
-            energies = np.minimum(energies, _MOST_HIDDEN_RATIO * with_drift)
-        since_baseline = pools[0].baseline_energy if pools else energies[0]
-        weights = plain.mean(axis=0), each.mean(axis=0)
-        pools.append(_Pool(*weights, energies, since_baseline, count == 1, remover is not None))
-    return pools
+    plains = [newest, newest - is_earlier / is_earlier.sum()] if count < ages.size else [newest]
+    energies = [_shared_energy(plain @ drift.products @ plain.T) for plain in plains]
+    means = [plain.sum(axis=0) / count for plain in plains]
+    pools = [
+        _Pool(mean, mean, energy, energies[0][0], count == 1)
+        for mean, energy in zip(means, energies, strict=True)
+    ]
+    if not drift.is_witnessed or ages.size <= 2:
+        return pools
+    remover = drift.remover(np.array([ages >= 0, ages < count], float))
+    products = remover @ drift.products @ remover.T
+    without_drift = [
+        np.minimum(_shared_energy(plain @ products @ plain.T), _MOST_HIDDEN_RATIO * np.maximum(energy, 0))
+        for plain, energy in zip(plains, energies, strict=True)
+    ]
+    return pools + [
+        _Pool(mean, mean @ remover, energy, without_drift[0][0], count == 1, is_without_drift=True)
+        for mean, energy in zip(means, without_drift, strict=True)
+    ]
 
 
 def _shared_energy(products: Reals) -> Reals:
@@ -123,14 +129,14 @@ def _shared_energy(products: Reals) -> Reals:
     count, newest = products.shape[1], products[:, 0]
     if count == 1:
         return newest[:, 0]
-    mean = (products.sum(axis=(1, 2)) - np.trace(products, axis1=1, axis2=2)) / (count * (count - 1))
+    mean = (products.sum(axis=(1, 2)) - products.trace(axis1=1, axis2=2)) / (count * (count - 1))
     # It lapses as soon as the newest no longer shares it.
-    return np.minimum(mean, 2 * np.minimum(newest[:, 1:].mean(axis=1), newest[:, 0]))
+    return np.minimum(mean, 2 * np.minimum(newest[:, 1:].sum(axis=1) / (count - 1), newest[:, 0]))
 
 
 def _worst_stretch(changes: Changes, contrasts: Reals) -> Reals:
     """The most energy that lies in one stretch of the sweep, where a passing disturbance may have put it."""
     template = changes.track.baseline.template
-    places, totals = template.curve.place(template.knots), np.cumsum(changes.bin_energies(contrasts), axis=1)
+    places, totals = template.knot_places, np.cumsum(changes.bin_energies(contrasts), axis=1)
     ends = np.minimum(np.searchsorted(places, places + _DISTURBED_SHARE * places[-1]), places.size - 1)
     return np.max(totals[:, ends] - totals, axis=1)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import scipy
 from numpy.typing import NDArray
-from scipy.ndimage import correlate1d
 
 Reals = NDArray[np.float64]
 # Complex for a sweep of R and X, real for a sweep of one quantity.
@@ -48,7 +47,13 @@ def power(values: Values) -> Reals:
 
 def running_mean(values: Reals, reach: int) -> Reals:
     """The mean of the values within `reach` places."""
-    totals = correlate1d(values, np.ones(2 * reach + 1), output=float, mode="constant")
+    # A running total would lose the noise beside a peak. So windows join sums of 1, 2, 4 ... values.
+    sums, width = np.concatenate([np.zeros(reach), values, np.zeros(reach)]), 2 * reach + 1
+    totals = sums[: values.size].copy()
+    for length in (2**bit for bit in range(1, width.bit_length())):
+        sums = sums[: -length // 2] + sums[length // 2 :]
+        if width & length:
+            totals += sums[width % length :][: values.size]
     return totals / _counts_within(values.size, reach)
 
 
@@ -103,8 +108,8 @@ class Curve:
     def at(self, log_hz: Reals, place: Reals | None = None) -> Values:
         """Level past either end."""
         place = self.place(log_hz) if place is None else place
-        log_hz = np.clip(log_hz, self.log_hz[0], self.log_hz[-1])
-        first = np.clip(place.astype(np.intp) - 1, 0, self.log_hz.size - 4)
+        log_hz = log_hz.clip(self.log_hz[0], self.log_hz[-1])
+        first = (place - 1).clip(0, self.log_hz.size - 4).astype(np.intp)
         values = self._differences[3].take(first)
         for order in (2, 1, 0):
             values *= log_hz - self.log_hz[order:].take(first)

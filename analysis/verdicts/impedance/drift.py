@@ -7,6 +7,8 @@ the change in question does not share.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from statistics import median
 
 import numpy as np
 
@@ -57,12 +59,17 @@ class Drift:
             sizes, courses = np.maximum(sizes[-_COURSES:], 0), courses[:, -_COURSES:]
             self._course = courses * sizes @ courses.T
         self._misfit = self._limits.weather_misfit**2 * np.diag(self._course)
-        self._precision = np.linalg.inv(self._course + own.covariance() + np.diag(2**2 * self._misfit))
-        self._undone = float(np.median([patch.undone for patch in (own, *sound, *damaged)]))
+        self._undone = median(patch.undone for patch in (own, *sound, *damaged))
         self._apart_from_damage = self._size_apart_from(own.beside(damaged)[0]) if damaged else np.inf
+
+    @cached_property
+    def _precision(self) -> Reals:
+        return np.linalg.inv(self._course + self.own.covariance() + np.diag(2**2 * self._misfit))
 
     def remover(self, shapes: Reals) -> Reals:
         """[sweep, sweep]: takes the common drift out of the sweeps, and leaves any mix of `shapes` whole."""
+        if not self.is_witnessed:
+            return np.identity(len(self._course), np.float64)
         weighted = shapes @ self._precision
         free = self._precision - weighted.T @ np.linalg.pinv(weighted @ shapes.T, hermitian=True) @ weighted
         return np.eye(len(free)) - self._course @ free

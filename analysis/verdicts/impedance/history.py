@@ -68,13 +68,13 @@ class Outlook:
     def variances(self, contrasts: Reals) -> Variances:
         return Variances(
             noise=contrasts**2 @ self.noise,
-            weather=np.maximum(np.sum(contrasts @ self.kernel * contrasts, axis=1), 0),
+            weather=np.maximum(np.vecdot(contrasts @ self.kernel, contrasts), 0),
             scatter=contrasts**2 @ self.scatter,
-            drift=np.maximum(np.sum(contrasts @ self.drift * contrasts, axis=1), 0),
+            drift=np.maximum(np.vecdot(contrasts @ self.drift, contrasts), 0),
         )
 
     def quiet_drift(self, contrasts: Reals) -> Reals:
-        return np.maximum(np.sum(contrasts @ self.quiet * contrasts, axis=1), 0)
+        return np.maximum(np.vecdot(contrasts @ self.quiet, contrasts), 0)
 
     def leak(self, contrasts: Reals, before: int) -> Reals:
         """The variance that jumps up to sweep `before` add, by being partly taken for weather."""
@@ -98,7 +98,7 @@ class Fit:
         self._response_sq, self._least = 1.0, (limits.drift_percent / 6) ** 2
         changes = differences @ gram @ differences.T
         # Starting from the view that everything was damage, weather gets only what it explains better.
-        self.jumps = np.maximum(np.diag(changes), 0) + self._least
+        self.jumps = np.maximum(changes.diagonal(), 0) + self._least
         # Warmth is known no better than drift is, so changes that small teach nothing of the response.
         is_later = np.arange(1, size) >= course.baseline_count
         self._least_jumps = limits.drift_percent**2 / 2 * is_later * (course.warmth[1:] != 0)
@@ -125,7 +125,7 @@ class Fit:
         """The contrasts [day, sweep] for the response to the warmth of some days, and their covariance."""
         course, size = self.course, self.course.warmth.size
         kernel = self._kernel(
-            np.append(course.warmth, warmth), np.append(course.damage, [damage] * warmth.size)
+            np.concatenate([course.warmth, warmth]), np.concatenate([course.damage, [damage] * warmth.size])
         )
         contrasts = kernel[size:, :size] @ self._precision
         return contrasts, kernel[size:, size:] - contrasts @ kernel[:size, size:]
@@ -177,9 +177,9 @@ class Fit:
         for iteration in range(_ITERATIONS):
             precision = np.linalg.inv(self._covariance(kernel, fixed + scatter))
             seen = precision @ changes @ precision
-            self.jumps = self.jumps * np.maximum(np.diag(seen), 0) / np.diag(precision)
+            self.jumps = self.jumps * np.maximum(seen.diagonal(), 0) / precision.diagonal()
             seen, precision = (differences.T @ part @ differences for part in (seen, precision))
-            scatter = scatter * np.maximum(np.diag(seen), 0) / np.diag(precision)
+            scatter = scatter * np.maximum(seen.diagonal(), 0) / precision.diagonal()
             if iteration % 3 == 2:
                 found, days = max(np.sum(seen * kernel), 0), np.sum(precision * kernel)
                 response_sq = (self._response_sq * found + _PRIOR_DAYS) / (days + _PRIOR_DAYS)

@@ -184,7 +184,7 @@ class Template:
     def _try(self, log_hz: Reals, values: Values, shift: float) -> Alignment | None:
         moved = log_hz - shift
         place = self.curve.place(moved)
-        points = np.flatnonzero(self.curve.covers(moved, place))
+        points = self.curve.covers(moved, place).nonzero()[0]
         moved, place, values = moved[points], place[points], values[points]
         if moved.size < FEWEST_POINTS:
             return None
@@ -211,7 +211,7 @@ class Template:
         """The mean of the middle half of the ratios, each counted by how little a shift would move it."""
         some = slice(None, None, 1 + values.size // 1000)
         values, expected, place = values[some], expected[some], place[some]
-        ratios = np.divide(values, expected, out=np.ones_like(values), where=expected != 0).real
+        ratios = np.real(np.divide(values, expected, out=np.ones_like(values), where=expected != 0))
         # A point of a look stands for those up to its nearer neighbour.
         gaps = np.concatenate([[np.inf], place[1:] - place[:-1], [np.inf]])
         counts = np.minimum(gaps[:-1], gaps[1:]) * self._quietness[place.astype(np.intp)]
@@ -244,6 +244,11 @@ class Template:
     def _even_grid(self) -> tuple[Reals, float]:
         even, step = np.linspace(self.knots[0], self.knots[-1], 2 * self.knots.size, retstep=True)
         return even, float(step)
+
+    @cached_property
+    def knot_places(self) -> Reals:
+        """The index of each knot among the curve's points."""
+        return self.curve.place(self.knots)
 
     @cached_property
     def look_reference(self) -> LookReference:

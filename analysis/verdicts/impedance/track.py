@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import median
 
 import numpy as np
 from numpy.typing import NDArray
@@ -88,7 +89,7 @@ class Others:
             return self, np.full(2, np.nan)
         columns = np.array(known or 0 * np.array(list(others.values()))).T
         capacitances, shifts = (column[np.isfinite(column)] for column in columns)
-        course = np.array([np.median(part) if part.size else 0.0 for part in (capacitances, shifts)])
+        course = np.array([median(part.tolist()) if part.size else 0.0 for part in (capacitances, shifts)])
         offsets = {**self.offsets, **{key: np.subtract(pair, course) for key, pair in others.items()}}
         # Among fewer than three, a median cannot tell which of them is damaged.
         return Others(offsets), np.where([capacitances.size >= 1, shifts.size >= 3], course, np.nan)
@@ -243,4 +244,5 @@ class Track:
 
     def step_ends(self) -> np.ndarray:
         """The rows of each step's last sample."""
-        return np.flatnonzero(np.diff(self.course.step_numbers, append=np.inf))
+        steps = self.course.step_numbers
+        return np.append(steps[1:] != steps[:-1], True).nonzero()[0]

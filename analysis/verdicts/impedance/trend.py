@@ -1,6 +1,6 @@
 """Whether a change jumped since the step before, and how fast it grows. Sizes are in percent."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from math import hypot, sqrt
 
 import numpy as np
@@ -43,7 +43,7 @@ def find_progress(changes: Changes, drift: Drift, score: float) -> Progress:
     plain = 1.0 * np.equal.outer(rows, recent.rows)
     weights = plain @ drift.remover(shapes)
     estimates = changes.sizes(rows, (plain - weights) @ recent.differences.contrasts)
-    sizes, lows, highs = np.array([astuple(found) for found, _ in estimates]).T * (
+    sizes, lows, highs = np.array([(found.value, found.low, found.high) for found, _ in estimates]).T * (
         rows >= track.baseline_count
     )
     size = float(sizes[-1]) if ends[-2] < track.baseline_count else changes.size_since_row(ends[-2])

@@ -40,7 +40,7 @@ class Opinions:
     tails: Reals
 
     def plus(self, value: float, error: float, tail: float) -> "Opinions":
-        return Opinions(*np.column_stack([[*vars(self).values()], (value, error, 0.0, tail)]))
+        return Opinions(*np.concatenate([[*vars(self).values()], [[value], [error], [0], [tail]]], axis=1))
 
     def is_outlier(self, warming: float) -> NDArray[np.bool_]:
         """Some patches' capacitance follows warmth ten times as fast as is typical, which is no outlier."""
@@ -59,10 +59,10 @@ class Opinions:
         sizes = np.abs(values)
         scales_sq = sizes * np.minimum(sizes, np.maximum(grid * np.sign(values), errors))
         misses_sq = (grid - values) ** 2 / (errors**2 + gain_errors**2 * scales_sq)
-        cost = np.sum((tails + 1) / 2 * np.log1p(misses_sq / tails), axis=0)
+        cost = (tails[:, 0] + 1) / 2 @ np.log1p(misses_sq / tails)
         cost -= cost.min()
         likelihood = np.exp(-cost)
-        shares = np.append(0, np.cumsum((likelihood[1:] + likelihood[:-1]) * (grid[1:] - grid[:-1])))
+        shares = np.concatenate([[0], ((likelihood[1:] + likelihood[:-1]) * (grid[1:] - grid[:-1])).cumsum()])
         allowed = grid[cost < ndtri(rate) ** 2 / 2]
         return float(np.interp(shares[-1] / 2, shares, grid)), float(allowed[0]), float(allowed[-1])
 
