@@ -12,7 +12,7 @@ from statistics import median
 
 import numpy as np
 
-from .curves import Reals
+from .curves import Reals, Values
 from .recent import Recent
 
 # Among fewer, a median cannot tell which of them is damaged.
@@ -63,13 +63,13 @@ class Drift:
         self._apart_from_damage = self._size_apart_from(own.beside(damaged)[0]) if damaged else np.inf
 
     @cached_property
-    def _precision(self) -> Reals:
+    def _precision(self) -> Values:
         return np.linalg.inv(self._course + self.own.covariance() + np.diag(2**2 * self._misfit))
 
     def remover(self, shapes: Reals) -> Reals:
         """[sweep, sweep]: takes the common drift out of the sweeps, and leaves any mix of `shapes` whole."""
         if not self.is_witnessed:
-            return np.identity(len(self._course), np.float64)
+            return np.eye(len(self._course))
         weighted = shapes @ self._precision
         free = self._precision - weighted.T @ np.linalg.pinv(weighted @ shapes.T, hermitian=True) @ weighted
         return np.eye(len(free)) - self._course @ free
