@@ -29,6 +29,8 @@ _RISING_STEPS = 4
 _LASTING_FALL, _LASTING_RISE = 2, 4
 # After that it is taken to be at most so many times what has gone again.
 _UNDONE_RATIO = 1.5
+# Where no other patch shows the common drift, a fall passes for it up to this share of its largest size.
+_UNSEEN_FALL_SHARE = 0.5
 # A change counts as a fall as its common shift grows through these shares of it. A crack's is about 0.8.
 _FALL_SHARES = (0.4, 0.6)
 
@@ -88,7 +90,9 @@ class Drift:
         ceiling = max(self._apart_from_damage**2, least / 4)
         unwitnessed = _between(alone, np.minimum(alone, quiet + ceiling), spreading)
         if not shown.size:
-            return Allowance(unwitnessed, unwitnessed)
+            unseen = self._unseen(plain, fallen)
+            unseen = _between(unseen, np.minimum(unseen, ceiling), spreading)
+            return Allowance(unwitnessed, np.maximum(unwitnessed, unseen))
 
         chance = np.sum(weights @ self._chance * weights, axis=2)
         ranked = np.sort(np.maximum(shown - np.minimum(chance[1:], least), 0), axis=0)
@@ -99,7 +103,7 @@ class Drift:
         whole = min(np.diag(self._course).max(), limits.common_drift_percent**2)
         leak = _LEAKING_SHARE**2 * whole + weights**2 @ self._misfit
         # While the response to warmth is unsure, the others show its error too.
-        most = np.maximum(self._most(plain, fallen), least) + chance[0]
+        most = np.maximum(self._most(plain, fallen, _UNDONE_RATIO * self._undone), least) + chance[0]
         most_for_sign = np.clip(np.maximum(most / 4 * (1 - fallen) ** 2, self._undone**2), least, most)
         common = np.minimum(np.maximum(seen, leak), most_for_sign), np.maximum(np.minimum(seen, most), leak)
         # A patch that was restless in its baseline, or has too few others, keeps its own drift.
@@ -108,8 +112,14 @@ class Drift:
         held = (_between(part, np.minimum(part, ceiling), spreading) for part in common)
         return Allowance(*(np.maximum(quiet + part, kept) for part in held))
 
-    def _most(self, plain: Reals, fallen: Reals) -> Reals:
-        """The largest variance that passes for common drift, which is slow and goes away again."""
+    def _unseen(self, plain: Reals, fallen: Reals) -> Reals:
+        """What the common drift could be where no other patch shows it. The patch's own covers one step."""
+        first_step = self._limits.common_drift_percent**2 * (1 - np.exp(-1 / _RISING_STEPS**2))
+        most = np.maximum(self._most(plain, fallen, self._undone) - first_step, 0)
+        return _between(most, _UNSEEN_FALL_SHARE**2 * most, fallen)
+
+    def _most(self, plain: Reals, fallen: Reals, lasting_percent: float) -> Reals:
+        """The largest variance that passes for common drift, which is slow and fades to `lasting_percent`."""
         own, widest = self.own, self._limits.common_drift_percent
         track = own.changes.track
         steps = track.course.step_numbers[np.r_[own.rows, track.baseline_count - 1]]
@@ -121,7 +131,7 @@ class Drift:
         age = min((steps[0] - steps[-1]) / _RISING_STEPS, days or np.inf)
         lasting = np.interp(fallen, (0, 1), (_LASTING_RISE, _LASTING_FALL))
         believed = widest * np.exp(-((age / lasting) ** 2) / 2)
-        return np.minimum(widest**2 * risen, np.maximum(believed, _UNDONE_RATIO * self._undone) ** 2)
+        return np.minimum(widest**2 * risen, np.maximum(believed, lasting_percent) ** 2)
 
     def _size_apart_from(self, damaged_products: Reals) -> float:
         """How much of the sound patches' common change has gone again, or was not in step with the damage."""

@@ -59,7 +59,7 @@ def test_constant_damage_jumps_once_and_teaches_no_growth(specimen_of):
 
 
 def test_damage_that_came_with_the_first_warm_day_is_found_and_known_in_hindsight(specimen_of):
-    specimen = specimen_of(patches())
+    specimen = specimen_of(patches(2))
     later = [specimen.first(warming_k, damage=2e-3) for warming_k in DAYS_K]
     assert set(statuses(later[4:])) == {"changed"}
     sizes = specimen.feed.detector.hindsight()

@@ -26,6 +26,24 @@ def test_slow_growth_shows_through_moisture_of_its_own_size(specimen_of):
     assert {verdict.status for day in days for verdict in day[1:]} <= {"unchanged", "unconfirmed"}
 
 
+@pytest.mark.parametrize(("seed", "patch"), [(3417, 0), (3427, 0), (3428, 2)])
+def test_moisture_at_a_lone_patch_is_not_confirmed(seed, patch, specimen_of):
+    specimen = specimen_of([rod := Rod(seed, patch=patch)])
+    days = [
+        specimen.feed.step([[rod.measure(specimen.rng, warming_k, elapsed_h=6 * step)]])[0]
+        for step, warming_k in enumerate(DAYS_K[:8] * 2, 1)
+    ]
+    assert max(day.size for day in days) > 0.15
+    assert {day.status for day in days} == {"unchanged", "unconfirmed"}
+
+
+def test_damage_as_small_as_moisture_at_a_lone_patch_is_confirmed_once_it_has_lasted(specimen_of):
+    specimen = specimen_of([uneven_modes(0, GRID, mode_count=30)])
+    statuses = [specimen.first(warming_k, damage=2e-3).status for warming_k in DAYS_K[:8] * 2]
+    assert "unchanged" not in statuses[3:]
+    assert set(statuses[8:]) == {"changed"}
+
+
 def test_damage_that_spreads_to_all_patches_is_confirmed_at_the_far_ones(specimen_of):
     specimen = specimen_of([uneven_modes(seed, GRID, mode_count=30) for seed in range(6)])
     nearness = np.geomspace(1, 0.2, 6)
