@@ -80,10 +80,14 @@ def as_shipped(damage: np.ndarray, status: np.ndarray, trend: np.ndarray) -> Ite
 def beside_rivals(damage: np.ndarray, score: np.ndarray, rivals: np.ndarray, rate: float) -> Iterator[Figure]:
     ours = at_equal_false_alarms(damage, score, rate)
     yield Figure(f"at {100 * rate:g} % false alarms, smallest damage caught in 95 %", ours, "%")
-    smallest = {
-        key: at_equal_false_alarms(damage, rivals[:, index], rate) for index, key in enumerate(RIVALS)
+    scores = dict(zip(RIVALS, rivals.swapaxes(0, 1), strict=True))
+    # All patches have the same weather, so any variant gains from the others, unless they are damaged too.
+    scores |= {
+        ("any, over the median patch", " ".join(key)): own / np.median(own, axis=-1, keepdims=True)
+        for key, own in scores.items()
     }
-    for name in dict.fromkeys(name for name, _ in RIVALS):
+    smallest = {key: at_equal_false_alarms(damage, own, rate) for key, own in scores.items()}
+    for name in dict.fromkeys(name for name, _ in scores):
         size, variant = min((size, key[1]) for key, size in smallest.items() if key[0] == name)
         yield Figure(f"the same for {name} ({variant})", size, "%")
         yield Figure(f"times smaller than {name}", size / ours, "×", ">= 3 ×")
