@@ -6,7 +6,7 @@ import io
 import os
 import sys
 
-from ..acquisition.memory import with_roomy_stack
+from ..acquisition.memory import keep_freed_memory, with_roomy_stack
 
 OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
@@ -25,6 +25,7 @@ def main() -> None:
     # Nor is one needed on the way out.
     atexit.register(gc.freeze)
     atexit.register(_hold_h5py)
+    keep_freed_memory()
     for stream in (sys.stdout, sys.stderr):
         # On Windows a file or pipe would get a narrow code page. No odd letter in a name may end a test.
         if isinstance(stream, io.TextIOWrapper):

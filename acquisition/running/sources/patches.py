@@ -5,6 +5,7 @@ A switch reports what it was told, not what its contacts did, and people swap le
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -107,6 +108,10 @@ class Appearance:
         valid = np.isfinite(loss_f)
         return cls(frequency_hz[valid], loss_f[valid], is_measured is None)
 
+    @cached_property
+    def shape(self) -> NDArray[np.float64]:
+        return _shape(self.frequency_hz, self.loss_f)
+
 
 class PatchMemory:
     """How each patch looked in its baseline and in its latest sweep."""
@@ -189,14 +194,17 @@ def _distance(seen: Appearance, known: Appearance) -> float:
     if min(seen.loss_f.size, known.loss_f.size) < _MIN_SHAPE_POINTS:
         return 1.0
     known_hz = known.frequency_hz
-    above = np.clip(np.searchsorted(known_hz, seen.frequency_hz), 0, known_hz.size - 1)
-    is_shared = np.isclose(known_hz[above], seen.frequency_hz, rtol=1e-9)
-    if is_shared.sum() < _MIN_SHAPE_POINTS:
-        return 1.0
-    first, second = (
-        _shape(seen.frequency_hz[is_shared], loss_f[is_shared])
-        for loss_f in (seen.loss_f, known.loss_f[above])
-    )
+    if np.array_equal(known_hz, seen.frequency_hz):
+        first, second = seen.shape, known.shape
+    else:
+        above = np.clip(np.searchsorted(known_hz, seen.frequency_hz), 0, known_hz.size - 1)
+        is_shared = np.isclose(known_hz[above], seen.frequency_hz, rtol=1e-9)
+        if is_shared.sum() < _MIN_SHAPE_POINTS:
+            return 1.0
+        first, second = (
+            _shape(seen.frequency_hz[is_shared], loss_f[is_shared])
+            for loss_f in (seen.loss_f, known.loss_f[above])
+        )
     if not seen.is_whole:
         # Among a look's few resonances, one strong one would decide.
         usual = np.median(np.abs(np.r_[first, second])) or 1.0
