@@ -89,7 +89,7 @@ def _examined_recordings(focus: Focus, run: Run) -> Examination:
 
 
 def _examined(weigher: Weigher, run: Run) -> Examination:
-    # Detectors multiply small matrices, and rounding follows the number of threads.
+    # The rounding of hindsight and weather too follows the number of threads.
     with threadpool_limits(1):
         return Examination.of(run, weigher, weigher.update(run))
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from loadstep.analysis.modal import identify_modes
 from loadstep.sim.vibration import ShearFrame, record_g
@@ -66,7 +67,12 @@ def _pyoma2(samples: np.ndarray) -> tuple[np.ndarray, float, float]:
         Step2(distance=["dfn", "dMAC"], dc=0.02, linkage="single"),
         Step3(post_proc=["1xorder", "min_size_pctg"], min_pctg=0.3, select="avg"),
     )
-    with contextlib.redirect_stderr(io.StringIO()), warnings.catch_warnings(action="ignore"):
+    # It too is quicker on one thread.
+    with (
+        threadpool_limits(1),
+        contextlib.redirect_stderr(io.StringIO()),
+        warnings.catch_warnings(action="ignore"),
+    ):
         start_s = time.process_time()
         setup.run_by_name("ssi")
         poles_s = time.process_time() - start_s

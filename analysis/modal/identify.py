@@ -1,9 +1,11 @@
 """From responses to modes: the poles that stay put as the model's order rises."""
 
 from collections.abc import Iterator, Sequence
+from importlib import import_module
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from threadpoolctl import threadpool_limits
 
 from .mode import Floats, Mode, modal_assurance
 from .poles import Poles, complex_assurance, poles_of
@@ -28,10 +30,13 @@ def identify_modes(
     All are sampled at `rate_hz`, in any one unit. `band_hz` is (low, high): only modes within it are given.
     """
     arrays = recordings if isinstance(recordings, list | tuple) else [recordings]
-    responses = [summarize_response(np.atleast_2d(np.asarray(each)), rate_hz) for each in arrays]
-    if not all((response.spectra.density > 0).any(axis=1).all() for response in responses):
-        raise ValueError("A channel is constant or has no samples. Leave it out.")
-    return modes_of(responses, band_hz)
+    # NumPy and SciPy each have a BLAS, whose threads fight for the cores. Only a loaded one can be limited.
+    import_module("scipy.linalg")
+    with threadpool_limits(1, "blas"):
+        responses = [summarize_response(np.atleast_2d(np.asarray(each)), rate_hz) for each in arrays]
+        if not all((response.spectra.density > 0).any(axis=1).all() for response in responses):
+            raise ValueError("A channel is constant or has no samples. Leave it out.")
+        return modes_of(responses, band_hz)
 
 
 def modes_of(responses: Sequence[ResponseSummary], band_hz: tuple[float, float] | None = None) -> list[Mode]:

@@ -7,6 +7,8 @@ from itertools import chain, compress, count, repeat
 from operator import ne
 from typing import Any, cast
 
+from threadpoolctl import threadpool_limits
+
 from ...acquisition import Recording, Run, Sweep
 from .evidence import Detector, Estimate, Evidence, Kind
 from .impedance import SweepDetector, WeatherModel
@@ -171,8 +173,10 @@ class Weigher:
         self._positions_m = positions_m
         table: EvidenceTable = {}
         try:
-            for kind in self._kinds:
-                table |= self._feeds[kind].advance(run, MEASUREMENTS[kind](run))
+            # Detectors multiply small matrices, which more threads slow down and round differently.
+            with threadpool_limits(1, "blas"):
+                for kind in self._kinds:
+                    table |= self._feeds[kind].advance(run, MEASUREMENTS[kind](run))
         except BaseException:
             # A detector that failed half way through a step is in no known state.
             self._begin("")

@@ -4,6 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from statistics import median
 
+from threadpoolctl import threadpool_limits
+
 from ....acquisition import Run, Sweep, ordinal
 from ..limits import Limits
 from .reach import baseline_reach
@@ -31,7 +33,8 @@ def review_baseline(run: Run, step: str, limits: Limits = Limits()) -> list[Base
     for sweep in run.sweeps:
         if sweep.is_baseline and sweep.step == step:
             by_sensor[sweep.sensor].append(sweep)
-    return [_review(Series(run, sweeps, limits, None), limits) for sweeps in by_sensor.values()]
+    with threadpool_limits(1, "blas"):
+        return [_review(Series(run, sweeps, limits, None), limits) for sweeps in by_sensor.values()]
 
 
 def _review(series: Series, limits: Limits) -> BaselineReview:
