@@ -20,6 +20,7 @@ from .processes import LOADSTEP, start_python
 SWEEPS = 20_000
 _MEASURED_SWEEPS = 180
 _EVERY_MIN = 2
+_KILLS, _MEASURING_S = 5, 3
 _VERDICT = re.compile(r"\s+cure-\d+, sensor")
 
 
@@ -60,17 +61,24 @@ def write_long_run(folder: Path, grid: str = "step_hz = 12.5") -> None:
                 )
 
 
-def seconds_to_verdict(folder: Path, measuring_s: float = 0) -> float:
-    """From the start of the process. It then measures for `measuring_s` more, and is killed."""
+def seconds_to_verdict(folder: Path) -> float:
+    """From the start of the process. It then measures on, and is killed."""
     command = [*LOADSTEP, "run", "plan.toml", "--out", "run.h5", "--simulate", "--yes"]
     started_s = time.perf_counter()
     with start_python(*command, folder=folder) as process:
         lines = iter(process.stdout or ())
         next(filter(_VERDICT.match, lines))
         seconds = time.perf_counter() - started_s
-        next(_ for _ in lines if time.perf_counter() > started_s + seconds + measuring_s)
+        next(_ for _ in lines if time.perf_counter() > started_s + seconds + _MEASURING_S)
         process.kill()
     return seconds
+
+
+def after_kills(folder: Path, state: str) -> Iterator[Figure]:
+    seconds_to_verdict(folder)
+    times_s = [seconds_to_verdict(folder) for _ in range(_KILLS)]
+    yield Figure(f"Killed {state}: to the next verdict, median of {_KILLS}", np.median(times_s), "s", "5 s")
+    yield Figure("  the slowest", max(times_s), "s")
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
@@ -83,11 +91,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
     monitor.update()
     monitor.close()
     del monitor
-    seconds_to_verdict(scratch, measuring_s=3)
-    yield Figure(
-        "Killed with every sweep in parts: to the next verdict", seconds_to_verdict(scratch), "s", "5 s"
-    )
+    yield from after_kills(scratch, "with every sweep in parts")
     with open_writer(scratch / "run.h5", simulated=True) as writer:
         writer.merge()
-    seconds_to_verdict(scratch, measuring_s=3)
-    yield Figure("Killed soon after a merge: to the next verdict", seconds_to_verdict(scratch), "s", "5 s")
+    yield from after_kills(scratch, "soon after a merge")
