@@ -1,10 +1,12 @@
 """Verdicts at the terminal, worked out beside the runner from what is on disk. They cannot stop it."""
 
+import contextlib
 import queue
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 _LONGEST_WAIT_S = 30
+# Enough to take up the checkpoint of 20,000 sweeps. Weighing them all again must not hold up the measuring.
+_LONGEST_RECAP_S = 3
 # Amendments and faults change verdicts too, and nobody announces them.
 _LOOK_EVERY_S = 0.1
 _LONGEST_REST_S = 5
@@ -58,6 +62,11 @@ class Commentary:
             self._jobs.put(None)
         self._newest_step = step
 
+    def recap(self) -> None:
+        """Says where the test stands, if possible before the operator is asked to load the specimen again."""
+        with contextlib.suppress(TimeoutError):
+            self._order(partial(self._tell_finding, "So far")).result(_LONGEST_RECAP_S)
+
     def advise(self, step: str, is_baseline: bool) -> Advice | None:
         return self._ask(lambda: self._review_baseline(step) if is_baseline else self._review_step(step))
 
@@ -72,18 +81,21 @@ class Commentary:
 
     def finish(self, with_finding: bool) -> None:
         if with_finding and self._thread.ident is not None:
-            self._ask(self._tell_finding)
+            self._ask(partial(self._tell_finding, "Status"))
         if not self._is_over and self._thread.ident is not None:
             self._is_over = True
             # What it is saving should be whole before the process ends.
             self._thread.join(_LONGEST_WAIT_S)
 
-    def _ask(self, job: Callable[[], Result]) -> Result | None:
+    def _order(self, job: Callable[[], Result]) -> Future[Result]:
         self.start()
         future: Future[Result] = Future()
         self._jobs.put((job, future))
+        return future
+
+    def _ask(self, job: Callable[[], Result]) -> Result | None:
         try:
-            return future.result(_LONGEST_WAIT_S)
+            return self._order(job).result(_LONGEST_WAIT_S)
         except TimeoutError:
             return self._say("The verdicts are not ready yet. `loadstep analyze` gives them.")
 
@@ -182,12 +194,12 @@ class Commentary:
         self._look()
         self._watching().store()
 
-    def _tell_finding(self) -> None:
+    def _tell_finding(self, heading: str) -> None:
         from ..analysis.verdicts import STATUS_LABELS
 
         verdicts = self._look()
         if verdicts.steps:
-            self._say(f"Status: {STATUS_LABELS[verdicts.status]}. {verdicts.finding}")
+            self._say(f"{heading}: {STATUS_LABELS[verdicts.status]}. {verdicts.finding}")
 
     def _review_step(self, step: str) -> Advice | None:
         verdict = self._look().steps.get(step)

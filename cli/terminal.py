@@ -98,6 +98,10 @@ class Terminal(Attendant):
         # Whoever pressed Ctrl-C does not want to wait.
         return self.commentary.status_changes(wait and not self._is_interrupted) if self.commentary else []
 
+    def recap(self) -> None:
+        if self.commentary:
+            self.commentary.recap()
+
     def call(self) -> None:
         if self._is_screen:
             self._printer.write("\a")

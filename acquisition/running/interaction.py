@@ -56,6 +56,9 @@ class Attendant:
     def saved(self, step: str, sensor: str | None, repeat: int) -> None:
         """A sweep, or with no sensor a recording, is on the disk."""
 
+    def recap(self) -> None:
+        """A run goes on after a break, and nothing has been asked or measured yet."""
+
     def call(self) -> None:
         """Something has been waiting for the operator."""
 

@@ -127,6 +127,8 @@ class _Runner:
             self._interaction.warn(warning)
         # The run file must exist from the start, and must stop saying that it is complete.
         self._upkeep.tidy(merge=was_finished or not writer.run.path.exists())
+        if writer.ledger.steps:
+            self._interaction.attendant.recap()
 
     def _work(self, plan_folder: Path) -> None:
         progress = self._progress

@@ -1,6 +1,7 @@
 """The runner's process judges, the log records it, and a window only follows."""
 
 import collections
+import threading
 from dataclasses import replace
 
 import pytest
@@ -126,6 +127,30 @@ def test_each_turn_of_the_status_is_logged_once(tmp_path, capfd):
     assert (
         said.index("Status: Unchanged.") < said.index("Step 60kN: Changed.") < said.index("Status: Changed.")
     )
+
+
+def test_a_resumed_run_says_where_the_test_stands_before_it_goes_on(tmp_path, capfd, monkeypatch):
+    monkeypatch.setattr("loadstep.cli.commentary._LONGEST_RECAP_S", 60)
+    for count in (4, 5):
+        terminal = Terminal(has_window=False, lines=[])
+        terminal.commentary = Commentary(tmp_path / "run.h5", terminal.say)
+        plan = write_plan(tmp_path, **PLAN | {"steps": PLAN["steps"][:count]})
+        with terminal.attending():
+            run_plan(plan, tmp_path / "run.h5", terminal, SimulatedSite(), assume_yes=True)
+        said = capfd.readouterr().out
+        assert ("So far:" in said) == (count == 5)
+    assert said.index("So far: Changed. A change was first found at step 60kN") < said.index("Connected")
+
+
+def test_a_slow_recap_does_not_hold_up_the_measuring(tmp_path, monkeypatch):
+    monkeypatch.setattr("loadstep.cli.commentary._LONGEST_RECAP_S", 0.01)
+    may_judge, said = threading.Event(), []
+    monkeypatch.setattr(Commentary, "_tell_finding", lambda _, heading: said.append(may_judge.wait(30)))
+    commentary = Commentary(tmp_path / "run.h5", said.append, is_live=False)
+    commentary.recap()
+    assert not said
+    may_judge.set()
+    commentary.finish(with_finding=False)
 
 
 def test_the_relay_keeps_one_weather_a_patch_and_a_slow_window_gets_it(specimen):
