@@ -1,8 +1,13 @@
 """The paper's test on the simulated beam, from plan to report."""
 
+import contextlib
 import subprocess
+import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
+
+import psutil
 
 from ..acquisition import InputError, load_plan, open_run, plan_template
 from ..acquisition.plans import parse_plan
@@ -35,6 +40,27 @@ class _Narrator(Terminal):
                 time.sleep(_WATCHED_BASELINE_SWEEP_S if step == "baseline" else _WATCHED_SWEEP_S)
 
 
+@contextlib.contextmanager
+def _on_one_core() -> Iterator[None]:
+    """The runner and instant instruments take turns 57,000 times, and waking another core is slow.
+
+    Only Linux, where that was measured. Threads and processes that start within it stay on the core.
+    """
+    if sys.platform != "linux":
+        yield
+        return
+    process = psutil.Process()
+    cores = process.cpu_affinity()
+    # A sandbox may forbid it.
+    with contextlib.suppress(psutil.Error, OSError, ValueError):
+        process.cpu_affinity([process.cpu_num()])
+    try:
+        yield
+    finally:
+        if process.cpu_affinity() != cores:
+            process.cpu_affinity(cores)
+
+
 def run_demo(folder: Path, headless: bool, seed: int) -> None:
     text = plan_template(vibration=True, seed=seed, mode="full")
     plan_path, path = folder / "plan.toml", folder / "run.h5"
@@ -50,13 +76,13 @@ def run_demo(folder: Path, headless: bool, seed: int) -> None:
     narrator.say("SIMULATED test of an FRP-strengthened beam: nine patches, four accelerometers, 17 steps.")
     if not (headless or is_watched):
         narrator.say("There is no display, so the demo runs without its window.")
-    with narrator.attending():
+    with narrator.attending(), contextlib.nullcontext() if is_watched else _on_one_core():
         run_plan(plan_path, path, narrator, SimulatedSite(), assume_yes=True)
 
     print("Training the autoencoders and writing the report...", flush=True)
     from ..analysis import write_report
 
-    # A second process would save two seconds, and double the memory.
+    # A second process would save two seconds, and take 300 MB more.
     write_report(open_run(path), folder / "report.html")
     print(f"Data:   {path.resolve()}\nReport: {(folder / 'report.html').resolve()}")
     if is_watched:
