@@ -5,11 +5,10 @@ import shutil
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import median
 
 from loadstep.acquisition import plan_template
 
-from .figures import Figure
+from .figures import Figure, median_time
 from .processes import LOADSTEP, Cost, run_python, start_python
 
 DEMO_TURNS = 5
@@ -58,10 +57,6 @@ def plans() -> dict[str, str]:
     }
 
 
-def _typical(name: str, times_s: list[float], target: str) -> Figure:
-    return Figure(f"{name}, median", median(times_s), f"s ({min(times_s):.2f} to {max(times_s):.2f})", target)
-
-
 def _demo(scratch: Path) -> Iterator[Figure]:
     demos, analyses = [], {"as it leaves it": [], "with no cache": []}
     for turn in range(DEMO_TURNS):
@@ -70,12 +65,12 @@ def _demo(scratch: Path) -> Iterator[Figure]:
         run = folder / "run.h5"
         for costs, path in zip(analyses.values(), (run, shutil.copy(run, folder / "alone.h5")), strict=True):
             costs.append(run_python(*LOADSTEP, "analyze", path))
-    yield _typical("demo --headless", [cost.wall_s for cost in demos], "25 s")
+    yield median_time("demo --headless", [cost.wall_s for cost in demos], "25 s")
     yield Figure("  its most memory", max(cost.peak_mb for cost in demos), "MB", "1000 MB")
     for state, costs in analyses.items():
         findings_s = [cost.seconds_to("Status:") for cost in costs]
-        yield _typical(f"First analyze of the demo, {state}: finding", findings_s, "2 s")
-        yield _typical("  to its end", [cost.wall_s for cost in costs], "6 s")
+        yield median_time(f"First analyze of the demo, {state}: finding", findings_s, "2 s")
+        yield median_time("  to its end", [cost.wall_s for cost in costs], "6 s")
 
 
 def measure(scratch: Path) -> Iterator[Figure]:

@@ -14,7 +14,7 @@ from loadstep.acquisition.storage import open_writer
 from loadstep.analysis.monitor import RunnerMonitor
 from loadstep.experiments.laboratory import SimulatedSite
 
-from .figures import Figure
+from .figures import Figure, median_time
 from .processes import LOADSTEP, start_python
 
 SWEEPS = 20_000
@@ -74,11 +74,10 @@ def seconds_to_verdict(folder: Path) -> float:
     return seconds
 
 
-def after_kills(folder: Path, state: str) -> Iterator[Figure]:
+def after_kills(folder: Path, state: str) -> Figure:
     seconds_to_verdict(folder)
     times_s = [seconds_to_verdict(folder) for _ in range(_KILLS)]
-    yield Figure(f"Killed {state}: to the next verdict, median of {_KILLS}", np.median(times_s), "s", "5 s")
-    yield Figure("  the slowest", max(times_s), "s")
+    return median_time(f"Killed {state}: to the next verdict", times_s, "5 s")
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
@@ -91,7 +90,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
     monitor.update()
     monitor.close()
     del monitor
-    yield from after_kills(scratch, "with every sweep in parts")
+    yield after_kills(scratch, "with every sweep in parts")
     with open_writer(scratch / "run.h5", simulated=True) as writer:
         writer.merge()
-    yield from after_kills(scratch, "soon after a merge")
+    yield after_kills(scratch, "soon after a merge")

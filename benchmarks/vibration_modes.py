@@ -67,7 +67,7 @@ def _pyoma2(samples: np.ndarray) -> tuple[np.ndarray, float, float]:
         Step2(distance=["dfn", "dMAC"], dc=0.02, linkage="single"),
         Step3(post_proc=["1xorder", "min_size_pctg"], min_pctg=0.3, select="avg"),
     )
-    # It too is quicker on one thread.
+    # As Loadstep runs. Idle threads would add to its CPU time.
     with (
         threadpool_limits(1),
         contextlib.redirect_stderr(io.StringIO()),

@@ -108,13 +108,17 @@ def test_a_window_leaves_green_as_soon_as_its_runner_dies(tmp_path, weighers):
     assert operator.window.update().finding == shown.finding
 
 
+def run_at_a_terminal(folder, step_count):
+    terminal = Terminal(has_window=False, lines=[])
+    terminal.commentary = Commentary(folder / "run.h5", terminal.say)
+    plan = write_plan(folder, **PLAN | {"steps": PLAN["steps"][:step_count]})
+    with terminal.attending():
+        run_plan(plan, folder / "run.h5", terminal, SimulatedSite(), assume_yes=True)
+
+
 def test_each_turn_of_the_status_is_logged_once(tmp_path, capfd):
     for count in (3, 5):
-        terminal = Terminal(has_window=False, lines=[])
-        terminal.commentary = Commentary(tmp_path / "run.h5", terminal.say)
-        plan = write_plan(tmp_path, **PLAN | {"steps": PLAN["steps"][:count]})
-        with terminal.attending():
-            run_plan(plan, tmp_path / "run.h5", terminal, SimulatedSite(), assume_yes=True)
+        run_at_a_terminal(tmp_path, count)
     log = open_run(tmp_path / "run.h5").log
     turns = [entry for entry in log if isinstance(entry.event, events.StatusChanged)]
     assert [(turn.event.step, turn.event.previous, turn.event.status) for turn in turns] == [
@@ -132,11 +136,7 @@ def test_each_turn_of_the_status_is_logged_once(tmp_path, capfd):
 def test_a_resumed_run_says_where_the_test_stands_before_it_goes_on(tmp_path, capfd, monkeypatch):
     monkeypatch.setattr("loadstep.cli.commentary._LONGEST_RECAP_S", 60)
     for count in (4, 5):
-        terminal = Terminal(has_window=False, lines=[])
-        terminal.commentary = Commentary(tmp_path / "run.h5", terminal.say)
-        plan = write_plan(tmp_path, **PLAN | {"steps": PLAN["steps"][:count]})
-        with terminal.attending():
-            run_plan(plan, tmp_path / "run.h5", terminal, SimulatedSite(), assume_yes=True)
+        run_at_a_terminal(tmp_path, count)
         said = capfd.readouterr().out
         assert ("So far:" in said) == (count == 5)
     assert said.index("So far: Changed. A change was first found at step 60kN") < said.index("Connected")
